@@ -1,0 +1,88 @@
+/* The table of formats. A format is one file that defines its row, at the start of a line, as
+ *
+ *     const struct format format_NAME = {...};
+ *
+ * and the build gathers the rows. Detection, --from, --to and the help come from them. */
+#pragma once
+
+#include "formats/base/input.h"
+#include "formats/model/profile.h"
+
+enum probe_answer {
+    PROBE_NO,      /* not in this prefix; a longer one may be offered */
+    PROBE_WEAK,    /* readable, but so is much else: loses to any other claim */
+    PROBE_LIKELY,  /* has this format's shape */
+    PROBE_CERTAIN, /* has its signature, which no further byte can undo: detection stops waiting for more */
+};
+
+/* Which samples to take and how to label them. A reader uses what its format can answer and says so in its row. */
+struct read_options {
+    const char *event;   /* NULL: the file's default, else the first met */
+    const char *comm;    /* only samples of this command name, or NULL */
+    const char *state;   /* only threads in this state, or NULL */
+    bool has_time_range; /* only samples with from <= time < to, in nanoseconds after the first sample */
+    uint64_t time_from, time_to;
+    enum root_kind root; /* ROOT_UNSTATED: the command's name where the input has one */
+    bool time_order;     /* the caller has set it in the profile's facts too */
+    bool count_samples;  /* the caller will weigh each sample 1, so a sample without weight matters */
+    unsigned threads;    /* at least 1 */
+
+    /* The switches of the stackcollapse scripts. */
+    bool mark_kernel, mark_jit, addrs, look_up_inlined, drop_inlined, srcline;
+    const char *const *skip_after;
+    size_t skip_after_count;
+    bool no_demangle;
+
+    /* Set by fold alone: turns a perf recording into stacks. */
+    bool (*replay)(void *context, struct input *input, struct profile *profile, struct error *error);
+    void *replay_context;
+    /* Set for a live view: called with each finished batch of a live stream, whose weights are then cleared. */
+    bool (*on_window)(void *context, struct profile *profile, struct error *error);
+    void *window_context;
+
+    const struct diagnostics *diagnostics;
+};
+
+enum format_trait {
+    /* Text that a stackcollapse script converts: no header unless asked for, and the reader itself decides on marks. */
+    FORMAT_SCRIPT_TEXT = 1 << 0,
+    /* Already folded: its positions, marks and header stay as they are. */
+    FORMAT_FOLDED = 1 << 1,
+    FORMAT_BINARY = 1 << 2,
+    /* The read_options that it honours. The caller refuses the others, so that none is ignored in silence. */
+    FORMAT_SELECTS_COMM = 1 << 3,
+    FORMAT_SELECTS_TIME = 1 << 4,
+    FORMAT_SELECTS_STATE = 1 << 5,
+    FORMAT_KEEPS_ORDER = 1 << 6,
+    FORMAT_HAS_THREAD_IDS = 1 << 7,
+};
+
+struct format {
+    const char *name;              /* for --from and --to */
+    const char *summary;           /* a few words */
+    const char *const *extensions; /* that pick it for -o, without the dot, ending with NULL; or NULL */
+    unsigned traits;
+
+    /* Looks at the first bytes of the input; `whole` says that there are no more. */
+    enum probe_answer (*probe)(struct span prefix, bool whole);
+    /* Fills an empty profile with all that the input knows: names (through name_clean), files, lines, modules,
+     * addresses, and the facts. The caller drops what was not asked for, sets `has_header` (but for FORMAT_FOLDED),
+     * fills COUNT_SAMPLES from the counted samples if it is 0, puts the input's name before an error, runs input_check
+     * and profile_check, and deals with an empty result. Warnings name the input themselves. NULL if not read. */
+    bool (*read)(struct input *input, struct profile *profile, const struct read_options *options, struct error *error);
+    /* NULL if not written. */
+    bool (*write)(const struct profile *profile, FILE *stream, const struct diagnostics *diagnostics,
+                  struct error *error);
+};
+
+/* Sorted by name, ending with NULL. */
+const struct format *const *format_table(void);
+/* NULL if there is none of that name. */
+const struct format *format_named(const char *name);
+/* Consumes nothing. The error lists the formats. */
+const struct format *format_detect(struct input *input, struct error *error);
+
+/* Reads one input as `*format`, which is detected and set if NULL. Does all that `read` leaves to its caller, except to
+ * drop detail. No samples is an error, unless the profile is complete. The caller destroys the result. */
+struct profile *format_read(struct input *input, const struct format **format, const struct read_options *options,
+                            struct error *error);

@@ -1,0 +1,62 @@
+/* What a profile says about itself: the contents of folded text's header line. Plain data; starts zeroed. */
+#pragma once
+
+#include <stdint.h>
+
+#include "formats/base/error.h"
+#include "formats/base/span.h"
+
+#define UNIT_NANOSECONDS "nanoseconds"
+#define UNIT_BYTES "bytes"
+#define UNIT_SAMPLES "samples"
+#define UNIT_COUNT "count"
+
+/* What the first frame of each stack is. */
+enum root_kind {
+    ROOT_UNSTATED,
+    ROOT_NONE,
+    ROOT_COMM,
+    ROOT_PID, /* "comm-PID" */
+    ROOT_TID, /* "comm-PID/TID" */
+};
+
+/* Counts add up when profiles merge. 0 also stands for "not known". */
+enum fact_count {
+    COUNT_SAMPLES,
+    COUNT_WHOLE,         /* samples whose stack reaches its root */
+    COUNT_TRUNCATED,     /* samples whose stack is known not to */
+    COUNT_FRAMES,        /* frames over all samples, where fold looked names up */
+    COUNT_NAMED,         /* those that got a name */
+    COUNT_LOST,          /* samples that the recorder lost */
+    COUNT_UNSEEN_KERNEL, /* nanoseconds in the kernel that the recorder was not allowed to sample */
+    COUNT_DURATION,      /* nanoseconds of wall-clock time recorded */
+    COUNT_MERGED,        /* stacks that an SVG folded into their callers to stay small */
+    FACT_COUNTS,
+};
+
+struct profile_facts {
+    bool has_header; /* folded text gets a header line */
+    bool complete;   /* the recording ended normally, so having no samples is a result */
+    bool time_order;
+    char event[128];   /* "" where not known */
+    char unit[64];     /* one of the UNIT_ names where one fits; "" where not known */
+    char command[512]; /* what was profiled, for titles */
+    enum root_kind root;
+    uint64_t period; /* the weight of one sample where all are meant to weigh the same, else 0 */
+    uint64_t window; /* from 1: which batch of a live stream */
+    uint64_t counts[FACT_COUNTS];
+};
+
+/* Copy a text into its field, made printable and shortened to fit. */
+void facts_set_event(struct profile_facts *facts, struct span event, struct span unit);
+void facts_set_command(struct profile_facts *facts, struct span command);
+
+/* False, with the reason, where both state an event or a unit and they differ. perf's modifiers do not count, so
+ * "cycles:u" goes with "cycles". */
+bool facts_compatible(const struct profile_facts *a, const struct profile_facts *b, struct error *error);
+/* Associative and commutative. */
+bool facts_merge(struct profile_facts *into, const struct profile_facts *from, struct error *error);
+/* Whether --event `wanted` picks the event `name`: "cycles" picks "cycles:ppp", "cpu/cycles/" and "cycles". */
+bool facts_event_matches(struct span name, struct span wanted);
+/* The unit of a perf event's periods. */
+const char *facts_unit_of_event(struct span name);

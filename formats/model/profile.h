@@ -1,0 +1,182 @@
+/* The one model between every reader and every writer: interned strings, modules and frames, and stacks as
+ * (parent, frame) nodes with weights.
+ *
+ * Ids are dense indexes and stay valid for the profile's life; pointers from the accessors last until the next
+ * addition. A stack's id is always above its parent's, so a loop from the last id down sums subtrees without recursion.
+ * Adding never fails in place: passing a limit or overflowing a sum is remembered, later additions are dropped, and
+ * profile_check reports it. Several threads may read a profile while none adds. */
+#pragma once
+
+#include "formats/base/error.h"
+#include "formats/base/interner.h"
+#include "formats/model/facts.h"
+
+typedef uint32_t string_id; /* 0 is "" */
+typedef uint32_t module_id; /* 0 is no module */
+typedef uint32_t frame_id;  /* 0 is the frame of ROOT_STACK, and has no name */
+typedef uint32_t stack_id;
+
+#define ROOT_STACK ((stack_id)0)
+#define TRUNCATED_NAME "[truncated]"
+#define UNKNOWN_NAME "[unknown]"
+/* As in "[wait: futex]". */
+#define WAIT_PREFIX "[wait: "
+
+enum frame_kind {
+    FRAME_NATIVE,
+    FRAME_KERNEL,
+    FRAME_INLINED,
+    FRAME_JIT,
+};
+
+/* What is left for fold to do with a frame. No writer sees anything but LOOKUP_NONE. */
+enum frame_lookup {
+    LOOKUP_NONE,
+    /* No name yet. `address` is the instruction's offset in the module's file: for a caller, the return address less
+     * one. Without a module it is the address in the process. */
+    LOOKUP_NAME,
+    /* Named by text that gave a module and an address. Gains its inlined frames where that file agrees on the name. */
+    LOOKUP_INLINED,
+};
+
+struct frame {
+    string_id name;
+    string_id file;
+    uint32_t line;
+    module_id module;
+    uint64_t address; /* offset in the module's file */
+    uint8_t kind;     /* enum frame_kind */
+    uint8_t lookup;   /* enum frame_lookup */
+    bool has_address;
+};
+
+struct module {
+    string_id path;
+    string_id build_id; /* lower-case hex, or "" */
+};
+
+struct stack {
+    stack_id parent;
+    frame_id frame;
+};
+
+/* One run of consecutive samples with the same stack. */
+struct timeline_step {
+    stack_id stack;
+    uint64_t weight;
+};
+
+/* Read the fields through the functions below; only `facts` is the caller's to change. */
+struct profile {
+    struct profile_facts facts;
+    struct interner strings;
+    ARRAY(struct module) modules;
+    ARRAY(struct frame) frames;
+    ARRAY(struct stack) stacks;
+    ARRAY(struct timeline_step) timeline;
+    uint64_t *weights, *samples; /* by stack; `samples` is NULL until a count is added */
+    size_t weights_capacity;
+    uint64_t total_weight, counted_samples;
+    unsigned decimals;
+    struct profile_index *index;
+    const char *failure;
+};
+
+struct profile *profile_create(void) __attribute__((returns_nonnull));
+void profile_destroy(struct profile *profile);
+bool profile_check(const struct profile *profile, struct error *error);
+
+string_id profile_add_string(struct profile *profile, struct span text);
+module_id profile_add_module(struct profile *profile, struct span path, struct span build_id);
+frame_id profile_add_frame(struct profile *profile, const struct frame *frame);
+/* A frame that has only a name and a kind. The name is taken as it is. */
+frame_id profile_add_named(struct profile *profile, struct span name, enum frame_kind kind);
+stack_id profile_add_stack(struct profile *profile, stack_id parent, frame_id frame);
+/* `frames` runs from the root to the leaf. Checks LIMIT_STACK_DEPTH. */
+stack_id profile_add_path(struct profile *profile, stack_id parent, const frame_id *frames, size_t count);
+/* Adds to a stack's own weight, in the profile's scale. `samples` is 0 where the input does not count them. It does not
+ * touch `facts.counts`. With `facts.time_order` set, the order of the calls is kept as the timeline. */
+void profile_add_weight(struct profile *profile, stack_id stack, uint64_t weight, uint64_t samples);
+/* Adds `digits` / 10^`decimals`, first rescaling every weight if the profile needs more decimals to hold it. */
+void profile_add_fraction(struct profile *profile, stack_id stack, uint64_t digits, unsigned decimals,
+                          uint64_t samples);
+/* Forgets weights and timeline, and keeps every id. */
+void profile_clear_weights(struct profile *profile);
+
+static inline struct span profile_string(const struct profile *profile, string_id id)
+{
+    return interner_text(&profile->strings, id);
+}
+
+/* The counts include id 0. */
+static inline size_t profile_module_count(const struct profile *profile)
+{
+    return profile->modules.count;
+}
+
+static inline size_t profile_frame_count(const struct profile *profile)
+{
+    return profile->frames.count;
+}
+
+static inline size_t profile_stack_count(const struct profile *profile)
+{
+    return profile->stacks.count;
+}
+
+static inline const struct module *profile_module(const struct profile *profile, module_id id)
+{
+    return &profile->modules.items[id];
+}
+
+static inline const struct frame *profile_frame(const struct profile *profile, frame_id id)
+{
+    return &profile->frames.items[id];
+}
+
+static inline struct span profile_frame_name(const struct profile *profile, frame_id id)
+{
+    return profile_string(profile, profile->frames.items[id].name);
+}
+
+static inline struct stack profile_stack(const struct profile *profile, stack_id id)
+{
+    return profile->stacks.items[id];
+}
+
+/* Weights are integers in units of 10^-profile_decimals, which is 0 unless the input had fractions. */
+static inline unsigned profile_decimals(const struct profile *profile)
+{
+    return profile->decimals;
+}
+
+/* The stack's own weight, without its callees'. */
+static inline uint64_t profile_weight(const struct profile *profile, stack_id id)
+{
+    return profile->weights[id];
+}
+
+static inline uint64_t profile_total_weight(const struct profile *profile)
+{
+    return profile->total_weight;
+}
+
+/* Empty unless `facts.time_order` was set while weights were added. */
+static inline const struct timeline_step *profile_timeline(const struct profile *profile, size_t *count)
+{
+    *count = profile->timeline.count;
+    return profile->timeline.items;
+}
+
+/* The samples that the reader counted for this stack, or 0. */
+static inline uint64_t profile_counted_samples(const struct profile *profile, stack_id id)
+{
+    return profile->samples ? profile->samples[id] : 0;
+}
+
+/* The stack's own samples: as counted, else its weight's share of the header's count, else its weight. */
+double profile_samples(const struct profile *profile, stack_id id);
+/* A weight in the unit that the facts name. */
+double profile_amount(const struct profile *profile, uint64_t weight);
+/* Each stack's weight with its callees', by id. The caller frees it. */
+uint64_t *profile_sum_subtrees(const struct profile *profile) __attribute__((returns_nonnull));

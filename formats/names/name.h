@@ -1,0 +1,16 @@
+/* The one function that turns a symbol, from any format, into a frame's name. */
+#pragma once
+
+#include "formats/base/buffer.h"
+
+enum name_flag {
+    NAME_KEEP_MANGLED = 1 << 0,
+    /* From a JIT's symbol map or a script engine, where a name is free text or a JVM signature. */
+    NAME_FROM_JIT = 1 << 1,
+};
+
+/* Appends the name: C++ and Rust demangled, without argument list, return type or Rust hash, and with `;` as `:` and
+ * line breaks as spaces. Cleaning a cleaned name changes nothing. Safe from any thread. */
+void name_clean(struct buffer *out, struct span symbol, unsigned flags);
+/* Appends a command's name as a first frame: spaces become `_`, and `;` becomes `:`. */
+void name_clean_command(struct buffer *out, struct span command);

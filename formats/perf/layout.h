@@ -1,0 +1,61 @@
+/* The numbers of perf's file and pipe formats that <linux/perf_event.h> does not give, and flamepipe's own facts.
+ * Readers and writers share this; docs/recordings.md describes it for users. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+#define PERF_MAGIC "PERFILE2"
+#define PERF_PIPE_HEADER_SIZE 16
+
+enum perf_user_record {
+    RECORD_HEADER_ATTR = 64,
+    RECORD_HEADER_EVENT_TYPE = 65,
+    RECORD_HEADER_TRACING_DATA = 66,
+    RECORD_HEADER_BUILD_ID = 67,
+    RECORD_FINISHED_ROUND = 68,
+    RECORD_ID_INDEX = 69,
+    RECORD_AUXTRACE = 71,
+    RECORD_EVENT_UPDATE = 78,
+    RECORD_HEADER_FEATURE = 80,
+    RECORD_COMPRESSED = 81,
+    RECORD_COMPRESSED2 = 83,
+};
+
+/* "flamepip": the feature id of the HEADER_FEATURE records that hold facts. perf skips them. */
+#define FACT_FEATURE_ID 0x706970656d616c66U
+#define FACT_VERSION 1
+
+/* A fact record is this, `size` bytes of payload, and zeros up to a multiple of 8. */
+struct fact_header {
+    struct perf_event_header header;
+    uint64_t feature_id;
+    uint16_t version; /* a reader refuses a higher one */
+    uint16_t kind;    /* a reader skips one that it does not know */
+    uint32_t size;
+    uint64_t time; /* on the samples' clock: the fact takes effect in that order. 0: at once */
+};
+
+/* Payloads are "key=value" texts, each ending in NUL, with numbers in decimal. Unknown keys are ignored. */
+enum fact_kind {
+    /* First in the stream. command; engine; arch (uname -m); uid of the profiled user; stack_bytes, the size of a stack
+     * copy; kernel_build_id in hex. */
+    FACT_RUN = 1,
+    /* After an event's HEADER_ATTR. id: one of its sample ids, or 0 in a stream of one event without ids; name; unit;
+     * period, the nominal one. Events of one name are one event to fold. Optional, each as "=1":
+     *   default    fold takes this event when none is asked for
+     *   labelled   a sample's ADDR field is the id of a label, or 0
+     *   counted    a sample's WEIGHT field says how many samples it stands for
+     *   snapshots  a sample belongs to the latest FACT_SNAPSHOT; fold shows one snapshot, by default the last
+     *   may_be_empty  no samples is a result, as after a clean leak check */
+    FACT_EVENT = 2,
+    /* The payload is not text: a 64-bit offset, then those bytes of the vdso's image. */
+    FACT_VDSO = 3,
+    /* id, from 1; text, such as "[wait: futex]". A labelled sample's stack ends in a frame of that name. */
+    FACT_LABEL = 4,
+    /* number, from 1. */
+    FACT_SNAPSHOT = 5,
+    /* Last in a stream that ended normally. duration_ns; lost, which replaces the sum of the LOST records;
+     * unseen_kernel_ns. */
+    FACT_END = 6,
+};
