@@ -1,0 +1,14 @@
+/* Reading /proc and /sys. A process may end at any moment, so failure here is an outcome: false, with errno set. */
+#pragma once
+
+#include "collect/target.h"
+#include "formats/base/buffer.h"
+
+/* Replaces the contents of `out` with the file's. */
+bool procfs_read(struct buffer *out, const char *path_format, ...) PRINTF_LIKE(2, 3);
+/* The number that a file starts with, or `fallback`. */
+long long procfs_number(const char *path, long long fallback);
+/* The number after "KEY:" in /proc/PID/status, or -1. */
+long long procfs_status_number(pid_t pid, const char *key);
+/* Replaces the contents of `tids` with the threads of a process. */
+bool procfs_threads(pid_t pid, struct pid_list *tids);

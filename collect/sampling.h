@@ -1,0 +1,31 @@
+/* The options that say how often to sample and how to take a stack, which all engines share. */
+#pragma once
+
+#include "formats/base/options.h"
+#include "formats/perf/writer.h"
+
+#define SAMPLING_DEFAULT_FREQUENCY 999
+
+enum call_graph_method {
+    CALL_GRAPH_DWARF, /* registers and a copy of the stack */
+    CALL_GRAPH_FP,
+    CALL_GRAPH_LBR,
+};
+
+struct call_graph {
+    enum call_graph_method method;
+    uint32_t stack_bytes; /* 0 unless the user chose: take up to PERF_RECORD_MAX_SIZE */
+};
+
+struct sampling {
+    uint64_t frequency; /* 0 unless the user chose */
+    struct call_graph call_graph;
+};
+
+extern const struct option_group sampling_options;
+
+/* Adds to an attr from perf_attr_init what a stack copy needs: REGS_USER with the host's arch_perf_mask, STACK_USER,
+ * and the bits without which perf does not unwind. */
+void sampling_add_stack_copy(const struct sampling *sampling, struct perf_event_attr *attr);
+/* For options that name a signal: USR1, SIGUSR1 or a number, into an int. */
+bool sampling_parse_signal(void *field, const char *text, struct error *error);

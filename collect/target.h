@@ -1,0 +1,46 @@
+/* What is profiled: a program that collect starts, processes that run already, a cgroup, or the whole machine. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "formats/base/options.h"
+
+enum target_scope {
+    SCOPE_PROGRAM,   /* the launched program, its threads and its children */
+    SCOPE_PROCESSES, /* -p */
+    SCOPE_SYSTEM,    /* -a or --cgroup */
+};
+
+struct pid_list {
+    pid_t *items;
+    size_t count, capacity;
+};
+
+/* Engines read the first group of fields. */
+struct target {
+    enum target_scope scope;
+    struct pid_list pids; /* those of -p; under SCOPE_PROGRAM, `child` once it exists */
+    char **command;       /* or NULL. Under the other scopes a command only says how long to record */
+    pid_t child;          /* the command's process; 0 before the engine's attach */
+    bool child_ended;
+    int child_status; /* as wait gives it */
+    char *cgroup;     /* its folder, or NULL */
+
+    struct rusage child_usage;
+    ARRAY(char *) variables;
+    ARRAY(int) kept_fds;
+    int gate, exec_report;
+    bool divert_output;
+    sigset_t signal_mask, ignored_signals;
+    struct rlimit file_limit;
+};
+
+/* For an engine's prepare: sets a variable in the program's environment. Both texts are copied. */
+void target_set_variable(struct target *target, const char *name, const char *value);
+/* For an engine's prepare: lets the program inherit `fd`. Open everything with CLOEXEC. */
+void target_keep_fd(struct target *target, int fd);
+/* For an engine that owns wait4: reports that a process has exited or was killed. Any pid may be given; `usage` may be
+ * NULL. */
+void target_note_exit(struct target *target, pid_t pid, int status, const struct rusage *usage);
