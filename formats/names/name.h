@@ -9,8 +9,9 @@ enum name_flag {
     NAME_FROM_JIT = 1 << 1,
 };
 
-/* Appends the name: C++ and Rust demangled, without argument list, return type or Rust hash, and with `;` as `:` and
- * line breaks as spaces. Cleaning a cleaned name changes nothing. Safe from any thread. */
+/* Appends the name: C++ and Rust demangled, without argument list or Rust hash, and with `;` as `:` and line breaks as
+ * spaces. A return type is left out when demangling, but stays where the symbol came as text, as in the stackcollapse
+ * scripts. Cleaning a cleaned name changes nothing. Safe from any thread. */
 void name_clean(struct buffer *out, struct span symbol, unsigned flags);
 /* Appends a command's name as a first frame: spaces become `_`, and `;` becomes `:`. */
 void name_clean_command(struct buffer *out, struct span command);

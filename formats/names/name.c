@@ -1,0 +1,59 @@
+#include "formats/names/name.h"
+
+#include "formats/names/demangle.h"
+#include "formats/names/signature.h"
+
+enum {
+    HAS_BRACKET = 1 << 0,
+    HAS_SEPARATOR = 1 << 1,
+    MAY_BE_RUST = 1 << 2,
+};
+
+static unsigned traits_of(struct span text)
+{
+    static const uint8_t traits[256] = {
+        ['('] = HAS_BRACKET,    [';'] = HAS_SEPARATOR, ['\n'] = HAS_SEPARATOR,
+        ['\r'] = HAS_SEPARATOR, ['$'] = MAY_BE_RUST,   [':'] = MAY_BE_RUST,
+    };
+    unsigned found = 0;
+    for (size_t i = 0; i < text.size; i++)
+        found |= traits[(uint8_t)text.data[i]];
+    return found;
+}
+
+static void replace_separators(struct buffer *out, size_t start, char space)
+{
+    for (size_t i = start; i < out->size; i++) {
+        char byte = out->data[i];
+        if (byte == ';')
+            out->data[i] = ':';
+        else if (byte == '\n' || byte == '\r' || byte == ' ')
+            out->data[i] = space;
+    }
+}
+
+void name_clean(struct buffer *out, struct span symbol, unsigned flags)
+{
+    size_t start = out->size;
+    bool demangle = !(flags & NAME_KEEP_MANGLED), from_jit = flags & NAME_FROM_JIT;
+    if (demangle && symbol.size > 2 && symbol.data[0] == '_' && demangle_symbol(out, symbol)) {
+        replace_separators(out, start, ' ');
+        return;
+    }
+    unsigned traits = traits_of(symbol);
+    if (traits & HAS_BRACKET)
+        symbol = signature_without_arguments(symbol, from_jit);
+    symbol = signature_without_class_mark(symbol, from_jit);
+    bool is_rust = demangle && (traits & MAY_BE_RUST) && demangle_rust_path(out, symbol);
+    if (!is_rust)
+        buffer_add(out, symbol);
+    if (is_rust || (traits & HAS_SEPARATOR))
+        replace_separators(out, start, ' ');
+}
+
+void name_clean_command(struct buffer *out, struct span command)
+{
+    size_t start = out->size;
+    buffer_add(out, command);
+    replace_separators(out, start, '_');
+}
