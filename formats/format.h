@@ -5,6 +5,7 @@
  * and the build gathers the rows. Detection, --from, --to and the help come from them. */
 #pragma once
 
+#include "formats/base/buffer.h"
 #include "formats/base/input.h"
 #include "formats/model/profile.h"
 
@@ -25,7 +26,10 @@ struct read_options {
     enum root_kind root; /* ROOT_UNSTATED: the command's name where the input has one */
     bool time_order;     /* the caller has set it in the profile's facts too */
     bool count_samples;  /* the caller will weigh each sample 1, so a sample without weight matters */
-    unsigned threads;    /* at least 1 */
+    uint64_t snapshot;   /* from 1; 0 is the last */
+    /* Set where the caller will drop them anyway, so that a reader may save the work. */
+    bool without_lines, without_addresses;
+    unsigned threads; /* at least 1 */
 
     /* The switches of the stackcollapse scripts. */
     bool mark_kernel, mark_jit, addrs, look_up_inlined, drop_inlined, srcline;
@@ -55,6 +59,7 @@ enum format_trait {
     FORMAT_SELECTS_STATE = 1 << 5,
     FORMAT_KEEPS_ORDER = 1 << 6,
     FORMAT_HAS_THREAD_IDS = 1 << 7,
+    FORMAT_SELECTS_SNAPSHOT = 1 << 8,
 };
 
 struct format {
@@ -79,6 +84,8 @@ struct format {
 const struct format *const *format_table(void);
 /* NULL if there is none of that name. */
 const struct format *format_named(const char *name);
+/* Appends the names of the formats that are read, with commas. */
+void format_add_names(struct buffer *out);
 /* Consumes nothing. The error lists the formats. */
 const struct format *format_detect(struct input *input, struct error *error);
 

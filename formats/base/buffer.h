@@ -37,6 +37,8 @@ static inline void buffer_add_byte(struct buffer *buffer, char byte)
 }
 
 void buffer_add_decimal(struct buffer *buffer, uint64_t value);
+/* Two lower-case digits for each byte. */
+void buffer_add_hex_bytes(struct buffer *buffer, struct span bytes);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
 static inline struct span buffer_span(const struct buffer *buffer)

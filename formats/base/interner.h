@@ -3,12 +3,12 @@
 #pragma once
 
 #include "formats/base/arena.h"
+#include "formats/base/id_table.h"
 #include "formats/base/memory.h"
 
 struct interner {
     ARRAY(struct span) texts; /* id - 1 */
-    uint64_t *slots;
-    size_t mask;
+    struct id_table table;
     struct arena arena;
 };
 

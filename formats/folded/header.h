@@ -8,6 +8,9 @@
 
 /* Appends the line, without a line end: the facts, and the paths and build-ids of the profile's modules. */
 void folded_header_add(struct buffer *out, const struct profile *profile);
-/* Merges one header line into the profile's facts and modules, so that frames parsed before or after it find their
- * module's path. Fails on a damaged line, a later version, or another event or unit. */
+/* Merges one header line into the profile's facts and modules. Fails on a damaged line, a later version, or another
+ * event or unit. */
 bool folded_header_parse(struct profile *profile, struct span line, struct error *error);
+/* Once all is read: gives frames that name a module by its last part the module that a header lists for it, where only
+ * one fits. format_read calls this. */
+void folded_header_link_modules(struct profile **profile);

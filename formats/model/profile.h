@@ -63,7 +63,7 @@ struct stack {
 /* One run of consecutive samples with the same stack. */
 struct timeline_step {
     stack_id stack;
-    uint64_t weight;
+    uint64_t weight, samples;
 };
 
 /* Read the fields through the functions below; only `facts` is the caller's to change. */
@@ -78,7 +78,7 @@ struct profile {
     size_t weights_capacity;
     uint64_t total_weight, counted_samples;
     unsigned decimals;
-    struct profile_index *index;
+    struct id_table module_table, frame_table, stack_table;
     const char *failure;
 };
 

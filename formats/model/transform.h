@@ -15,6 +15,8 @@ typedef void frame_mapper(void *context, struct profile *into, const struct prof
 
 /* The same frame in another profile. `frame` holds ids of `from`, and may be an edited copy of one of its frames. */
 frame_id profile_import_frame(struct profile *into, const struct profile *from, const struct frame *frame);
+/* Adds every module of `from`, in order, whether or not a frame names it. */
+void profile_import_modules(struct profile *into, const struct profile *from);
 /* Adds the stacks of `from` to `into`, without weights. Returns their ids there, by id in `from`; the caller frees
  * that. A NULL mapper copies each frame. */
 stack_id *profile_import_stacks(struct profile *into, const struct profile *from, frame_mapper *mapper, void *context);
@@ -38,3 +40,5 @@ struct frame_detail {
 
 /* Replaces `*profile` by one whose frames keep only this detail, merging the stacks that become equal. */
 void profile_reduce(struct profile **profile, struct frame_detail detail);
+/* Replaces `*profile` by one in which each sample weighs 1. Leaves one that knows no sample count as it is. */
+void profile_weigh_by_samples(struct profile **profile);

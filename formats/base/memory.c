@@ -1,0 +1,62 @@
+#include "formats/base/memory.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void memory_exhausted(void)
+{
+    fprintf(stderr, "%s: out of memory; allow it more, or split the input\n", program_invocation_short_name);
+    _exit(1);
+}
+
+static void *checked(void *block)
+{
+    if (!block)
+        memory_exhausted();
+    return block;
+}
+
+void *memory_alloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+}
+
+char *memory_copy(const void *data, size_t size)
+{
+    char *copy = memory_alloc(size + 1, 1);
+    if (size)
+        memcpy(copy, data, size);
+    return copy;
+}
+
+char *memory_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(size < 0 ? NULL : text);
+}
+
+void *memory_grow_slowly(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+    size_t doubled = *capacity < 8 ? 16 : *capacity * 2;
+    *capacity = wanted > doubled ? wanted : doubled;
+    return memory_resize(items, *capacity, size);
+}
+
+void memory_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}

@@ -1,0 +1,112 @@
+#include "formats/model/facts.h"
+
+#include "formats/base/text.h"
+
+static void set_text(char *field, size_t room, struct span text)
+{
+    CLEANUP(buffer_deinit) struct buffer printable = {0};
+    text_add_printable(&printable, span_head(text, 2 * room));
+    struct span kept = span_head(buffer_span(&printable), room - 1);
+    while (kept.size && kept.size < printable.size && (printable.data[kept.size] & 0xc0) == 0x80)
+        kept.size--;
+    memset(field, 0, room);
+    memcpy(field, kept.data, kept.size);
+}
+
+void facts_set_event(struct profile_facts *facts, struct span event, struct span unit)
+{
+    set_text(facts->event, sizeof facts->event, event);
+    set_text(facts->unit, sizeof facts->unit, unit);
+}
+
+void facts_set_command(struct profile_facts *facts, struct span command)
+{
+    set_text(facts->command, sizeof facts->command, command);
+}
+
+/* "cycles:ppp" and "cpu/cycles/ppp" without the "ppp". A tracepoint's "sched:sched_switch" stays whole. */
+static struct span without_modifiers(struct span name)
+{
+    size_t end = name.size;
+    while (end && name.data[end - 1] && strchr("ukhIGHpPSDWeb", name.data[end - 1]))
+        end--;
+    if (end > 1 && name.data[end - 1] == ':')
+        return span_head(name, end - 1);
+    return end > 1 && name.data[end - 1] == '/' ? span_head(name, end) : name;
+}
+
+/* "cycles" of "cpu/cycles,period=7/", or of "cycles/period=7/". */
+static struct span without_unit(struct span name)
+{
+    struct span rest = name, unit, term;
+    if (!span_ends_with(name, SPAN("/")) || !span_take_field(&rest, '/', &unit) || !span_take_field(&rest, '/', &term))
+        return name;
+    rest = term;
+    return span_take_field(&rest, ',', &term) && !span_find(term, SPAN("=")) ? term : unit;
+}
+
+bool facts_event_matches(struct span name, struct span wanted)
+{
+    struct span plain = without_modifiers(name);
+    return span_equal(name, wanted) || span_equal(plain, wanted) ||
+           span_equal(without_modifiers(without_unit(plain)), wanted);
+}
+
+const char *facts_unit_of_event(struct span name)
+{
+    bool clock = facts_event_matches(name, SPAN("cpu-clock")) || facts_event_matches(name, SPAN("task-clock")) ||
+                 facts_event_matches(name, SPAN("offcpu-time"));
+    return clock ? UNIT_NANOSECONDS : UNIT_COUNT;
+}
+
+bool facts_compatible(const struct profile_facts *a, const struct profile_facts *b, struct error *error)
+{
+    if (a->event[0] && b->event[0] &&
+        !span_equal(without_modifiers(span_of(a->event)), without_modifiers(span_of(b->event))))
+        return error_set(error,
+                         "the events differ, %s and %s, and are not added or compared; pick one with --event, or keep "
+                         "the profiles apart",
+                         a->event, b->event);
+    if (a->unit[0] && b->unit[0] && strcmp(a->unit, b->unit) != 0)
+        return error_set(
+            error, "the units differ, %s and %s, and are not added or compared; fold the profiles with the same flags",
+            a->unit, b->unit);
+    return true;
+}
+
+static bool is_blank(const struct profile_facts *facts)
+{
+    return !facts->has_header && !facts->event[0] && !facts->unit[0] && !facts->counts[COUNT_SAMPLES];
+}
+
+static bool merge_alike(struct profile_facts *into, const struct profile_facts *from, struct error *error)
+{
+    for (size_t i = 0; i < FACT_COUNTS; i++)
+        if (__builtin_add_overflow(into->counts[i], from->counts[i], &into->counts[i]) || into->counts[i] > INT64_MAX)
+            return error_set(error, "a count of the header overflows the limit of 63 bits");
+    struct span event = span_of(into->event[0] ? into->event : from->event);
+    if (from->event[0] && !span_equal(event, span_of(from->event)))
+        event = without_modifiers(event);
+    facts_set_event(into, event, span_of(into->unit[0] ? into->unit : from->unit));
+    if (strcmp(into->command, from->command) != 0)
+        facts_set_command(into, SPAN(""));
+    if (from->root != ROOT_UNSTATED && into->root != from->root)
+        into->root = into->root == ROOT_UNSTATED ? from->root : ROOT_NONE;
+    into->period = into->period == from->period ? into->period : 0;
+    into->window = into->window > from->window ? into->window : from->window;
+    into->complete &= from->complete;
+    into->time_order &= from->time_order;
+    return true;
+}
+
+bool facts_merge(struct profile_facts *into, const struct profile_facts *from, struct error *error)
+{
+    if (!facts_compatible(into, from, error))
+        return false;
+    /* Facts that have no header would not survive as folded text, so they must not change those that have one. */
+    if (is_blank(into) || (from->has_header && !into->has_header))
+        *into = *from;
+    else if (!is_blank(from) && into->has_header == from->has_header)
+        return merge_alike(into, from, error);
+    return true;
+}

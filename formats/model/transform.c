@@ -1,0 +1,188 @@
+#include "formats/model/transform.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static module_id import_module(struct profile *into, const struct profile *from, module_id id)
+{
+    const struct module *module = profile_module(from, id);
+    return id ? profile_add_module(into, profile_string(from, module->path), profile_string(from, module->build_id))
+              : 0;
+}
+
+frame_id profile_import_frame(struct profile *into, const struct profile *from, const struct frame *frame)
+{
+    struct frame copy = *frame;
+    copy.name = profile_add_string(into, profile_string(from, frame->name));
+    copy.file = profile_add_string(into, profile_string(from, frame->file));
+    copy.module = import_module(into, from, frame->module);
+    return profile_add_frame(into, &copy);
+}
+
+void profile_import_modules(struct profile *into, const struct profile *from)
+{
+    for (module_id id = 1; id < profile_module_count(from); id++)
+        import_module(into, from, id);
+}
+
+stack_id *profile_import_stacks(struct profile *into, const struct profile *from, frame_mapper *mapper, void *context)
+{
+    if (!into->failure)
+        into->failure = from->failure;
+    struct frame_list frames = {0};
+    ARRAY_RESERVE(&frames, profile_frame_count(from));
+    size_t *starts = memory_alloc(profile_frame_count(from) + 1, sizeof *starts);
+    for (frame_id id = 1; id < profile_frame_count(from); id++) {
+        if (mapper)
+            mapper(context, into, from, id, &frames);
+        else
+            ARRAY_PUSH(&frames, profile_import_frame(into, from, profile_frame(from, id)));
+        starts[id + 1] = frames.count;
+    }
+    stack_id *targets = memory_alloc(profile_stack_count(from), sizeof *targets);
+    for (stack_id id = 1; id < profile_stack_count(from); id++) {
+        struct stack stack = profile_stack(from, id);
+        size_t start = starts[stack.frame];
+        targets[id] =
+            profile_add_path(into, targets[stack.parent], frames.items + start, starts[stack.frame + 1] - start);
+    }
+    free(starts);
+    free(frames.items);
+    return targets;
+}
+
+void profile_import_weights(struct profile *into, const struct profile *from, const stack_id *targets)
+{
+    size_t count;
+    const struct timeline_step *steps = profile_timeline(from, &count);
+    bool in_order = into->facts.time_order && count;
+    for (size_t i = 0; i < (in_order ? count : profile_stack_count(from)); i++) {
+        stack_id id = (stack_id)i;
+        struct timeline_step step =
+            in_order ? steps[i]
+                     : (struct timeline_step){id, profile_weight(from, id), profile_counted_samples(from, id)};
+        if ((step.weight || step.samples) && targets[step.stack] != DROPPED_STACK)
+            profile_add_fraction(into, targets[step.stack], step.weight, profile_decimals(from), step.samples);
+    }
+}
+
+static void import_all(struct profile *into, const struct profile *from, frame_mapper *mapper, void *context)
+{
+    stack_id *targets = profile_import_stacks(into, from, mapper, context);
+    profile_import_weights(into, from, targets);
+    free(targets);
+}
+
+static struct profile *create_like(const struct profile *from)
+{
+    struct profile *into = profile_create();
+    into->facts = from->facts;
+    into->decimals = from->decimals;
+    return into;
+}
+
+struct profile *profile_map_frames(const struct profile *from, frame_mapper *mapper, void *context)
+{
+    struct profile *into = create_like(from);
+    profile_import_modules(into, from);
+    import_all(into, from, mapper, context);
+    return into;
+}
+
+bool profile_merge(struct profile *into, const struct profile *from, struct error *error)
+{
+    bool in_order = from->facts.time_order && (into->facts.time_order || profile_total_weight(into) == 0);
+    if (!facts_merge(&into->facts, &from->facts, error))
+        return false;
+    into->facts.time_order = in_order;
+    if (!in_order)
+        into->timeline.count = 0;
+    profile_import_modules(into, from);
+    import_all(into, from, NULL, NULL);
+    return profile_check(into, error);
+}
+
+/* False where the frame is dropped. */
+static bool reduce_frame(struct frame *frame, const struct frame_detail *detail)
+{
+    bool kept = detail->inlined || frame->kind != FRAME_INLINED;
+    if (!detail->lines)
+        frame->file = frame->line = 0;
+    if (!detail->addresses) {
+        frame->address = 0;
+        frame->has_address = false;
+    }
+    if (!detail->modules)
+        frame->module = 0;
+    if (!detail->marks)
+        frame->kind = FRAME_NATIVE;
+    return kept;
+}
+
+static void map_reduced(void *detail, struct profile *into, const struct profile *from, frame_id id,
+                        struct frame_list *out)
+{
+    struct frame frame = *profile_frame(from, id);
+    if (reduce_frame(&frame, detail))
+        ARRAY_PUSH(out, profile_import_frame(into, from, &frame));
+}
+
+static bool has_more_detail(const struct profile *profile, const struct frame_detail *detail)
+{
+    for (frame_id id = 1; id < profile_frame_count(profile); id++) {
+        const struct frame *frame = profile_frame(profile, id);
+        struct frame reduced = *frame;
+        if (!reduce_frame(&reduced, detail) || reduced.file != frame->file || reduced.line != frame->line ||
+            reduced.has_address != frame->has_address || reduced.address != frame->address ||
+            reduced.kind != frame->kind)
+            return true;
+    }
+    return !detail->modules && profile_module_count(profile) > 1;
+}
+
+void profile_reduce(struct profile **profile, struct frame_detail detail)
+{
+    if (!has_more_detail(*profile, &detail))
+        return;
+    struct profile *into = create_like(*profile);
+    if (detail.modules)
+        profile_import_modules(into, *profile);
+    import_all(into, *profile, map_reduced, &detail);
+    profile_destroy(*profile);
+    *profile = into;
+}
+
+static uint64_t to_count(double samples)
+{
+    return samples < 0x1p63 ? (uint64_t)llround(samples) : UINT64_MAX;
+}
+
+void profile_weigh_by_samples(struct profile **profile)
+{
+    const struct profile *from = *profile;
+    if (!from->samples && !from->facts.counts[COUNT_SAMPLES])
+        return;
+    struct profile *into = create_like(from);
+    into->decimals = 0;
+    into->facts.period = 1;
+    facts_set_event(&into->facts, span_of(from->facts.event), SPAN(UNIT_SAMPLES));
+    profile_import_modules(into, from);
+    stack_id *targets = profile_import_stacks(into, from, NULL, NULL);
+    size_t count;
+    const struct timeline_step *steps = profile_timeline(from, &count);
+    /* Estimates are rounded as a running sum, which keeps the total. */
+    double sum = 0;
+    for (size_t i = 0; i < (count ? count : profile_stack_count(from)); i++) {
+        stack_id id = count ? steps[i].stack : (stack_id)i;
+        uint64_t samples = count ? steps[i].samples : profile_counted_samples(from, id);
+        if (!from->samples) {
+            double part = count ? (double)steps[i].weight / (double)profile_weight(from, id) : 1;
+            sum += part * profile_samples(from, id);
+            samples = to_count(sum) - profile_total_weight(into);
+        }
+        profile_add_weight(into, targets[id], samples, samples);
+    }
+    free(targets);
+    profile_destroy(*profile);
+    *profile = into;
+}
