@@ -1,0 +1,66 @@
+#include "formats/exchange/importer.h"
+
+#include "formats/base/limits.h"
+#include "formats/names/name.h"
+
+void importer_deinit(struct importer *importer)
+{
+    buffer_deinit(&importer->scratch);
+}
+
+static void add_final_name(struct buffer *out, struct span name)
+{
+    for (size_t i = 0; i < name.size; i++) {
+        char byte = name.data[i];
+        buffer_add_byte(out, (char)(byte == ';' ? ':' : byte == '\n' || byte == '\r' ? ' ' : byte));
+    }
+}
+
+string_id importer_name(struct importer *importer, struct span symbol)
+{
+    struct buffer *name = &importer->scratch;
+    name->size = 0;
+    unsigned flags = importer->options->no_demangle ? NAME_KEEP_MANGLED : 0;
+    if (importer->style == NAMES_FINAL)
+        add_final_name(name, symbol);
+    else
+        name_clean(name, symbol, importer->style == NAMES_FREE_TEXT ? flags | NAME_FROM_JIT : flags);
+    return profile_add_string(importer->profile, name->size ? buffer_span(name) : SPAN(UNKNOWN_NAME));
+}
+
+stack_id importer_marker(struct importer *importer, stack_id parent, const char *name)
+{
+    frame_id frame = profile_add_named(importer->profile, span_of(name), FRAME_NATIVE);
+    return profile_add_stack(importer->profile, parent, frame);
+}
+
+uint32_t importer_line(int64_t line)
+{
+    return line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
+}
+
+bool importer_may_hold(struct importer *importer, size_t count, const char *what)
+{
+    return count <= LIMIT_TABLE_ENTRIES ||
+           error_set(importer->error, "has more %s than the limit of %zu table entries; record a shorter profile", what,
+                     LIMIT_TABLE_ENTRIES);
+}
+
+bool importer_may_descend(struct importer *importer, size_t depth)
+{
+    return depth <= LIMIT_STACK_DEPTH ||
+           error_set(importer->error, "a stack passes the stack depth limit of %zu frames; the file may be damaged",
+                     LIMIT_STACK_DEPTH);
+}
+
+bool importer_wants_time(const struct importer *importer, uint64_t time)
+{
+    const struct read_options *options = importer->options;
+    return !options->has_time_range || (time >= options->time_from && time < options->time_to);
+}
+
+void importer_warn_cut(const struct importer *importer, const char *consequence)
+{
+    diagnostics_warn(importer->options->diagnostics, "%s: the profile is cut short at byte %llu; %s",
+                     input_name(importer->input), (unsigned long long)input_offset(importer->input), consequence);
+}

@@ -1,0 +1,41 @@
+/* What the readers of other tools' profiles share: where they read and write, and how they make frames. */
+#pragma once
+
+#include "formats/base/buffer.h"
+#include "formats/format.h"
+
+/* The entries (strings, functions, nodes, call edges, ...) of one file's tables that a reader will hold. */
+#define LIMIT_TABLE_ENTRIES ((size_t)4000000)
+
+enum name_style {
+    NAMES_SYMBOLS,   /* from a compiler: mangled, or with argument lists */
+    NAMES_FREE_TEXT, /* from a script engine */
+    NAMES_FINAL,     /* from our own export: only what would break folded text is replaced */
+};
+
+/* Start it with its first four fields, and release it with importer_deinit. */
+struct importer {
+    struct input *input;
+    struct profile *profile;
+    const struct read_options *options;
+    struct error *error;
+    enum name_style style;
+    struct buffer scratch;
+};
+
+void importer_deinit(struct importer *importer);
+
+/* The cleaned name; UNKNOWN_NAME for an empty one. */
+string_id importer_name(struct importer *importer, struct span symbol);
+/* A frame with nothing but this name, such as TRUNCATED_NAME, below `parent`. */
+stack_id importer_marker(struct importer *importer, stack_id parent, const char *name);
+/* A line number as a frame holds it: 0 where it is out of range. */
+uint32_t importer_line(int64_t line);
+/* Whether a table may hold `count` entries. If not, the error names the limit and `what` they are. */
+bool importer_may_hold(struct importer *importer, size_t count, const char *what);
+/* Whether a stack may be this deep. If not, the error names the limit. */
+bool importer_may_descend(struct importer *importer, size_t depth);
+/* Whether --time selects this many nanoseconds after the first sample. */
+bool importer_wants_time(const struct importer *importer, uint64_t time);
+/* Warns that the input ends early. */
+void importer_warn_cut(const struct importer *importer, const char *consequence);
