@@ -1,0 +1,31 @@
+#include "fold/flags.h"
+#include "fold/gather.h"
+#include "fold/system_fold.h"
+#include "formats/base/interrupt.h"
+#include "formats/base/output.h"
+
+static bool run(const struct options *options, const struct diagnostics *diagnostics, struct error *error)
+{
+    struct fold_flags flags;
+    CLEANUP(output_deinit) struct output output = {0};
+    if (options_answer(options, stdout))
+        return output_init(&output, NULL, false, error) && output_commit(&output, error);
+    if (!fold_flags_init(&flags, options, diagnostics, error) ||
+        !output_init(&output, flags.output->path, false, error))
+        return false;
+    interrupt_survive_once();
+    return gather_and_write(&flags, options_operands(options, NULL), &output, error);
+}
+
+int main(int argc, char **argv)
+{
+    struct diagnostics diagnostics = {.tool = "fold", .stream = stderr};
+    struct error error;
+    if (system_fold_is_meant(argv) && !system_fold_run(argv, &error))
+        return diagnostics_fail(&diagnostics, &error);
+    struct options *options = options_create(&fold_command, argc, argv, &error);
+    diagnostics.quiet = options && options_quiet(options);
+    bool done = options && run(options, &diagnostics, &error);
+    options_destroy(options);
+    return done ? EXIT_DONE : diagnostics_fail(&diagnostics, &error);
+}
