@@ -17,9 +17,10 @@ struct view_input {
     const struct comparison *comparison; /* NULL unless this is a diff */
     const struct options *options;       /* options_values gives the struct of any view's group */
     const struct diagnostics *diagnostics;
-    const char *title;   /* in a batch, the profile's name, for use unless --title is given; else NULL */
-    const char *verdict; /* one sentence from the gate, or NULL */
-    bool colour;         /* the stream is a terminal that may be coloured */
+    const char *title;               /* in a batch, the profile's name, for use unless --title is given; else NULL */
+    const char *verdict;             /* one sentence from the gate, or NULL */
+    const struct verdict *judgement; /* the same in full (render/diff/verdict.h), or NULL */
+    bool colour;                     /* the stream is a terminal that may be coloured */
 };
 
 struct view {
@@ -33,6 +34,8 @@ struct view {
 
     /* May run on several threads at once, for different streams. The caller finds failed writes. */
     bool (*write)(const struct view_input *input, FILE *stream, struct error *error);
+    /* Optional. Refuses options that it cannot work with, before any input is read. */
+    bool (*check)(const struct options *options, struct error *error);
     /* Optional. Whether these options call for the order of the samples, as --flamechart does. */
     bool (*needs_order)(const struct options *options);
 };

@@ -1,0 +1,251 @@
+#include "render/diff/culprits.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "formats/base/text.h"
+#include "render/diff/evidence.h"
+#include "render/outermost.h"
+
+/* A callee is named instead of its caller where it has this much of the change. */
+#define EXPLAINING_PART (2.0 / 3)
+/* A function with this share on both sides is just another name for the program, as `main` is. */
+#define WRAPPER_SHARE 0.9
+
+enum {
+    MOST_FINDINGS = 10,
+    /* The name 0 is the root's, and so stands for the whole profile. */
+    WHOLE = 0,
+};
+
+struct search {
+    const struct comparison *comparison;
+    const struct evidence *evidence;
+    const struct profile *profile;
+    int direction;
+    bool *outermost;
+};
+
+struct suspect {
+    string_id name;
+    double part; /* of the change, that no deeper suspect explains */
+};
+
+static string_id name_of(const struct search *search, stack_id id)
+{
+    return profile_frame(search->profile, profile_stack(search->profile, id).frame)->name;
+}
+
+static double growth(const struct search *search, struct change change)
+{
+    return search->direction * (change.after - change.before);
+}
+
+static double row_growth(const struct search *search, double *rows, size_t index)
+{
+    const double *amounts = evidence_row(search->evidence, rows, index);
+    return search->direction * (noise_mean(&search->evidence->noise, amounts, SIDE_AFTER) -
+                                noise_mean(&search->evidence->noise, amounts, SIDE_BEFORE));
+}
+
+static struct change change_of(const struct search *search, string_id name, enum measure measure)
+{
+    return name == WHOLE ? comparison_of_stack(search->comparison, ROOT_STACK, MEASURE_TOTAL)
+                         : comparison_of_function(search->comparison, name, measure);
+}
+
+static bool is_over(const struct search *search, struct change change, double limit)
+{
+    return change.beyond_noise && growth(search, change) > limit * (1 + 1e-9);
+}
+
+/* By name, a bit for each measure by which it is over the limit. */
+static uint8_t *mark_over(const struct search *search, double limit, bool *any)
+{
+    uint8_t *marks = memory_alloc(search->evidence->function_rows, 1);
+    for (string_id name = 0; name < search->evidence->function_rows; name++) {
+        for (enum measure measure = MEASURE_TOTAL; measure <= MEASURE_SELF; measure++)
+            marks[name] |= is_over(search, change_of(search, name, measure), limit) << measure;
+        *any |= marks[name];
+    }
+    return marks;
+}
+
+/* By stack, the deepest marked function that its own weight counts toward. */
+static string_id *find_owners(const struct search *search, const uint8_t *marks)
+{
+    size_t count = profile_stack_count(search->profile);
+    string_id *owners = memory_alloc(count, sizeof *owners);
+    for (stack_id id = 1; id < count; id++)
+        owners[id] = marks[name_of(search, id)] & 1 << MEASURE_TOTAL
+                         ? name_of(search, id)
+                         : owners[profile_stack(search->profile, id).parent];
+    for (stack_id id = 1; id < count; id++)
+        if (marks[name_of(search, id)])
+            owners[id] = name_of(search, id);
+    return owners;
+}
+
+static int compare_suspects(const void *a, const void *b)
+{
+    const struct suspect *first = a, *second = b;
+    return first->part != second->part ? COMPARE(second->part, first->part) : COMPARE(first->name, second->name);
+}
+
+/* The marked functions whose change stands without that of the marked functions under them. At least one. */
+static size_t find_suspects(const struct search *search, const uint8_t *marks, const string_id *owners, double limit,
+                            struct suspect *suspects)
+{
+    const struct evidence *evidence = search->evidence;
+    double *parts = memory_alloc(evidence->function_rows, noise_run_count(&evidence->noise) * sizeof *parts);
+    for (stack_id id = 0; id < profile_stack_count(search->profile); id++)
+        evidence_add_row(evidence, evidence_row(evidence, parts, owners[id]),
+                         evidence_row(evidence, evidence->stacks[MEASURE_SELF], id));
+    size_t count = 0;
+    struct suspect surest = {0};
+    double surest_bound = -INFINITY;
+    for (string_id name = 0; name < evidence->function_rows; name++) {
+        if (!marks[name])
+            continue;
+        struct change change = evidence_judge(evidence, evidence_row(evidence, parts, name));
+        struct suspect suspect = {name, growth(search, change)};
+        if (is_over(search, change, limit))
+            suspects[count++] = suspect;
+        double bound = search->direction > 0 ? change.low : -change.high;
+        if (suspect.part > 0 && bound > surest_bound) {
+            surest = suspect;
+            surest_bound = bound;
+        }
+    }
+    free(parts);
+    if (!count)
+        suspects[count++] = surest;
+    memory_sort(suspects, count, sizeof *suspects, compare_suspects);
+    return count;
+}
+
+/* The deepest function, itself beyond noise though perhaps not over the limit, that has most of a suspect's part. */
+static string_id descend(const struct search *search, const string_id *owners, struct suspect suspect)
+{
+    size_t count = profile_stack_count(search->profile), names = search->evidence->function_rows;
+    double *by_stack = memory_alloc(count, sizeof *by_stack), *by_name = memory_alloc(names, sizeof *by_name);
+    for (stack_id id = (stack_id)count - 1; id > 0; id--) {
+        if (owners[id] == suspect.name)
+            by_stack[id] += row_growth(search, search->evidence->stacks[MEASURE_SELF], id);
+        by_stack[profile_stack(search->profile, id).parent] += by_stack[id];
+        if (search->outermost[id])
+            by_name[name_of(search, id)] += by_stack[id];
+    }
+    uint8_t *marks = memory_alloc(names, 1);
+    for (string_id name = 1; name < names; name++) {
+        if (name == suspect.name || (by_name[name] >= EXPLAINING_PART * suspect.part &&
+                                     is_over(search, change_of(search, name, MEASURE_TOTAL), 0)))
+            marks[name] = 1 << MEASURE_TOTAL;
+        by_name[name] = 0;
+    }
+    string_id *deepest = find_owners(search, marks), best = suspect.name;
+    for (stack_id id = 1; id < count; id++)
+        if (owners[id] == suspect.name)
+            by_name[deepest[id]] += row_growth(search, search->evidence->stacks[MEASURE_SELF], id);
+    for (string_id name = 1; name < names; name++)
+        if (marks[name] && by_name[name] > by_name[best])
+            best = name;
+    free(deepest);
+    free(marks);
+    free(by_name);
+    free(by_stack);
+    return best;
+}
+
+static char *printable_name(const struct search *search, string_id name)
+{
+    struct buffer text = {0};
+    text_add_printable(&text, profile_string(search->profile, name));
+    return buffer_text(&text);
+}
+
+/* NULL unless one caller brings most of the change. */
+static char *main_caller(const struct search *search, string_id name, enum measure measure, double whole_change)
+{
+    double *by_caller = memory_alloc(search->evidence->function_rows, sizeof *by_caller);
+    for (stack_id id = 1; id < profile_stack_count(search->profile); id++)
+        if (name_of(search, id) == name && (search->outermost[id] || measure == MEASURE_SELF))
+            by_caller[name_of(search, profile_stack(search->profile, id).parent)] +=
+                row_growth(search, search->evidence->stacks[measure], id);
+    string_id best = 0;
+    for (string_id caller = 1; caller < search->evidence->function_rows; caller++)
+        if (by_caller[caller] > by_caller[best])
+            best = caller;
+    bool stands_out = best && best != name && by_caller[best] >= EXPLAINING_PART * whole_change;
+    free(by_caller);
+    return stands_out ? printable_name(search, best) : NULL;
+}
+
+static string_id most_changed_itself(const struct search *search)
+{
+    double *own = search->evidence->functions[MEASURE_SELF];
+    string_id best = 0;
+    for (string_id name = 1; name < search->evidence->function_rows; name++)
+        if (row_growth(search, own, name) > row_growth(search, own, best))
+            best = name;
+    return best;
+}
+
+static bool is_wrapper(const struct search *search, string_id name)
+{
+    struct change total = change_of(search, name, MEASURE_TOTAL), whole = change_of(search, WHOLE, MEASURE_TOTAL);
+    return name == WHOLE ||
+           (total.before >= WRAPPER_SHARE * whole.before && total.after >= WRAPPER_SHARE * whole.after &&
+            growth(search, change_of(search, name, MEASURE_SELF)) < growth(search, total) / 2);
+}
+
+static struct finding describe(const struct search *search, string_id name, const uint8_t *marks)
+{
+    struct finding finding = {.measure = marks[name] == 1 << MEASURE_SELF ? MEASURE_SELF : MEASURE_TOTAL};
+    bool spread = finding.measure == MEASURE_TOTAL && is_wrapper(search, name);
+    if (spread && marks[WHOLE])
+        name = WHOLE;
+    finding.change = change_of(search, name, finding.measure);
+    if (name != WHOLE)
+        finding.function = printable_name(search, name);
+    if (!spread)
+        finding.caller = main_caller(search, name, finding.measure, growth(search, finding.change));
+    else if (most_changed_itself(search))
+        finding.most_in = printable_name(search, most_changed_itself(search));
+    return finding;
+}
+
+static void add_finding(struct findings *findings, struct finding finding)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *known = &findings->items[i];
+        /* What is left of the total beside a named function is not news of its own. */
+        if (finding.most_in || !finding.function ||
+            (known->function && strcmp(known->function, finding.function) == 0)) {
+            free(finding.function);
+            free(finding.caller);
+            free(finding.most_in);
+            return;
+        }
+    }
+    ARRAY_PUSH(findings, finding);
+}
+
+void culprits_find(const struct comparison *comparison, int direction, double limit, struct findings *findings)
+{
+    struct search search = {comparison, comparison->evidence, comparison->profile, direction, NULL};
+    bool any = false;
+    uint8_t *marks = mark_over(&search, limit, &any);
+    if (any) {
+        search.outermost = outermost_calls(search.profile);
+        string_id *owners = find_owners(&search, marks);
+        struct suspect *suspects = memory_alloc(search.evidence->function_rows, sizeof *suspects);
+        size_t count = find_suspects(&search, marks, owners, limit, suspects);
+        for (size_t i = 0; i < count && i < MOST_FINDINGS; i++)
+            add_finding(findings, describe(&search, descend(&search, owners, suspects[i]), marks));
+        free(suspects);
+        free(owners);
+        free(search.outermost);
+    }
+    free(marks);
+}

@@ -1,0 +1,191 @@
+/* render: from folded stacks to a flame graph, a report, an export or a verdict. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "formats/base/interrupt.h"
+#include "formats/base/output.h"
+#include "render/subject.h"
+#include "render/target.h"
+
+struct job_options {
+    const char *to, *output, *report;
+    struct option_texts baselines;
+    bool live;
+};
+
+static const struct option_spec job_specs[] = {
+    {.name = "output",
+     .letter = 'o',
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct job_options, output),
+     .argument = "FILE",
+     .help = "write here, in the format that the extension names",
+     .common = true},
+    {.name = "to",
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct job_options, to),
+     .argument = "FORMAT",
+     .help = "what to write (default: svg)",
+     .common = true},
+    {.name = "diff",
+     .type = OPTION_TEXTS,
+     .offset = offsetof(struct job_options, baselines),
+     .argument = "BEFORE",
+     .help = "compare with this profile; repeat it for several runs",
+     .common = true},
+    {0},
+};
+
+static const struct option_group job_group = {
+    .title = "Output", .specs = job_specs, .size = sizeof(struct job_options)};
+
+static void print_more_help(FILE *stream, bool all)
+{
+    target_print_list(stream, all);
+    if (!all)
+        return;
+    CLEANUP(buffer_deinit) struct buffer names = {0};
+    format_add_names(&names);
+    fprintf(stream, "\nInputs (--from), unless they still need fold to name their addresses:\n  %s\n",
+            buffer_text(&names));
+}
+
+/* Ends with NULL. The caller frees it. */
+static const struct option_group **list_groups(void)
+{
+    static const struct option_group *const own[] = {&job_group, &load_group, &filter_group, &comparison_group,
+                                                     &gate_group};
+    ARRAY(const struct option_group *) groups = {0};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        ARRAY_PUSH(&groups, own[i]);
+    for (const struct view *const *view = view_table(); *view; view++)
+        for (const struct option_group *const *group = (*view)->groups; group && *group; group++)
+            ARRAY_PUSH(&groups, *group);
+    ARRAY_PUSH(&groups, NULL);
+    return groups.items;
+}
+
+static bool check_job(const struct job_options *job, const struct recipe *recipe, const struct paths sides[SIDES],
+                      struct error *error)
+{
+    if (job->report && (job->to || job->output || job->live))
+        return error_usage(error, "--report chooses its own outputs, so it goes without --to, -o and --live");
+    const struct gate_options *gate = options_values(recipe->options, &gate_group);
+    if (job->live && (!job->to || strcmp(job->to, "top") != 0))
+        return error_usage(error, "--live goes with --to top");
+    if (job->live && (job->output || sides[SIDE_BEFORE].count || sides[SIDE_AFTER].count > 1 || gate->budgets.count ||
+                      gate_needs_baseline(recipe->gate)))
+        return error_usage(error, "--live shows one stream on standard output, so it goes without -o, --diff, "
+                                  "--fail-over and --budget");
+    size_t from_stdin = 0;
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < sides[side].count; i++)
+            from_stdin += strcmp(sides[side].items[i], "-") == 0;
+    if (from_stdin && job->report)
+        return error_usage(error,
+                           "--report needs files or folders: render --report DIR [--diff BASELINE_DIR] INPUT...");
+    if (from_stdin > 1)
+        return error_usage(error, "standard input can be read only once");
+    if (from_stdin && isatty(STDIN_FILENO))
+        return error_usage(error, "no input: name a file, or pipe one in, as in `collect ./prog | fold | render > "
+                                  "out.svg`; see --help");
+    return true;
+}
+
+static bool choose_target(struct target *target, const struct job_options *job, struct recipe *recipe,
+                          struct error *error)
+{
+    if (!target_choose(target, job->to, job->output, error) ||
+        (job->baselines.count && !target_check_diff(*target, error)))
+        return false;
+    const struct view *view = target->view;
+    if (view && view->check && !view->check(recipe->options, error))
+        return false;
+    recipe->loader.read.time_order = view && view->needs_order && view->needs_order(recipe->options);
+    if (recipe->loader.read.time_order && job->baselines.count)
+        return error_usage(error, "a flame chart cannot show a diff, since two runs have no common order");
+    target_warn_of_idle_options(*target, recipe->options, recipe->diagnostics);
+    return true;
+}
+
+static bool render_one(const struct job_options *job, struct recipe *recipe, const struct paths sides[SIDES],
+                       struct error *error)
+{
+    struct target target;
+    CLEANUP(output_deinit) struct output output = {0};
+    if (!choose_target(&target, job, recipe, error) ||
+        !output_init(&output, job->output, target_is_binary(target), error))
+        return false;
+
+    CLEANUP(subject_deinit) struct subject subject = {0};
+    bool loaded = subject_init(&subject, recipe, sides, NULL, error);
+    if (subject.was_filtered)
+        filter_warn_of_unused(recipe->filter, recipe->diagnostics);
+    if (!loaded)
+        return false;
+    if (gate_needs_baseline(recipe->gate) && !subject.comparison)
+        return error_usage(error, "--fail-over needs a baseline: add --diff BEFORE, or use --budget");
+    gate_warn_of_unused(recipe->gate, recipe->diagnostics);
+    struct view_input input = subject_view_input(&subject, recipe);
+    input.colour = diagnostics_may_colour(output.stream);
+    if (!target_write(target, &input, output.stream, error) || !output_commit(&output, error))
+        return false;
+    if (subject.verdict.fails) {
+        error_fill(error, EXIT_GATE, 0, "%s", input.verdict);
+        return false;
+    }
+    if (input.verdict)
+        diagnostics_note(recipe->diagnostics, "%s", input.verdict);
+    return true;
+}
+
+static bool run_job(struct recipe *recipe, struct error *error)
+{
+    const struct job_options *job = options_values(recipe->options, &job_group);
+    struct paths sides[SIDES] = {{job->baselines.items, job->baselines.count}};
+    sides[SIDE_AFTER].items = (const char *const *)options_operands(recipe->options, &sides[SIDE_AFTER].count);
+    static const char *const standard_input[] = {"-"};
+    if (!sides[SIDE_AFTER].count)
+        sides[SIDE_AFTER] = (struct paths){standard_input, 1};
+    if (!check_job(job, recipe, sides, error))
+        return false;
+    interrupt_survive_once();
+    return render_one(job, recipe, sides, error);
+}
+
+static bool run(const struct options *options, const struct diagnostics *diagnostics, struct error *error)
+{
+    struct filter *filter = filter_create(options_values(options, &filter_group), error);
+    struct gate *gate = filter ? gate_create(options_values(options, &gate_group), error) : NULL;
+    struct recipe recipe = {
+        .filter = filter, .gate = gate, .options = options, .diagnostics = diagnostics, .comparisons = 1};
+    bool done = gate && loader_init(&recipe.loader, options_values(options, &load_group), diagnostics, error) &&
+                run_job(&recipe, error);
+    gate_destroy(gate);
+    filter_destroy(filter);
+    return done;
+}
+
+int main(int argc, char **argv)
+{
+    const struct option_group **groups = list_groups();
+    const struct command command = {
+        .name = "render",
+        .summary = "draw, report, export or compare folded profiles",
+        .usage = "[OPTION...] [FILE...]",
+        .examples = "  collect ./prog | fold | render > out.svg\n"
+                    "  render --to top prog.folded\n"
+                    "  render --diff before.folded after.folded --fail-over 5 -o diff.html\n"
+                    "  render --report site --diff baseline/ profiles/\n",
+        .groups = groups,
+        .print_more_help = print_more_help,
+    };
+    struct diagnostics diagnostics = {.tool = command.name, .stream = stderr};
+    struct error error = {0};
+    struct options *options = options_create(&command, argc, argv, &error);
+    diagnostics.quiet = options && options_quiet(options);
+    bool done = options && (options_answer(options, stdout) || run(options, &diagnostics, &error));
+    options_destroy(options);
+    free(groups);
+    return done ? EXIT_DONE : diagnostics_fail(&diagnostics, &error);
+}

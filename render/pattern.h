@@ -1,0 +1,24 @@
+/* The regular expressions of filters and budgets: POSIX extended ones, with the parts of pprof's syntax that people
+ * type most: \d, \D, \w, \s, \b, (?:...) and a leading (?i). */
+#pragma once
+
+#include "formats/base/diagnostics.h"
+#include "formats/model/profile.h"
+
+struct pattern;
+
+/* `text` must outlive the pattern. A bad one is a usage error. */
+struct pattern *pattern_create(const char *text, struct error *error);
+void pattern_destroy(struct pattern *pattern);
+const char *pattern_text(const struct pattern *pattern);
+
+enum pattern_scope {
+    PATTERN_NAMES,
+    PATTERN_NAMES_AND_PATHS, /* a frame's source file and module too */
+};
+
+/* Sets `bit` in `marks[id]` for each frame that matches. Safe from several threads. */
+void pattern_mark_frames(struct pattern *pattern, const struct profile *profile, enum pattern_scope scope,
+                         uint8_t *marks, uint8_t bit);
+/* Warns if no frame has matched so far. `option` is its name, without "--". */
+void pattern_warn_if_unused(const struct pattern *pattern, const char *option, const struct diagnostics *diagnostics);
