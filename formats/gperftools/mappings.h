@@ -1,0 +1,21 @@
+/* The list of mappings that ends a gperftools profile: lines of /proc/PID/maps, or the brief "START-END: PATH". */
+#pragma once
+
+#include "formats/exchange/importer.h"
+
+struct mapping {
+    uint64_t start, limit, file_offset;
+    module_id module;
+};
+
+/* The executable mappings that have a name. Starts zeroed. */
+struct mappings {
+    struct mapping *items;
+    size_t count, capacity;
+};
+
+/* Reads to the end of the input, and adds the modules to the importer's profile, the program first. */
+bool mappings_read(struct mappings *mappings, struct importer *importer);
+void mappings_deinit(struct mappings *mappings);
+/* NULL if none holds the address. */
+const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);

@@ -1,0 +1,22 @@
+/* A gperftools profile lists stacks of raw addresses, and only then the mappings that give them a meaning. This holds
+ * the stacks until then. */
+#pragma once
+
+#include "formats/exchange/importer.h"
+#include "formats/model/transform.h"
+
+struct raw_process {
+    struct importer *importer;
+    struct profile *stacks;
+    struct frame_list path; /* of the stack being read, the leaf first */
+};
+
+void raw_process_init(struct raw_process *process, struct importer *importer);
+void raw_process_deinit(struct raw_process *process);
+
+/* Adds the next caller to the stack being read. `address` is within its instruction. */
+bool raw_process_push(struct raw_process *process, uint64_t address);
+/* Ends that stack. One of `most_frames` frames is all that the profiler keeps, and is marked as truncated. */
+bool raw_process_count(struct raw_process *process, uint64_t weight, uint64_t samples, size_t most_frames);
+/* Reads the rest of the input as mappings, and adds the stacks to the importer's profile, as modules and offsets. */
+bool raw_process_finish(struct raw_process *process);

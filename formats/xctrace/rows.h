@@ -1,0 +1,19 @@
+/* The rows of an xctrace table. A value is spelled out once, as an element with an id, and is a ref to it after that.
+ */
+#pragma once
+
+#include "formats/exchange/importer.h"
+
+struct xctrace_row {
+    struct span table; /* its schema's name */
+    bool has_time, in_cycles;
+    uint64_t time, weight; /* the time is known for a ref only under --time, which spares a table of all times */
+    string_id command, state;
+    uint64_t pid, tid;
+    const frame_id *frames; /* the leaf first */
+    size_t frame_count;
+};
+
+/* Calls `take` for each whole row, and warns if the file is cut. `take` returns false after setting the error. */
+bool xctrace_read_rows(struct importer *importer, bool (*take)(void *context, const struct xctrace_row *row),
+                       void *context);
