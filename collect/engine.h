@@ -41,14 +41,9 @@ struct run {
     struct target *target;
     struct recorder *recorder;
     struct loop *loop;
+    const char *output_path;  /* NULL for standard output */
     const char *engine_asked; /* the word after --engine, or NULL for auto */
     bool paused;              /* already true in prepare under --paused and --delay */
-};
-
-/* Sums since the start. */
-struct run_totals {
-    uint64_t lost; /* samples; the recorder adds those that it dropped */
-    uint64_t unseen_kernel_ns;
 };
 
 struct engine {
@@ -59,6 +54,7 @@ struct engine {
     int rank;                           /* lower is tried first: perf 10, ptrace 20, timer 30 */
     const struct option_group *options; /* optional */
     size_t state_size;                  /* the core allocates `state`, zeroed */
+    bool makes_report;                  /* it writes to `output_path` itself, and the run has no recorder */
 
     /* Optional: without it, CLAIM_GENERAL. An engine that claims by its options is run whatever --engine says, and
      * should heed `engine_asked`. Two such claims are a usage error. */
@@ -68,6 +64,8 @@ struct engine {
     /* Declares the events and adds callbacks to the loop. The core then releases a launched program; for one that was
      * running already, it writes the existing threads and mappings at time 0. */
     enum start_result (*attach)(void *state, struct run *run, struct error *error);
+    /* Optional. Called once the launched program's exec is past failing; its image may not be mapped yet. */
+    void (*launched)(void *state);
     /* Optional. Appends all that is pending to recorder_buffer, after which the core ends the round. Called every 20 ms
      * and on loop_request_drain. A record may be one round late, never two. */
     void (*drain)(void *state);
@@ -87,6 +85,15 @@ struct engine {
     void (*destroy)(void *state);
 };
 
-/* By rank; ends with NULL. `engines` has room for ENGINE_MAX_COUNT. */
 #define ENGINE_MAX_COUNT 16
-void engine_list(const struct engine **engines);
+
+/* By rank. */
+struct engine_list {
+    const struct engine *items[ENGINE_MAX_COUNT];
+    size_t count;
+};
+
+struct engine_list engine_list_all(void);
+/* The engines to try for this command line; at least one. `asked` is the word after --engine, or NULL. */
+bool engine_list_candidates(const struct options *options, const char *asked, struct engine_list *candidates,
+                            struct error *error);

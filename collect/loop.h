@@ -18,7 +18,7 @@ uint64_t loop_now(void);
 
 struct loop *loop_create(void);
 void loop_destroy(struct loop *loop);
-/* Forgets every descriptor, timer and signal callback. Signals stay blocked. */
+/* Forgets every descriptor, timer, signal callback and request. Signals stay blocked. */
 void loop_clear(struct loop *loop);
 
 /* Calls back while `fd` is readable or hung up. The descriptor stays the caller's. */

@@ -27,5 +27,7 @@ extern const struct option_group sampling_options;
 /* Adds to an attr from perf_attr_init what a stack copy needs: REGS_USER with the host's arch_perf_mask, STACK_USER,
  * and the bits without which perf does not unwind. */
 void sampling_add_stack_copy(const struct sampling *sampling, struct perf_event_attr *attr);
+/* Adds what --call-graph lbr needs. */
+void sampling_add_branch_stack(struct perf_event_attr *attr);
 /* For options that name a signal: USR1, SIGUSR1 or a number, into an int. */
 bool sampling_parse_signal(void *field, const char *text, struct error *error);

@@ -19,6 +19,7 @@ bool synthesize_next_mapping(struct span *maps, struct perf_mapping *mapping);
 /* Writes one such mapping, with the build-id of its file as the process sees it. */
 void synthesize_mapping(struct buffer *out, struct perf_origin origin, const struct perf_mapping *mapping);
 
-/* The core writes these at the start of every stream. */
+/* The recorder writes this at the start of every stream. */
 void synthesize_vdso(struct buffer *out);
-void synthesize_kernel_mapping(struct buffer *out);
+/* Where the running kernel's code starts; 0 where its addresses are hidden from this user. */
+uint64_t synthesize_kernel_text(void);

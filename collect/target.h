@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include "formats/base/buffer.h"
 #include "formats/base/options.h"
 
 enum target_scope {
@@ -29,6 +30,7 @@ struct target {
     char *cgroup;     /* its folder, or NULL */
 
     struct rusage child_usage;
+    ARRAY(int) pid_fds;
     ARRAY(char *) variables;
     ARRAY(int) kept_fds;
     int gate, exec_report;
@@ -44,3 +46,19 @@ void target_keep_fd(struct target *target, int fd);
 /* For an engine that owns wait4: reports that a process has exited or was killed. Any pid may be given; `usage` may be
  * NULL. */
 void target_note_exit(struct target *target, pid_t pid, int status, const struct rusage *usage);
+/* The CPU time that the target has spent in the kernel, with that of the children it has waited for. */
+uint64_t target_kernel_ns(const struct target *target);
+
+/* The rest is for the core. */
+
+extern const struct option_group target_options;
+
+/* Also prepares this process: it ignores SIGPIPE and raises its descriptor limit, neither of which the program
+ * inherits. Call target_deinit even after a failure. */
+bool target_init(struct target *target, const struct options *options, struct error *error);
+void target_deinit(struct target *target);
+uid_t target_uid(const struct target *target);
+/* Appends the command line, or what stands for it. */
+void target_describe(const struct target *target, struct buffer *out);
+/* Whether the command has ended, or all the processes of -p have. */
+bool target_has_ended(const struct target *target);

@@ -31,3 +31,7 @@ bool perf_sampler_sees_kernel(const struct perf_sampler *sampler);
 void perf_sampler_drain(struct perf_sampler *sampler);
 void perf_sampler_set_paused(struct perf_sampler *sampler, bool paused);
 void perf_sampler_read_totals(struct perf_sampler *sampler, struct run_totals *totals);
+/* How often the event with this index has happened while not paused, sampled or not. */
+uint64_t perf_sampler_count(const struct perf_sampler *sampler, size_t event);
+/* Warns of what makes the profile less than true: lost records, and throttling. For the engine's stop. */
+void perf_sampler_report(struct perf_sampler *sampler);

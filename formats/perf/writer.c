@@ -77,17 +77,10 @@ void perf_write_header(struct buffer *out)
 
 void perf_write_attr(struct buffer *out, const struct perf_event_attr *attr, const uint64_t *ids, size_t id_count)
 {
-    size_t room = (PERF_RECORD_MAX_SIZE - sizeof(struct perf_event_header) - attr->size) / sizeof *ids;
-    size_t done = 0;
-    do {
-        size_t count = id_count - done < room ? id_count - done : room;
-        size_t start = begin_record(out, RECORD_HEADER_ATTR, 0);
-        buffer_append(out, attr, attr->size);
-        for (size_t i = 0; i < count; i++)
-            add_word(out, ids[done + i]);
-        end_record(out, start);
-        done += count;
-    } while (done < id_count);
+    size_t start = begin_record(out, RECORD_HEADER_ATTR, 0);
+    buffer_append(out, attr, attr->size);
+    buffer_append(out, ids, id_count * sizeof *ids);
+    end_record(out, start);
 }
 
 void perf_write_event_name(struct buffer *out, uint64_t id, const char *name)

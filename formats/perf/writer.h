@@ -12,6 +12,7 @@
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |               \
      PERF_SAMPLE_CALLCHAIN)
 #define PERF_RECORD_MAX_SIZE 65528
+#define PERF_ATTR_MAX_IDS 8000
 #define PERF_BUILD_ID_MAX_SIZE 20
 
 struct perf_trailer {
@@ -52,7 +53,7 @@ struct perf_sample_fields {
 void perf_attr_init(struct perf_event_attr *attr, uint32_t type, uint64_t config);
 
 void perf_write_header(struct buffer *out);
-/* Writes several records where the ids do not fit in one. */
+/* At most PERF_ATTR_MAX_IDS ids. */
 void perf_write_attr(struct buffer *out, const struct perf_event_attr *attr, const uint64_t *ids, size_t id_count);
 /* The name that perf shows for the event with this id. */
 void perf_write_event_name(struct buffer *out, uint64_t id, const char *name);

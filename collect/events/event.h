@@ -1,0 +1,32 @@
+/* Events, named as perf names them:
+ *
+ *     cycles  page-faults  LLC-load-misses  r01c2  cpu/event=0xc2,umask=1/  sched:sched_switch  call:malloc@libc
+ *
+ * each but the last with optional modifiers: `:u`, `:k`, `:p` to `:ppp`. */
+#pragma once
+
+#include "collect/events/tracefs.h"
+#include "collect/target.h"
+#include "formats/perf/writer.h"
+
+struct event {
+    char *name;       /* as the user wrote it */
+    const char *unit; /* of its count */
+    struct perf_event_attr attr;
+    bool needs_kernel; /* it happens only there */
+    bool is_call;
+};
+
+/* Zero it, then set `target`, which may be NULL where no call is to be found by it. */
+struct event_list {
+    const struct target *target;
+    ARRAY(struct event) events;
+    struct tracefs tracefs;
+};
+
+/* Removes the probes of calls, so close their descriptors first. */
+void event_list_deinit(struct event_list *list);
+/* Adds the events of a list with commas. Call it before there is a second thread. */
+bool event_list_add(struct event_list *list, const char *text, struct error *error);
+/* Sets how often the event is sampled. 0 is for what the user did not choose. Returns the nominal period, or 0. */
+uint64_t event_set_rate(struct event *event, uint64_t frequency, uint64_t period);

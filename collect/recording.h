@@ -1,0 +1,11 @@
+/* One run of collect from start to end: picks an engine, launches the program, serves the signals and timers that all
+ * engines share, and finishes the stream. */
+#pragma once
+
+#include "formats/base/diagnostics.h"
+#include "formats/base/options.h"
+
+extern const struct option_group recording_options;
+
+/* Returns collect's exit status. It reports errors itself, as they happen, since the program may run on long after. */
+int recording_run(const struct options *options, const struct diagnostics *diagnostics);

@@ -1,0 +1,19 @@
+/* What every file of a recording starts with: the header, the facts of the run, the events, the vdso and the kernel's
+ * mapping. Starts zeroed. */
+#pragma once
+
+#include "collect/recorder.h"
+
+struct preamble {
+    struct buffer events, bytes;
+    uint64_t invented_ids;
+    uint32_t stack_bytes;
+    bool has_kernel_stacks;
+};
+
+void preamble_deinit(struct preamble *preamble);
+/* As recorder_add_event. */
+uint64_t preamble_add_event(struct preamble *preamble, const struct perf_event_attr *attr,
+                            const struct event_description *description, const uint64_t *ids, size_t id_count);
+/* Fills `bytes`, once all events are there. */
+void preamble_complete(struct preamble *preamble, const struct run_description *run);

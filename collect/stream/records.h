@@ -1,0 +1,47 @@
+/* Walks records that this process or the kernel wrote, which are whole and aligned. Not for input. */
+#pragma once
+
+#include "formats/perf/writer.h"
+
+/* Takes the first record from `rest`; NULL at the end. */
+static inline const struct perf_event_header *records_next(struct span *rest)
+{
+    if (rest->size == 0)
+        return NULL;
+    const struct perf_event_header *record = (const void *)rest->data;
+    *rest = span_after(*rest, record->size);
+    return record;
+}
+
+/* Of a record that is neither a sample nor one of perf's own types. */
+static inline const struct perf_trailer *records_trailer(const struct perf_event_header *record)
+{
+    return (const struct perf_trailer *)((const char *)record + record->size) - 1;
+}
+
+struct comm_record {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    char name[];
+};
+
+/* FORK and EXIT. */
+struct task_record {
+    struct perf_event_header header;
+    uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct mmap2_record {
+    struct perf_event_header header;
+    uint32_t pid, tid;
+    uint64_t start, size, offset;
+    uint32_t major, minor; /* with PERF_RECORD_MISC_MMAP_BUILD_ID, a build-id takes the place of these four */
+    uint64_t inode, inode_generation;
+    uint32_t protection, flags;
+    char path[];
+};
+
+struct lost_record {
+    struct perf_event_header header;
+    uint64_t id, count;
+};
