@@ -1,0 +1,24 @@
+/* A stopped thread's registers, and the system call that it is returning from. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define REGISTERS_MAX_WORDS 64
+#define CALL_MAX_ARGUMENTS 4
+
+struct registers {
+    uint64_t words[REGISTERS_MAX_WORDS]; /* NT_PRSTATUS */
+    bool native;                         /* false for a 32-bit program, whose call is not decoded */
+    long call;                           /* or NO_CALL */
+    uint64_t arguments[CALL_MAX_ARGUMENTS];
+    int64_t result;
+};
+
+/* Whether this build knows how the processor makes system calls. */
+bool registers_supported(void);
+bool registers_read(pid_t tid, struct registers *registers);
+bool registers_set_result(pid_t tid, int64_t result);
+/* Where the stop made the call fail with EINTR, has the kernel make it again. */
+void registers_restart_call(pid_t tid, const struct registers *registers);

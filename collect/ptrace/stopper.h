@@ -1,0 +1,31 @@
+/* Takes the stack of a running thread by stopping it, and writes the names and mappings that the stack needs. */
+#pragma once
+
+#include "collect/threads/stack.h"
+
+struct stopper;
+
+struct stopped_sample {
+    struct stack *stack; /* the callback may swap its contents for another stack's */
+    struct task_clocks clocks;
+    long call; /* that the thread was in, or NO_CALL */
+    uint64_t time;
+};
+
+/* Called once the thread runs again. */
+typedef void stopper_callback(void *context, struct thread *thread, const struct stopped_sample *sample);
+
+/* False, with a short clause, where this processor or these options rule out ptrace and /proc. */
+bool stopper_check_options(const struct run *run, struct error *error);
+
+/* `census` and `event` must outlive the stopper. */
+struct stopper *stopper_create(struct census *census, const struct stack_event *event, stopper_callback *callback,
+                               void *context);
+void stopper_destroy(struct stopper *stopper);
+
+/* For a thread that has just been seen running: one that is blocked must never be stopped. The callback comes before
+ * this returns, or later, or not at all. */
+void stopper_request(struct stopper *stopper, struct thread *thread);
+/* See tracer_serve and tracer_finish. */
+void stopper_serve(struct stopper *stopper);
+void stopper_finish(struct stopper *stopper);

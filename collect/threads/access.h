@@ -1,0 +1,12 @@
+/* Whether collect may look into a process, and what to tell the user where it may not. */
+#pragma once
+
+#include "collect/threads/census.h"
+
+/* False, with the cause and the remedy as a short clause, unless each process of the target is open to collect. With
+ * `by_ptrace`, the ptrace call must work too. */
+bool access_check(const struct target *target, bool by_ptrace, struct error *error);
+/* After a failed reading or stop: marks the thread as gone, or warns once that its process cannot be sampled. */
+void access_note_failure(struct census *census, struct thread *thread, int errno_value);
+/* Warns once for the thread's process. */
+void access_warn(struct census *census, struct thread *thread, const char *cause);

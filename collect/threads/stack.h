@@ -1,0 +1,74 @@
+/* A thread's stack at one moment, kept so that it can be written later or more than once, and the event to which such
+ * stacks are written. */
+#pragma once
+
+#include "collect/threads/census.h"
+#include "formats/arch/arch.h"
+
+/* Time for which no stack could be had ends in this frame. */
+#define LABEL_UNSAMPLED "[unsampled]"
+
+enum stack_kind {
+    STACK_NONE,    /* no registers; perhaps a callchain */
+    STACK_RUNNING, /* every register of the architecture's table */
+    STACK_BLOCKED, /* the stack pointer and the program counter */
+    STACK_KINDS,
+};
+
+/* Starts zeroed. */
+struct stack {
+    enum stack_kind kind;
+    uint64_t pc;
+    bool in_kernel;
+    uint64_t registers[ARCH_MAX_REGISTERS]; /* in perf's order */
+    ARRAY(uint64_t) callchain;
+    struct buffer bytes;
+};
+
+struct stack_event {
+    struct recorder *recorder;
+    struct perf_event_attr attrs[STACK_KINDS];
+    uint64_t ids[STACK_KINDS];
+};
+
+/* What a stack stands for. */
+struct stack_charge {
+    uint64_t nanoseconds, samples;
+    const char *label; /* or NULL */
+};
+
+void stack_deinit(struct stack *stack);
+/* Empties it and keeps its memory. */
+void stack_clear(struct stack *stack);
+bool stack_is_empty(const struct stack *stack);
+/* From the words of NT_PRSTATUS. The thread must be stopped. */
+void stack_copy_stopped(struct stack *stack, const struct stack_event *event, const struct task *task,
+                        const uint64_t *words);
+/* The copy is good only if the thread's clocks show that it stayed blocked from before `call` was read until now. */
+void stack_copy_blocked(struct stack *stack, const struct stack_event *event, const struct task *task,
+                        const struct task_call *call);
+void stack_copy_sample(struct stack *stack, const struct perf_sample_fields *sample, bool keep_kernel);
+
+/* Declares an event in nanoseconds. The host must have an architecture table. */
+void stack_event_init(struct stack_event *event, const struct run *run, const char *name, uint64_t period_ns);
+/* An empty stack, or NULL, gives a sample of the label alone, or of LABEL_UNSAMPLED. */
+void stack_event_write(const struct stack_event *event, const struct stack *stack, struct perf_origin origin,
+                       struct stack_charge charge);
+
+/* For engines that get no names and mappings from the kernel: writes those that a sample at `pc` needs. `stat` is from
+ * the moment of the sample. False if the thread has gone. */
+bool stack_event_introduce(const struct stack_event *event, struct thread *thread, const struct task_stat *stat,
+                           uint64_t pc, uint64_t time);
+/* The part of that which can wait until the thread runs again; see space_revise. */
+void stack_event_revise(const struct stack_event *event, struct thread *thread, const struct task_stat *stat,
+                        uint64_t time);
+/* The name alone, for a sample without a stack. */
+void stack_event_name(const struct stack_event *event, struct thread *thread, const char *name, uint64_t time);
+
+/* The thread and time of a record from perf_event that is not a sample. */
+static inline struct perf_origin perf_origin_of_record(const struct perf_event_header *record)
+{
+    struct perf_trailer trailer;
+    memcpy(&trailer, (const char *)record + record->size - sizeof trailer, sizeof trailer);
+    return (struct perf_origin){trailer.pid, trailer.tid, trailer.time};
+}

@@ -1,0 +1,405 @@
+#include "collect/wall/poller.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "collect/perf/sampler.h"
+#include "collect/ptrace/stopper.h"
+#include "collect/threads/access.h"
+#include "collect/threads/pace.h"
+#include "collect/wall/blocked.h"
+#include "collect/wall/reason.h"
+#include "formats/model/facts.h"
+
+#define LABEL_KERNEL "[kernel]"
+/* A wait that goes on is written this often, rather than at every tick. */
+#define REPEAT_NS (250 * NS_PER_MS)
+/* The most CPU time by which perf_event's latest sample lags behind a tick. */
+#define PERF_PERIOD_NS 2003000
+#define FIRST_TICK_NS (10 * NS_PER_MS)
+/* How long the last tick's running threads get to yield a stack. */
+#define LINGER_NS (500 * NS_PER_MS)
+#define MOST_CREDIT_NS (100 * NS_PER_MS)
+
+/* Time that a thread's clocks have counted, and that ticks have yet to show. */
+struct credit {
+    uint64_t clock;
+    int64_t balance;
+};
+
+struct wall_account {
+    bool known, waiting, ended;
+    struct wait wait;
+    struct stack_charge waited; /* in `wait`, and not written yet */
+    uint64_t seen_time, written_time;
+    struct stack_charge brief; /* in waits too short to copy; it goes to the next one */
+
+    struct stack_charge ran, queued; /* until there is a stack for them */
+    struct credit queue_credit, kernel_credit;
+    struct stack running; /* from perf_event */
+    uint64_t running_time, exec_time;
+    long interrupted_call;
+};
+
+struct poller {
+    struct run *run;
+    struct poller_options options;
+    struct census census;
+    struct stack_event event;
+    struct pace pace;
+    struct perf_sampler *sampler;
+    struct stopper *stopper;
+    bool paused;
+    uint64_t ticks, tick_time, drain_time;
+};
+
+static void add_tick(struct stack_charge *charge, uint64_t nanoseconds)
+{
+    charge->nanoseconds += nanoseconds;
+    charge->samples++;
+}
+
+static void pay(struct poller *poller, struct thread *thread, const struct stack *stack, struct stack_charge *charge,
+                uint64_t time)
+{
+    if (charge->samples)
+        stack_event_write(&poller->event, stack, thread_origin(thread, time), *charge);
+    charge->nanoseconds = charge->samples = 0;
+}
+
+/* Dated when the wait was last seen, since the process may have replaced itself by now. */
+static void write_wait(struct poller *poller, struct thread *thread)
+{
+    struct wall_account *account = thread->account;
+    account->waited.label = account->wait.reason;
+    account->written_time = account->seen_time;
+    pay(poller, thread, &account->wait.stack, &account->waited, account->seen_time);
+}
+
+static void write_running(struct poller *poller, struct thread *thread, const struct stack *stack, uint64_t time)
+{
+    struct wall_account *account = thread->account;
+    account->queued.label = REASON_CPU;
+    pay(poller, thread, stack, &account->ran, time);
+    pay(poller, thread, stack, &account->queued, time);
+}
+
+static void settle(void *context, struct thread *thread)
+{
+    struct wall_account *account = thread->account;
+    write_wait(context, thread);
+    write_running(context, thread, NULL, loop_now());
+    pay(context, thread, NULL, &account->brief, loop_now());
+}
+
+static void settle_all(struct poller *poller)
+{
+    for (size_t i = 0; i < poller->census.threads.count; i++)
+        settle(poller, poller->census.threads.items[i]);
+}
+
+static void deinit_account(void *pointer)
+{
+    struct wall_account *account = pointer;
+    stack_deinit(&account->wait.stack);
+    stack_deinit(&account->running);
+}
+
+/* Whether this tick should stand for the time that `clock` counts. */
+static bool spend_credit(struct credit *credit, uint64_t clock, uint64_t tick_ns)
+{
+    int64_t most = (int64_t)(tick_ns + MOST_CREDIT_NS);
+    credit->balance += (int64_t)counter_growth(credit->clock, clock);
+    credit->balance = credit->balance < most ? credit->balance : most;
+    credit->clock = clock;
+    if (credit->balance <= (int64_t)tick_ns / 2)
+        return false;
+    credit->balance -= (int64_t)tick_ns;
+    return true;
+}
+
+/* Without privileges perf_event skips the kernel, whose time must not go to the latest stack in the program. */
+static bool is_unseen_kernel_tick(struct poller *poller, struct thread *thread, uint64_t tick_ns)
+{
+    struct wall_account *account = thread->account;
+    struct task_stat stat;
+    return poller->sampler && !perf_sampler_sees_kernel(poller->sampler) && task_read_stat(&thread->task, &stat) &&
+           spend_credit(&account->kernel_credit, stat.kernel_ns, tick_ns);
+}
+
+static bool has_perf_stack(const struct wall_account *account)
+{
+    return !stack_is_empty(&account->running) && account->running_time > account->exec_time;
+}
+
+static void count_running(struct poller *poller, struct thread *thread, uint64_t tick_ns)
+{
+    struct wall_account *account = thread->account;
+    if (poller->options.source == RUNNING_LEFT_OUT)
+        return;
+    if (spend_credit(&account->queue_credit, account->wait.clocks.queued_ns, tick_ns))
+        add_tick(&account->queued, tick_ns);
+    else if (is_unseen_kernel_tick(poller, thread, tick_ns))
+        pay(poller, thread, NULL, &(struct stack_charge){tick_ns, 1, LABEL_KERNEL}, loop_now());
+    else
+        add_tick(&account->ran, tick_ns);
+
+    if (poller->stopper)
+        stopper_request(poller->stopper, thread);
+    else if (has_perf_stack(account))
+        write_running(poller, thread, &account->running, loop_now());
+}
+
+static void on_stopped(void *context, struct thread *thread, const struct stopped_sample *sample)
+{
+    struct wall_account *account = thread->account;
+    if (!reason_call_is_resumed(sample->call))
+        account->interrupted_call = sample->call;
+    write_running(context, thread, sample->stack, sample->time);
+}
+
+/* Keeps each thread's latest sample, and lets only the other records through. */
+static bool on_perf_record(void *context, const struct perf_event_header *record,
+                           const struct perf_sample_fields *sample)
+{
+    struct poller *poller = context;
+    bool is_exec = record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    if (!sample && !is_exec)
+        return true;
+    struct perf_origin origin = sample ? sample->origin : perf_origin_of_record(record);
+    struct thread *thread = census_find(&poller->census, (pid_t)origin.tid);
+    if (!thread)
+        return is_exec;
+    struct wall_account *account = thread->account;
+    if (is_exec) {
+        account->exec_time = origin.time;
+    } else if (origin.time > account->running_time) {
+        account->running_time = origin.time;
+        stack_copy_sample(&account->running, sample, true);
+        write_running(poller, thread, &account->running, origin.time);
+    }
+    return is_exec;
+}
+
+static void begin_wait(struct poller *poller, struct thread *thread, uint64_t tick_ns)
+{
+    struct wall_account *account = thread->account;
+    struct wait *wait = &account->wait;
+    add_tick(&account->brief, tick_ns);
+    account->seen_time = loop_now();
+    if (!poller->sampler) {
+        if (!stack_event_introduce(&poller->event, thread, &wait->stat, wait->stack.pc, account->seen_time))
+            return;
+        stack_event_revise(&poller->event, thread, &wait->stat, account->seen_time);
+    }
+    account->waiting = true;
+    account->waited = account->brief;
+    account->brief = (struct stack_charge){0};
+    write_wait(poller, thread);
+}
+
+/* Whether the thread has not run since it was seen blocked. A wait lasts until the thread has a processor again. */
+static bool continue_wait(struct poller *poller, struct thread *thread, uint64_t tick_ns)
+{
+    struct wall_account *account = thread->account;
+    struct task_clocks clocks = account->wait.clocks;
+    if (task_read_clocks(&thread->task, &clocks) && task_clocks_equal(&account->wait.clocks, &clocks)) {
+        if (account->ended)
+            return true;
+        add_tick(&account->waited, tick_ns);
+        account->seen_time = loop_now();
+        if (account->seen_time - account->written_time >= REPEAT_NS)
+            write_wait(poller, thread);
+        return true;
+    }
+    write_wait(poller, thread);
+    account->waiting = account->ended = false;
+    account->queue_credit.clock = clocks.queued_ns;
+    return false;
+}
+
+static void meet(struct poller *poller, struct thread *thread, bool count_from_now)
+{
+    struct wall_account *account = thread->account;
+    struct task_stat stat;
+    struct task_clocks clocks;
+    account->known = true;
+    account->interrupted_call = NO_CALL;
+    if (!task_read_stat(&thread->task, &stat) || !task_read_clocks(&thread->task, &clocks))
+        return;
+    if (!poller->sampler)
+        stack_event_name(&poller->event, thread, stat.name, loop_now());
+    if (count_from_now) {
+        account->queue_credit = (struct credit){.clock = clocks.queued_ns};
+        account->kernel_credit = (struct credit){.clock = stat.kernel_ns};
+    }
+}
+
+static void look(struct poller *poller, struct thread *thread, uint64_t tick_ns)
+{
+    struct wall_account *account = thread->account;
+    if (!account->known)
+        meet(poller, thread, thread->existed);
+    if ((account->waiting || account->ended) && continue_wait(poller, thread, tick_ns))
+        return;
+    enum sighting sighting =
+        blocked_look(&poller->census, thread, &poller->event, account->interrupted_call, &account->wait);
+    /* The stop that collect has asked for is not a wait of the program's. */
+    if (sighting == SEEN_BLOCKED && thread->asked_to_stop && account->wait.stat.state == 't')
+        sighting = SEEN_RUNNING;
+    switch (sighting) {
+    case SEEN_BLOCKED:
+        begin_wait(poller, thread, tick_ns);
+        break;
+    case SEEN_BRIEFLY_BLOCKED:
+        add_tick(&account->brief, tick_ns);
+        break;
+    case SEEN_RUNNING:
+        count_running(poller, thread, tick_ns);
+        break;
+    case SEEN_ENDED:
+        account->ended = true;
+        break;
+    case SEEN_NOTHING:
+        access_note_failure(&poller->census, thread, errno);
+        if (!thread->gone && thread->process->denied)
+            pay(poller, thread, NULL, &(struct stack_charge){tick_ns, 1, NULL}, loop_now());
+        break;
+    }
+}
+
+/* After the last tick. A thread that perf_event has not sampled yet will be as soon as it has run for a period. */
+static void linger(void *context)
+{
+    struct poller *poller = context;
+    bool owes = false;
+    for (size_t i = 0; i < poller->census.threads.count && poller->sampler; i++) {
+        const struct wall_account *account = poller->census.threads.items[i]->account;
+        owes |= account->ran.samples || account->queued.samples;
+    }
+    if (!owes || loop_now() - poller->tick_time > LINGER_NS)
+        loop_request_stop(poller->run->loop);
+}
+
+static void on_tick(void *context)
+{
+    struct poller *poller = context;
+    census_scan(&poller->census);
+    if (poller->sampler)
+        perf_sampler_drain(poller->sampler);
+    uint64_t now = loop_now();
+    uint64_t tick_ns = poller->tick_time ? now - poller->tick_time : poller->options.period_ns;
+    bool looked = false;
+    for (size_t i = 0; i < poller->census.threads.count && !poller->paused; i++) {
+        struct thread *thread = poller->census.threads.items[i];
+        if (thread->process->before_exec)
+            continue;
+        look(poller, thread, tick_ns);
+        looked = true;
+    }
+    if (!looked)
+        return;
+    poller->tick_time = now;
+    if (++poller->ticks == poller->options.count) {
+        pace_stop(&poller->pace);
+        loop_add_timer(poller->run->loop, now, FIRST_TICK_NS, linger, poller);
+    }
+}
+
+static enum start_result start_perf(struct poller *poller, struct error *error)
+{
+    struct perf_event_attr attr;
+    perf_attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    attr.sample_period = poller->options.period_ns < PERF_PERIOD_NS ? poller->options.period_ns : PERF_PERIOD_NS;
+    struct event_description description = {
+        .name = poller->options.event_name, .unit = UNIT_NANOSECONDS, .period = poller->options.period_ns};
+    poller->sampler = perf_sampler_create(poller->run);
+    perf_sampler_add(poller->sampler, &attr, &description, false);
+    perf_sampler_set_filter(poller->sampler, on_perf_record, poller);
+    return perf_sampler_start(poller->sampler, error);
+}
+
+enum start_result poller_create(struct run *run, const struct poller_options *options, struct poller **created,
+                                struct error *error)
+{
+    if (!access_check(run->target, options->source == RUNNING_BY_PTRACE, error))
+        return START_REFUSED;
+    struct poller *poller = memory_alloc(1, sizeof *poller);
+    *poller = (struct poller){.run = run, .options = *options, .paused = run->paused};
+    enum start_result result = options->source == RUNNING_BY_PERF ? start_perf(poller, error) : START_DONE;
+    if (result != START_DONE) {
+        poller_destroy(poller);
+        return result;
+    }
+    stack_event_init(&poller->event, run, options->event_name, options->period_ns);
+    census_init(&poller->census, run,
+                &(struct census_options){sizeof(struct wall_account), deinit_account, settle, poller});
+    if (options->source == RUNNING_BY_PTRACE)
+        poller->stopper = stopper_create(&poller->census, &poller->event, on_stopped, poller);
+    poller->pace =
+        (struct pace){.loop = run->loop, .period_ns = options->period_ns, .callback = on_tick, .context = poller};
+    /* A process that runs already is worth a look at once. A new one is only loading. */
+    bool at_once = run->target->scope != SCOPE_PROGRAM && options->period_ns > FIRST_TICK_NS;
+    pace_start(&poller->pace, at_once ? FIRST_TICK_NS : options->period_ns);
+    *created = poller;
+    return START_DONE;
+}
+
+void poller_destroy(struct poller *poller)
+{
+    if (!poller)
+        return;
+    pace_stop(&poller->pace);
+    stopper_destroy(poller->stopper);
+    if (poller->sampler)
+        perf_sampler_destroy(poller->sampler);
+    census_deinit(&poller->census);
+    free(poller);
+}
+
+void poller_drain(struct poller *poller)
+{
+    if (poller->sampler)
+        perf_sampler_drain(poller->sampler);
+    /* A wait must not be held back for more than one round. */
+    for (size_t i = 0; i < poller->census.threads.count; i++) {
+        struct thread *thread = poller->census.threads.items[i];
+        const struct wall_account *account = thread->account;
+        if (account->waited.samples && account->seen_time < poller->drain_time)
+            write_wait(poller, thread);
+    }
+    poller->drain_time = loop_now();
+}
+
+void poller_set_paused(struct poller *poller, bool paused)
+{
+    if (poller->sampler)
+        perf_sampler_set_paused(poller->sampler, paused);
+    poller->paused = paused;
+    poller->tick_time = 0;
+    for (size_t i = 0; i < poller->census.threads.count && !paused; i++) {
+        struct thread *thread = poller->census.threads.items[i];
+        stack_clear(&((struct wall_account *)thread->account)->running);
+        if (!thread->process->before_exec)
+            meet(poller, thread, true);
+    }
+}
+
+void poller_reap(struct poller *poller)
+{
+    if (poller->stopper)
+        stopper_serve(poller->stopper);
+}
+
+void poller_stop(struct poller *poller)
+{
+    pace_stop(&poller->pace);
+    loop_remove_timer(poller->run->loop, linger, poller);
+    if (poller->stopper)
+        stopper_finish(poller->stopper);
+    if (poller->sampler) {
+        perf_sampler_set_paused(poller->sampler, true);
+        perf_sampler_drain(poller->sampler);
+    }
+    settle_all(poller);
+}
