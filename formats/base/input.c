@@ -100,6 +100,11 @@ struct span input_peek(struct input *input, size_t wanted)
     return top->rest;
 }
 
+bool input_is_in_memory(const struct input *input)
+{
+    return input->top == 0 && !input->layers[0].storage.data;
+}
+
 void input_release(struct input *input, struct span part)
 {
     uintptr_t page = (uintptr_t)getpagesize(), base = (uintptr_t)input->mapping.data;
@@ -108,12 +113,14 @@ void input_release(struct input *input, struct span part)
         madvise((void *)(start & -page), (end & -page) - (start & -page), MADV_DONTNEED);
 }
 
-/* Keeps the resident part of a mapped file small, and shows how far it has been read. */
+/* Keeps the resident part of a mapped file small, and shows how far it has been read. Other threads may still be at
+ * work on the last step, so that stays. */
 static void leave_behind(struct input *input)
 {
     size_t used = input->mapping.size - input->layers[0].rest.size;
-    if (input->mapping.size == 0 || used < input->released + RELEASE_STEP)
+    if (input->mapping.size == 0 || used < input->released + 2 * (size_t)RELEASE_STEP)
         return;
+    used -= RELEASE_STEP;
     input_release(input, span_after(span_head(input->mapping, used), input->released));
     input->released = used;
     if (time(NULL) > input->started + 1) {

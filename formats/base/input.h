@@ -25,6 +25,8 @@ uint64_t input_line_number(const struct input *input);
 
 /* The unconsumed bytes at hand: at least `wanted` unless the input ends first, often more. Waits for no more. */
 struct span input_peek(struct input *input, size_t wanted);
+/* Whether the input lies in memory whole, so that what input_peek gives stays valid until it is closed. */
+bool input_is_in_memory(const struct input *input);
 /* Consumes `size` bytes, or as many as there are. Skipping bytes already peeked at leaves their span valid. */
 uint64_t input_skip(struct input *input, uint64_t size);
 /* The next line without its LF or CRLF; the last needs neither. False at the end, or past LIMIT_LINE_BYTES. */

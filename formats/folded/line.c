@@ -2,30 +2,11 @@
 
 #include "formats/base/limits.h"
 #include "formats/folded/header.h"
+#include "formats/text/words.h"
 
 enum {
     LARGEST_EXPONENT = 400
 };
-
-static bool is_blank(char byte)
-{
-    return byte == ' ' || byte == '\t' || byte == '\r';
-}
-
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
-static struct span take_digits(struct span *rest)
-{
-    size_t size = 0;
-    while (size < rest->size && is_digit(rest->data[size]))
-        size++;
-    struct span digits = span_head(*rest, size);
-    *rest = span_after(*rest, size);
-    return digits;
-}
 
 /* The "e+06" that awk and printf's %g give large sums. */
 static bool take_exponent(struct span *rest, long *exponent)
@@ -71,7 +52,7 @@ static enum folded_line_kind evaluate(struct span whole, struct span fraction, l
 static bool has_commas(struct span rest)
 {
     while (span_take(&rest, SPAN(",")) || span_take(&rest, SPAN(".")))
-        if (!take_digits(&rest).size)
+        if (!take_while(&rest, is_digit).size)
             return false;
     return rest.size == 0;
 }
@@ -83,9 +64,9 @@ static enum folded_line_kind parse_count(struct span text, struct folded_count *
     if (span_take_decimal(&rest, &count->digits) && rest.size == 0)
         return FOLDED_STACK;
     rest = text;
-    struct span whole = take_digits(&rest);
+    struct span whole = take_while(&rest, is_digit);
     if (span_take(&rest, SPAN(".")))
-        fraction = take_digits(&rest);
+        fraction = take_while(&rest, is_digit);
     if (whole.size && span_starts_with(rest, SPAN(",")) && has_commas(rest))
         return FOLDED_AMBIGUOUS;
     long exponent;
@@ -96,11 +77,10 @@ static enum folded_line_kind parse_count(struct span text, struct folded_count *
 
 enum folded_line_kind folded_line_split(struct span line, struct span *stack, struct folded_count *count)
 {
-    while (line.size && is_blank(line.data[line.size - 1]))
-        line.size--;
+    line = without_trailing_blanks(line);
     if (line.size == 0)
         return FOLDED_BLANK;
-    if (line.data[0] == '#' && (line.size == 1 || line.data[1] == ' '))
+    if (is_comment(line))
         return span_starts_with(line, SPAN(FOLDED_HEADER_PREFIX)) ? FOLDED_HEADER : FOLDED_COMMENT;
     size_t start = line.size;
     while (start && !is_blank(line.data[start - 1]))

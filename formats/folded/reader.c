@@ -1,11 +1,30 @@
 /* Folded text: one stack a line, "main;parse;next 12". */
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "formats/folded/batch.h"
+#include "formats/folded/frame_text.h"
 #include "formats/folded/header.h"
 #include "formats/folded/line.h"
-#include "formats/folded/stack_parser.h"
 #include "formats/folded/writer.h"
-#include "formats/text/skipped.h"
+#include "formats/text/words.h"
+
+struct folded_worker {
+    struct folded_splitter splitter;
+    char gap[128];             /* `frame_ids` is written by whoever commits */
+    ARRAY(frame_id) frame_ids; /* by the worker's own number */
+};
+
+struct folded_reader {
+    struct input *input;
+    struct profile *profile;
+    const struct read_options *options;
+    struct folded_worker *workers;
+    struct folded_batch *batches;
+    struct skipped_lines skipped;
+    uint64_t lines;
+    bool window_is_shown; /* the next header starts the facts afresh */
+};
 
 static enum probe_answer probe(struct span prefix, bool whole)
 {
@@ -28,41 +47,123 @@ static enum probe_answer probe(struct span prefix, bool whole)
     return (deep && stacks * 4 > others) || stacks > others ? PROBE_WEAK : PROBE_NO;
 }
 
+static size_t cut(const void *context, struct span text)
+{
+    (void)context;
+    const char *end = memrchr(text.data, '\n', text.size);
+    return end ? (size_t)(end + 1 - text.data) : 0;
+}
+
+static void parse(void *context, const struct chunk *chunk)
+{
+    const struct folded_reader *reader = context;
+    /* The last line of a compressed file that was cut may have lost digits. */
+    struct span text = chunk->text;
+    if (chunk->is_last && input_was_cut(reader->input))
+        text.size = cut(reader, text);
+    folded_split(&reader->workers[chunk->worker].splitter, text,
+                 CHUNK_CACHE_BYTES / chunks_workers(reader->options->threads), &reader->batches[chunk->slot]);
+}
+
+static bool take_special(struct folded_reader *reader, struct span line, struct error *error)
+{
+    struct span stack;
+    struct folded_count count;
+    enum folded_line_kind kind = folded_line_split(line, &stack, &count);
+    if (kind == FOLDED_HEADER) {
+        if (reader->window_is_shown)
+            reader->profile->facts = (struct profile_facts){.time_order = reader->options->time_order};
+        reader->window_is_shown = false;
+        return folded_header_parse(reader->profile, line, error);
+    }
+    line = without_trailing_blanks(line);
+    struct span number = span_head(take_last_while(&line, is_not_blank), 40);
+    if (kind == FOLDED_TOO_LARGE)
+        return error_set(error, "the count %.*s overflows the limit of 64 bits", SPAN_ARGS(number));
+    return error_set(error, "the comma in the count %.*s may mark decimals or thousands; write it as 1234.5, as LC_ALL=C does",
+                     SPAN_ARGS(number));
+}
+
+static bool commit(void *context, const struct chunk *chunk, struct error *error)
+{
+    struct folded_reader *reader = context;
+    struct folded_worker *worker = &reader->workers[chunk->worker];
+    struct folded_batch *batch = &reader->batches[chunk->slot];
+    if (batch->renumbers)
+        worker->frame_ids.count = 0;
+    for (size_t i = 0; i < batch->new_frames.count; i++)
+        ARRAY_PUSH(&worker->frame_ids, frame_text_parse(reader->profile, batch->new_frames.items[i]));
+    for (size_t i = 0; i < batch->frames.count; i++)
+        batch->frames.items[i] = worker->frame_ids.items[batch->frames.items[i]];
+    for (size_t i = 0, done = 0; i <= batch->specials.count; i++) {
+        const struct special_line *special = i < batch->specials.count ? &batch->specials.items[i] : NULL;
+        size_t end = special ? special->paths_before : batch->paths.count;
+        if (end > done)
+            profile_add_paths(reader->profile, batch->frames.items, batch->paths.items + done, end - done, 0);
+        done = end;
+        if (special && !take_special(reader, special->text, error))
+            return error_prefix(error, "line %" PRIu64, reader->lines + special->number);
+    }
+    skipped_merge(&reader->skipped, &batch->skipped, reader->lines);
+    reader->lines += batch->lines;
+    return profile_check(reader->profile, error);
+}
+
+static bool take_lines(struct folded_reader *reader, struct buffer *lines, struct error *error)
+{
+    memset(buffer_reserve(lines, CHUNK_OVERREAD), 0, CHUNK_OVERREAD);
+    struct chunk chunk = {.text = buffer_span(lines)};
+    lines->size = 0;
+    parse(reader, &chunk);
+    return commit(reader, &chunk, error);
+}
+
+/* A live stream is read by lines, so that a window is shown as soon as its empty line has come. */
+static bool read_live(struct folded_reader *reader, struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer lines = {0};
+    for (struct span line; input_line(reader->input, &line);) {
+        buffer_add(&lines, line);
+        buffer_add_byte(&lines, '\n');
+        if ((line.size == 0 || lines.size >= CHUNK_BYTES) && !take_lines(reader, &lines, error))
+            return false;
+        if (line.size == 0 && reader->profile->facts.window && !reader->window_is_shown) {
+            if (!reader->options->on_window(reader->options->window_context, reader->profile, error))
+                return false;
+            profile_clear_weights(reader->profile);
+            reader->window_is_shown = true;
+        }
+    }
+    return take_lines(reader, &lines, error);
+}
+
+static void reader_deinit(struct folded_reader *reader)
+{
+    for (unsigned i = 0; i < chunks_workers(reader->options->threads); i++) {
+        folded_splitter_deinit(&reader->workers[i].splitter);
+        free(reader->workers[i].frame_ids.items);
+    }
+    for (unsigned i = 0; i < chunks_slots(reader->options->threads); i++)
+        folded_batch_deinit(&reader->batches[i]);
+    free(reader->workers);
+    free(reader->batches);
+}
+
 static bool read_folded(struct input *input, struct profile *profile, const struct read_options *options,
                         struct error *error)
 {
-    CLEANUP(stack_parser_deinit) struct stack_parser parser = {.profile = profile};
-    struct skipped_lines skipped = {0};
-    struct span line, stack;
-    struct folded_count count;
-    bool in_window = false;
-    while (input_line(input, &line)) {
-        switch (folded_line_split(line, &stack, &count)) {
-        case FOLDED_STACK:
-            profile_add_fraction(profile, stack_parser_add(&parser, stack), count.digits, count.decimals, 0);
-            break;
-        case FOLDED_HEADER:
-            if (options->on_window && !in_window && profile->facts.window)
-                profile->facts = (struct profile_facts){0};
-            if (!folded_header_parse(profile, line, error))
-                return error_prefix(error, "line %" PRIu64, input_line_number(input));
-            in_window = profile->facts.window != 0;
-            break;
-        case FOLDED_BLANK:
-            if (in_window && options->on_window) {
-                if (!options->on_window(options->window_context, profile, error))
-                    return false;
-                profile_clear_weights(profile);
-            }
-            in_window = false;
-            break;
-        case FOLDED_COMMENT:
-            break;
-        default:
-            skipped_add(&skipped, input_line_number(input), line);
-        }
-    }
-    skipped_report(&skipped, input, "folded stacks", options->diagnostics);
+    CLEANUP(reader_deinit)
+    struct folded_reader reader = {
+        .input = input,
+        .profile = profile,
+        .options = options,
+        .workers = memory_alloc(chunks_workers(options->threads), sizeof *reader.workers),
+        .batches = memory_alloc(chunks_slots(options->threads), sizeof *reader.batches),
+    };
+    if (options->on_window ? !read_live(&reader, error)
+                    : !chunks_read(input, &(struct chunk_reader){&reader, cut, parse, commit}, options->threads, error))
+        return false;
+    skipped_report(&reader.skipped, input, "folded stacks", options->diagnostics);
     return true;
 }
 

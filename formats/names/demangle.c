@@ -10,6 +10,7 @@
 #endif
 
 #include "formats/base/text.h"
+#include "formats/text/words.h"
 
 enum {
     /* libiberty refuses C++ symbols over 1,024 bytes unless told otherwise, and templates pass that. It needs a few
@@ -47,12 +48,6 @@ static bool run_demangler(struct buffer *out, const char *symbol, demangler *fun
     return false;
 }
 
-static struct span before(struct span text, struct span mark)
-{
-    const char *at = span_find(text, mark);
-    return at ? span_between(text.data, at) : text;
-}
-
 bool demangle_symbol(struct buffer *out, struct span symbol)
 {
     if (span_starts_with(symbol, SPAN("__Z")) || span_starts_with(symbol, SPAN("__R"))) /* Mach-O */
@@ -60,8 +55,8 @@ bool demangle_symbol(struct buffer *out, struct span symbol)
     bool itanium = span_starts_with(symbol, SPAN("_Z"));
     if (!itanium && !span_starts_with(symbol, SPAN("_R")))
         return false;
-    struct span unversioned = before(symbol, SPAN("@"));
-    struct span core = before(unversioned, itanium ? SPAN(".llvm.") : SPAN("."));
+    struct span unversioned = text_before(symbol, SPAN("@"));
+    struct span core = text_before(unversioned, itanium ? SPAN(".llvm.") : SPAN("."));
     if (core.size > LONGEST_SYMBOL)
         return false;
     char text[LONGEST_SYMBOL + 1];
@@ -79,7 +74,7 @@ bool demangle_symbol(struct buffer *out, struct span symbol)
 static struct span without_rust_hash(struct span name)
 {
     const size_t size = strlen("::h") + RUST_HASH_DIGITS;
-    struct span path = before(name, SPAN(".llvm."));
+    struct span path = text_before(name, SPAN(".llvm."));
     if (path.size <= size)
         return name;
     struct span hash = span_after(path, path.size - size);

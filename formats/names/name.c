@@ -32,12 +32,17 @@ static void replace_separators(struct buffer *out, size_t start, char space)
     }
 }
 
+void name_make_foldable(struct buffer *out, size_t start)
+{
+    replace_separators(out, start, ' ');
+}
+
 void name_clean(struct buffer *out, struct span symbol, unsigned flags)
 {
     size_t start = out->size;
     bool demangle = !(flags & NAME_KEEP_MANGLED), from_jit = flags & NAME_FROM_JIT;
     if (demangle && symbol.size > 2 && symbol.data[0] == '_' && demangle_symbol(out, symbol)) {
-        replace_separators(out, start, ' ');
+        name_make_foldable(out, start);
         return;
     }
     unsigned traits = traits_of(symbol);
@@ -48,7 +53,7 @@ void name_clean(struct buffer *out, struct span symbol, unsigned flags)
     if (!is_rust)
         buffer_add(out, symbol);
     if (is_rust || (traits & HAS_SEPARATOR))
-        replace_separators(out, start, ' ');
+        name_make_foldable(out, start);
 }
 
 void name_clean_command(struct buffer *out, struct span command)

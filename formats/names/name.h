@@ -15,3 +15,5 @@ enum name_flag {
 void name_clean(struct buffer *out, struct span symbol, unsigned flags);
 /* Appends a command's name as a first frame: spaces become `_`, and `;` becomes `:`. */
 void name_clean_command(struct buffer *out, struct span command);
+/* For a name put together by the caller: from `start` on, `;` becomes `:` and line breaks become spaces. */
+void name_make_foldable(struct buffer *out, size_t start);

@@ -1,0 +1,36 @@
+/* The line that opens a sample in perf script's text. Any of its fields may be missing:
+ *
+ *     COMM PID/TID [CPU] MISC DATE TIME: PERIOD EVENT: PAYLOAD
+ */
+#pragma once
+
+#include "formats/base/span.h"
+
+enum header_field {
+    FIELD_COMM = 1 << 0,
+    FIELD_IDS = 1 << 1,
+    FIELD_TIME = 1 << 2,
+    FIELD_EVENT = 1 << 3,
+    FIELD_PERIOD = 1 << 4,
+    FIELD_CPU = 1 << 5,
+    FIELD_SIDE_BAND = 1 << 6, /* a PERF_RECORD_ line, which `payload` holds */
+    /* Those that all samples of one output share, whatever their event. */
+    FIELDS_OF_SHAPE = FIELD_COMM | FIELD_IDS | FIELD_TIME | FIELD_EVENT,
+};
+
+struct header_line {
+    unsigned fields;
+    struct span comm, pid, tid, event, payload; /* a lone id is taken for the thread's */
+    uint64_t time, period;                      /* nanoseconds; the event's unit */
+    bool has_narrow_id;                         /* one that perf would have padded */
+};
+
+/* The reading that explains most of the line; any text has one. With `narrow_ids`, "pool 2  1.5:" has an id. */
+void header_line_parse(struct span line, bool narrow_ids, struct header_line *header);
+
+/* Whether the line has fields that other text would not have by chance. */
+static inline bool header_line_is_certain(const struct header_line *header)
+{
+    unsigned needed = FIELD_IDS | FIELD_TIME | FIELD_EVENT;
+    return (header->fields & needed) == needed || (header->fields & FIELD_SIDE_BAND);
+}

@@ -1,0 +1,18 @@
+/* Finds the samples in a chunk of perf script's text. */
+#pragma once
+
+#include "formats/perf_script/dialect.h"
+#include "formats/perf_script/frames.h"
+#include "formats/text/chunks.h"
+#include "formats/text/scan.h"
+
+/* One for each worker. Starts zeroed but for `dialect` and `frames.options`. */
+struct script_parser {
+    const struct dialect *dialect;
+    struct script_frames frames;
+    position_list line_ends;
+};
+
+void script_parser_deinit(struct script_parser *parser);
+/* Replaces the contents of `batch`. */
+void script_parser_run(struct script_parser *parser, const struct chunk *chunk, struct script_batch *batch);
