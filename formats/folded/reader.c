@@ -80,7 +80,8 @@ static bool take_special(struct folded_reader *reader, struct span line, struct 
     struct span number = span_head(take_last_while(&line, is_not_blank), 40);
     if (kind == FOLDED_TOO_LARGE)
         return error_set(error, "the count %.*s overflows the limit of 64 bits", SPAN_ARGS(number));
-    return error_set(error, "the comma in the count %.*s may mark decimals or thousands; write it as 1234.5, as LC_ALL=C does",
+    return error_set(error,
+                     "the comma in the count %.*s may mark decimals or thousands; write it as 1234.5, as LC_ALL=C does",
                      SPAN_ARGS(number));
 }
 
@@ -160,8 +161,9 @@ static bool read_folded(struct input *input, struct profile *profile, const stru
         .workers = memory_alloc(chunks_workers(options->threads), sizeof *reader.workers),
         .batches = memory_alloc(chunks_slots(options->threads), sizeof *reader.batches),
     };
-    if (options->on_window ? !read_live(&reader, error)
-                    : !chunks_read(input, &(struct chunk_reader){&reader, cut, parse, commit}, options->threads, error))
+    if (options->on_window
+            ? !read_live(&reader, error)
+            : !chunks_read(input, &(struct chunk_reader){&reader, cut, parse, commit}, options->threads, error))
         return false;
     skipped_report(&reader.skipped, input, "folded stacks", options->diagnostics);
     return true;

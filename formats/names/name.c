@@ -2,6 +2,7 @@
 
 #include "formats/names/demangle.h"
 #include "formats/names/signature.h"
+#include "formats/text/words.h"
 
 enum {
     HAS_BRACKET = 1 << 0,
@@ -61,4 +62,26 @@ void name_clean_command(struct buffer *out, struct span command)
     size_t start = out->size;
     buffer_add(out, command);
     replace_separators(out, start, '_');
+}
+
+void name_add_unknown(struct buffer *out, struct span module, struct span address)
+{
+    size_t start = out->size;
+    buffer_add_byte(out, '[');
+    buffer_add(out, module.size ? span_basename(module) : SPAN("unknown"));
+    if (address.size)
+        buffer_format(out, " <%.*s>", SPAN_ARGS(address));
+    buffer_add_byte(out, ']');
+    name_make_foldable(out, start);
+}
+
+struct span name_take_jvm_method(struct span *rest)
+{
+    struct span all = *rest, method = text_before(all, SPAN("->"));
+    *rest = span_after(all, method.size + 2);
+    bool is_arrow = method.size && rest->size && !is_blank(method.data[method.size - 1]) && !is_blank(rest->data[0]) &&
+                    !span_ends_with(method, SPAN("operator")) && !span_starts_with(method, SPAN("RegExp"));
+    if (!is_arrow)
+        rest->size = 0;
+    return is_arrow ? method : all;
 }

@@ -17,3 +17,7 @@ void name_clean(struct buffer *out, struct span symbol, unsigned flags);
 void name_clean_command(struct buffer *out, struct span command);
 /* For a name put together by the caller: from `start` on, `;` becomes `:` and line breaks become spaces. */
 void name_make_foldable(struct buffer *out, size_t start);
+/* Appends what the stackcollapse scripts call code without a symbol: "[libz.so.1]", "[unknown]", "[unknown <5a10>]". */
+void name_add_unknown(struct buffer *out, struct span module, struct span address);
+/* JVM agents name a compiled method with those inlined into it: "outer->inner->innermost". Consumes the first. */
+struct span name_take_jvm_method(struct span *rest);

@@ -32,7 +32,8 @@ bool dialect_is_frame(const struct dialect *dialect, struct span line)
     header_line_parse(line, dialect->narrow_ids, &header);
     if ((header.fields & (FIELD_TIME | FIELD_EVENT)) && frame_line_in_payload(header.payload).size)
         return false;
-    return frame.has_brackets || frame.has_offset || (dialect->has_chains && is_blank(line.data[0]) && !header_line_is_certain(&header));
+    return frame.has_brackets || frame.has_offset ||
+           (dialect->has_chains && is_blank(line.data[0]) && !header_line_is_certain(&header));
 }
 
 /* A frame padded as perf does where it is a sample's only one. */

@@ -12,7 +12,8 @@ static bool starts_module(struct span text)
     return span_starts_with(text, SPAN(" (/")) || span_starts_with(text, SPAN(" (["));
 }
 
-/* Where the " (" of the module is in a text that ends in ")". Symbols and paths both hold brackets, not always paired. */
+/* Where the " (" of the module is in a text that ends in ")". Symbols and paths both hold brackets, not always paired.
+ */
 static const char *find_module(struct span text)
 {
     const char *balanced = NULL, *rooted = NULL;
@@ -157,9 +158,8 @@ struct span frame_line_in_payload(struct span payload)
 bool frame_line_is_trailer(struct span line)
 {
     static const char *const starts[] = {" ABI:", " ilen: ", " insn: ", "\t IPC: ", " 0x", "\t\t"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (span_starts_with(line, span_of(starts[i])))
-            return true;
+    if (starts_with_any(line, starts, COUNT_OF(starts)))
+        return true;
     return span_take(&line, SPAN("|")) && take_while(&line, is_digit).size;
 }
 
@@ -173,9 +173,8 @@ enum frame_kind frame_line_kind(struct span module)
         span_starts_with(module, SPAN("[JIT]")))
         return FRAME_JIT;
     if (span_starts_with(module, SPAN("["))) {
-        for (size_t i = 0; i < COUNT_OF(user_areas); i++)
-            if (span_starts_with(module, span_of(user_areas[i])))
-                return FRAME_NATIVE;
+        if (starts_with_any(module, user_areas, COUNT_OF(user_areas)))
+            return FRAME_NATIVE;
         return FRAME_KERNEL;
     }
     if (!take_suffix(&name, SPAN(".xz")) && !take_suffix(&name, SPAN(".gz")))

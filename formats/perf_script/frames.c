@@ -2,6 +2,7 @@
 
 #include "formats/names/name.h"
 #include "formats/perf_script/frame_line.h"
+#include "formats/text/script_options.h"
 #include "formats/text/words.h"
 
 void script_frames_deinit(struct script_frames *frames)
@@ -66,17 +67,6 @@ struct known_root script_frames_root(struct script_frames *frames, struct script
     return *root;
 }
 
-static void add_unknown_name(struct buffer *out, const struct frame_line *line, bool with_address)
-{
-    size_t start = out->size;
-    buffer_add_byte(out, '[');
-    buffer_add(out, line->module.size ? span_basename(line->module) : SPAN("unknown"));
-    if (with_address)
-        buffer_format(out, " <%.*s>", SPAN_ARGS(line->address));
-    buffer_add_byte(out, ']');
-    name_make_foldable(out, start);
-}
-
 /* ":cart.c:17", or ":libc.so.6" for "libc.so.6[9b2c0]", as stackcollapse-perf.pl has it. */
 static void add_source(struct buffer *out, struct span source)
 {
@@ -86,24 +76,6 @@ static void add_source(struct buffer *out, struct span source)
     if (source.size)
         buffer_format(out, ":%.*s", SPAN_ARGS(source));
     name_make_foldable(out, start);
-}
-
-static void set_position(struct frame_draft *draft, struct span source)
-{
-    struct span digits = take_last_while(&source, is_digit);
-    uint64_t number;
-    if (take_suffix(&source, SPAN(":")) && span_take_decimal(&digits, &number) && number && number <= UINT32_MAX) {
-        draft->file = source;
-        draft->frame.line = (uint32_t)number;
-    }
-}
-
-static bool is_named(const struct read_options *options, struct span name)
-{
-    for (size_t i = 0; i < options->skip_after_count; i++)
-        if (span_equal(name, span_of(options->skip_after[i])))
-            return true;
-    return false;
 }
 
 /* Appends the name, and says whether --skip-after has it. */
@@ -116,25 +88,14 @@ static bool add_name(struct buffer *out, const struct read_options *options, con
         take_suffix(&symbol, mark == FRAME_JIT ? SPAN("_[j]") : SPAN("_[i]"));
     bool from_jit = frame_line_kind(line->module) == FRAME_JIT;
     if (span_equal(symbol, SPAN(UNKNOWN_NAME)))
-        add_unknown_name(out, line, options->addrs);
+        name_add_unknown(out, line->module, options->addrs ? line->address : SPAN(""));
     else
-        name_clean(out, symbol, (options->no_demangle ? NAME_KEEP_MANGLED : 0) | (from_jit ? NAME_FROM_JIT : 0));
-    bool ends_stack = is_named(options, symbol) || is_named(options, span_after(buffer_span(out), start));
+        name_clean(out, symbol, script_name_flags(options) | (from_jit ? NAME_FROM_JIT : 0));
+    bool ends_stack =
+        script_ends_stack_at(options, symbol) || script_ends_stack_at(options, span_after(buffer_span(out), start));
     if (options->srcline)
         add_source(out, line->source);
     return ends_stack;
-}
-
-/* perf-map-agent names a compiled method with those inlined into it: "outer->inner->innermost". */
-static struct span take_jvm_method(struct span *rest)
-{
-    struct span all = *rest, method = text_before(all, SPAN("->"));
-    *rest = span_after(all, method.size + 2);
-    bool is_arrow = method.size && rest->size && !is_blank(method.data[method.size - 1]) && !is_blank(rest->data[0]) &&
-                    !span_ends_with(method, SPAN("operator")) && !span_starts_with(method, SPAN("RegExp"));
-    if (!is_arrow)
-        rest->size = 0;
-    return is_arrow ? method : all;
 }
 
 static struct frame_draft draft_of(const struct read_options *options, const struct frame_line *line,
@@ -145,7 +106,7 @@ static struct frame_draft draft_of(const struct read_options *options, const str
     if (!options->without_lines || !options->without_addresses)
         draft.module = line->module;
     if (!options->without_lines && !options->srcline)
-        set_position(&draft, line->source);
+        split_position(line->source, &draft.file, &draft.frame.line);
     if (!options->without_addresses && line->module.size) {
         draft.frame.address = address;
         draft.frame.has_address = true;
@@ -189,7 +150,7 @@ struct known_line script_frames_learn(struct script_frames *frames, struct scrip
     struct span rest = line.symbol;
     do {
         bool splits = kind == FRAME_JIT && known.count < UINT16_MAX - 1;
-        struct span symbol = splits ? take_jvm_method(&rest) : rest;
+        struct span symbol = splits ? name_take_jvm_method(&rest) : rest;
         known.ends_stack |= add_name(&batch->names, options, &line, symbol, draft.frame.kind);
         add_draft(frames, batch, draft);
         known.count++;

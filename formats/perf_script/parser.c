@@ -55,7 +55,8 @@ static void open_sample(struct run *run, const struct header_line *header)
     enum root_kind wanted = run->frames->options->root;
     struct known_root root = script_frames_root(run->frames, &run->batch, header);
     run->in_sample = true;
-    run->has_root = wanted >= ROOT_PID || (wanted != ROOT_NONE && ((header->fields | run->dialect->shape) & FIELD_COMM));
+    run->has_root =
+        wanted >= ROOT_PID || (wanted != ROOT_NONE && ((header->fields | run->dialect->shape) & FIELD_COMM));
     run->callee = (struct known_line){0};
     run->sample = (struct batch_sample){.start = (uint32_t)run->batch.frames.count,
                                         .period = header->period,
@@ -148,8 +149,9 @@ static void take_other_line(struct run *run, struct span line)
         if (!run->in_sample)
             open_sample(run, &(struct header_line){0});
         take_frame(run, line);
-    } else if (frame_line_is_trailer(line) || (has_frames && line.data[0] == ' ' && !span_starts_with(next, SPAN("\t")) &&
-                                               !dialect_is_frame(run->dialect, next))) {
+    } else if (frame_line_is_trailer(line) ||
+               (has_frames && line.data[0] == ' ' && !span_starts_with(next, SPAN("\t")) &&
+                !dialect_is_frame(run->dialect, next))) {
         if (has_frames)
             close_sample(run);
     } else if (line.data[0] != '#') {

@@ -1,4 +1,5 @@
-/* The text that `perf script` prints. Workers parse chunks into batches; this file puts the batches into the profile. */
+/* The text that `perf script` prints. Workers parse chunks into batches; this file puts the batches into the profile.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ enum {
 
 struct script_worker {
     struct script_parser parser;
-    char gap[128];                 /* `frame_ids` is written by whoever commits */
+    char gap[128];             /* `frame_ids` is written by whoever commits */
     ARRAY(frame_id) frame_ids; /* by the worker's own number */
 };
 
@@ -60,7 +61,8 @@ static void add_drafts(struct profile *profile, struct script_worker *worker, co
     for (size_t i = 0; i < batch->drafts.count; i++) {
         const struct frame_draft *draft = &batch->drafts.items[i];
         struct frame frame = draft->frame;
-        frame.name = profile_add_string(profile, span_after(span_head(buffer_span(&batch->names), draft->name_end), start));
+        frame.name =
+            profile_add_string(profile, span_after(span_head(buffer_span(&batch->names), draft->name_end), start));
         frame.file = profile_add_string(profile, draft->file);
         frame.module = profile_add_module(profile, draft->module, SPAN(""));
         ARRAY_PUSH(&worker->frame_ids, profile_add_frame(profile, &frame));

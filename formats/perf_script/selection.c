@@ -78,7 +78,8 @@ static void add_other_events(struct buffer *out, const struct script_selection *
         if (samples == 0 || named++ >= EVENTS_NAMED)
             continue;
         buffer_add(out, named > 1 ? SPAN(", ") : SPAN(""));
-        text_add_printable(out, id ? span_head(interner_text(&selection->events, id), 100) : SPAN("one without a name"));
+        text_add_printable(out,
+                           id ? span_head(interner_text(&selection->events, id), 100) : SPAN("one without a name"));
         buffer_format(out, " (%" PRIu64 " sample%s)", samples, samples == 1 ? "" : "s");
     }
     if (named > EVENTS_NAMED)
@@ -97,7 +98,8 @@ static void report(const struct script_selection *selection, const char *name, c
         diagnostics_note(diagnostics, "%s: --comm left out %" PRIu64 " samples", name, selection->other_comm);
     if (selection->with_period && selection->with_period < selection->taken)
         diagnostics_warn(diagnostics,
-                         "%s: %" PRIu64 " of %" PRIu64 " samples have no period and weigh 1; --samples weighs all alike",
+                         "%s: %" PRIu64 " of %" PRIu64
+                         " samples have no period and weigh 1; --samples weighs all alike",
                          name, selection->taken - selection->with_period, selection->taken);
 }
 

@@ -14,7 +14,7 @@ enum {
 };
 
 struct text_cache {
-    struct id_table table; /* an id is an index in `records` */
+    struct id_table table;   /* an id is an index in `records` */
     ARRAY(uint64_t) records; /* for each text: its size, its value, and its blocks, padded with zeros */
 };
 

@@ -112,3 +112,23 @@ static inline bool is_comment(struct span line)
 {
     return line.size && line.data[0] == '#' && (line.size == 1 || is_blank(line.data[1]));
 }
+
+static inline bool starts_with_any(struct span text, const char *const *starts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (span_starts_with(text, span_of(starts[i])))
+            return true;
+    return false;
+}
+
+/* Splits "FILE:LINE". False, with nothing set, for other text and for line 0. */
+static inline bool split_position(struct span text, struct span *file, uint32_t *line)
+{
+    struct span digits = take_last_while(&text, is_digit);
+    uint64_t number;
+    if (!take_suffix(&text, SPAN(":")) || !span_take_decimal(&digits, &number) || !number || number > UINT32_MAX)
+        return false;
+    *file = text;
+    *line = (uint32_t)number;
+    return true;
+}

@@ -1,0 +1,38 @@
+#include "formats/folded/stack_parser.h"
+
+#include <stdlib.h>
+
+#include "formats/base/limits.h"
+#include "formats/folded/frame_text.h"
+
+void stack_parser_deinit(struct stack_parser *parser)
+{
+    interner_deinit(&parser->texts);
+    free(parser->frames.items);
+    free(parser->path.items);
+}
+
+static frame_id frame_of(struct stack_parser *parser, struct span text)
+{
+    if (text.size == 0)
+        return frame_text_parse(parser->profile, text);
+    uint32_t id = interner_add(&parser->texts, text);
+    if (id > parser->frames.count)
+        ARRAY_PUSH(&parser->frames, frame_text_parse(parser->profile, text));
+    return parser->frames.items[id - 1];
+}
+
+stack_id stack_parser_add(struct stack_parser *parser, struct span text)
+{
+    if (text.size == 0)
+        return ROOT_STACK;
+    parser->path.count = 0;
+    while (parser->path.count <= LIMIT_STACK_DEPTH) {
+        const char *end = memchr(text.data, ';', text.size);
+        ARRAY_PUSH(&parser->path, frame_of(parser, end ? span_between(text.data, end) : text));
+        if (!end)
+            break;
+        text = span_between(end + 1, span_end(text));
+    }
+    return profile_add_path(parser->profile, ROOT_STACK, parser->path.items, parser->path.count);
+}
