@@ -1,22 +1,61 @@
+#include "collect/doctor.h"
 #include "collect/engine.h"
+#include "collect/events/listing.h"
 #include "collect/recording.h"
+#include "formats/base/output.h"
 
 static const char examples[] = "  collect ./prog | fold | render > out.svg\n"
                                "  collect -z -o prog.rec ./prog --its-flag\n"
                                "  collect -p 1234 -d 10 | fold | render > out.svg\n"
                                "  collect --stat ./prog\n";
 
+struct questions {
+    bool list, doctor;
+};
+
+static const struct option_spec question_specs[] = {
+    {"list", 0, OPTION_FLAG, offsetof(struct questions, list),
+     .help = "list the events that work here, or those with a given word in their name", .common = true},
+    {"doctor", 0, OPTION_FLAG, offsetof(struct questions, doctor),
+     .help = "say what this machine allows, and how to allow more", .common = true},
+    {0},
+};
+
+static const struct option_group question_options = {"This machine", question_specs, sizeof(struct questions), NULL};
+
+static bool answer(const struct questions *questions, const struct options *options, struct error *error)
+{
+    const struct recorder_settings *settings = options_values(options, &recorder_options);
+    CLEANUP(output_deinit) struct output output = {0};
+    if (!output_init(&output, settings->path, false, error))
+        return false;
+    if (questions->doctor)
+        doctor_print(output.stream);
+    return (!questions->list || listing_print(options, output.stream, error)) && output_commit(&output, error);
+}
+
+static int run(const struct options *options, const struct diagnostics *diagnostics)
+{
+    const struct questions *questions = options_values(options, &question_options);
+    struct error error;
+    if (!questions->list && !questions->doctor)
+        return recording_run(options, diagnostics);
+    return answer(questions, options, &error) ? EXIT_DONE : diagnostics_fail(diagnostics, &error);
+}
+
 int main(int argc, char **argv)
 {
     enum {
         OWN_GROUPS = 4
     };
-    const struct option_group *groups[OWN_GROUPS + ENGINE_MAX_COUNT + 1] = {&target_options, &recorder_options,
+    const struct option_group *groups[OWN_GROUPS + ENGINE_MAX_COUNT + 2] = {&target_options, &recorder_options,
                                                                             &sampling_options, &recording_options};
     struct engine_list engines = engine_list_all();
-    for (size_t i = 0, count = OWN_GROUPS; i < engines.count; i++)
+    size_t count = OWN_GROUPS;
+    for (size_t i = 0; i < engines.count; i++)
         if (engines.items[i]->options)
             groups[count++] = engines.items[i]->options;
+    groups[count] = &question_options;
     const struct command command = {.name = "collect",
                                     .summary = "Samples the stacks of a program, for fold to read.",
                                     .usage = "[OPTION...] [--] PROGRAM [ARGUMENT...]",
@@ -29,7 +68,7 @@ int main(int argc, char **argv)
     if (!options)
         return diagnostics_fail(&diagnostics, &error);
     diagnostics.quiet = options_quiet(options);
-    int status = options_answer(options, stdout) ? EXIT_DONE : recording_run(options, &diagnostics);
+    int status = options_answer(options, stdout) ? EXIT_DONE : run(options, &diagnostics);
     options_destroy(options);
     return status;
 }

@@ -40,7 +40,7 @@ struct perf_sampler {
     struct map event_of_id; /* index + 1 */
     struct relay relay;
     size_t draining; /* the ring's index */
-    bool is_paused, is_watching, misses_kernel_time;
+    bool is_paused, is_watching, has_priority, misses_kernel_time;
     uint64_t kernel_ns_at_resume, unseen_kernel_ns;
 };
 
@@ -66,6 +66,8 @@ void perf_sampler_destroy(struct perf_sampler *sampler)
     }
     for (size_t i = 0; sampler->is_watching && i < sampler->rings.all.count; i++)
         loop_unwatch(sampler->run->loop, sampler->rings.all.items[i].fd);
+    if (sampler->has_priority)
+        setpriority(PRIO_PROCESS, 0, 0);
     free(sampler->events.items);
     rings_deinit(&sampler->rings);
     scope_deinit(&sampler->scope);
@@ -267,8 +269,7 @@ static void begin(struct perf_sampler *sampler)
     for (size_t i = 0; i < sampler->rings.all.count; i++)
         loop_watch(run->loop, sampler->rings.all.items[i].fd, request_drain, run->loop);
     sampler->is_watching = true;
-    if (getpriority(PRIO_PROCESS, 0) == 0)
-        setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS);
+    sampler->has_priority = getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS) == 0;
     if (run->target->scope == SCOPE_PROGRAM)
         return;
     sampler->kernel_ns_at_resume = target_kernel_ns(run->target);
