@@ -130,6 +130,11 @@ uint64_t recorder_add_event(struct recorder *recorder, const struct perf_event_a
     return id;
 }
 
+void recorder_restate_event(struct recorder *recorder, uint64_t id, const struct event_description *description)
+{
+    preamble_write_description(&recorder->round, id, description);
+}
+
 uint64_t recorder_label(struct recorder *recorder, const char *text)
 {
     uint32_t known = interner_count(&recorder->labels), id = interner_add(&recorder->labels, span_of(text));

@@ -21,6 +21,8 @@ struct event_description {
  * perf_sample_fields. */
 uint64_t recorder_add_event(struct recorder *recorder, const struct perf_event_attr *attr,
                             const struct event_description *description, const uint64_t *ids, size_t id_count);
+/* Describes an event anew, before its first sample. */
+void recorder_restate_event(struct recorder *recorder, uint64_t id, const struct event_description *description);
 /* The id of a label, which is declared in the stream when it is first used. */
 uint64_t recorder_label(struct recorder *recorder, const char *text);
 /* Where whole records go. The pointer stays valid; the contents are taken at the end of each round. */

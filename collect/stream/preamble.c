@@ -15,7 +15,7 @@ void preamble_deinit(struct preamble *preamble)
     *preamble = (struct preamble){0};
 }
 
-static void write_description(struct buffer *out, uint64_t id, const struct event_description *description)
+void preamble_write_description(struct buffer *out, uint64_t id, const struct event_description *description)
 {
     const struct {
         const char *key;
@@ -53,7 +53,7 @@ uint64_t preamble_add_event(struct preamble *preamble, const struct perf_event_a
         size_t left = id_count - done;
         perf_write_attr(&preamble->events, attr, ids + done, left < PERF_ATTR_MAX_IDS ? left : PERF_ATTR_MAX_IDS);
         if (description)
-            write_description(&preamble->events, ids[done], description);
+            preamble_write_description(&preamble->events, ids[done], description);
     }
     return ids[0];
 }

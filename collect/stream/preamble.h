@@ -15,5 +15,6 @@ void preamble_deinit(struct preamble *preamble);
 /* As recorder_add_event. */
 uint64_t preamble_add_event(struct preamble *preamble, const struct perf_event_attr *attr,
                             const struct event_description *description, const uint64_t *ids, size_t id_count);
+void preamble_write_description(struct buffer *out, uint64_t id, const struct event_description *description);
 /* Fills `bytes`, once all events are there. */
 void preamble_complete(struct preamble *preamble, const struct run_description *run);
