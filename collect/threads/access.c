@@ -66,19 +66,27 @@ void access_warn(struct census *census, struct thread *thread, const char *cause
     diagnostics_warn(census->run->diagnostics, "cannot take the stacks of %s: %s", stat.name, cause);
 }
 
+static bool is_denial(int errno_value)
+{
+    return errno_value == EPERM || errno_value == EACCES;
+}
+
 void access_note_failure(struct census *census, struct thread *thread, int errno_value)
 {
+    struct task_call call;
     struct task_stat stat;
     struct task_status status;
+    bool is_closed = is_denial(errno_value) && !task_read_call(&thread->task, &call) && is_denial(errno);
     if (!task_read_stat(&thread->task, &stat) || !task_read_status(&thread->task, &status)) {
         thread->gone = errno == ESRCH || errno == ENOENT;
         return;
     }
-    /* A thread on its way out is refused too. */
-    if ((errno_value != EPERM && errno_value != EACCES) || !stat.mapped_bytes || thread->process->denied)
+    /* A thread on its way out is refused too, and after an exec its id may already be another's. */
+    bool has_debugger = is_denial(errno_value) && status.tracer && status.tracer != getpid();
+    if (!stat.mapped_bytes || thread->process->denied || !(is_closed || has_debugger))
         return;
     struct error error;
-    if (status.tracer)
+    if (has_debugger)
         (void)error_set(&error, "process %d is tracing it", status.tracer);
     else
         explain_denial(&thread->task, &error);
