@@ -1,0 +1,24 @@
+/* The profile that a picture carries. render writes it, and fold and the viewer read it; docs/pictures.md specifies it.
+ * It is the text of the element whose id is PAYLOAD_ID: one zlib stream, in base64. */
+#pragma once
+
+#define PAYLOAD_ID "flamepipe-profile"
+#define PAYLOAD_VERSION 1
+
+enum payload_flag {
+    PAYLOAD_REVERSED = 1 << 0, /* stacks run from the leaf to the root */
+    PAYLOAD_CHART = 1 << 1,    /* nodes are in time order, each with the gap before it */
+    PAYLOAD_DIFF = 1 << 2,     /* weights are widths; the two sides are in the viewer's part */
+};
+
+/* A node starts with a number that holds these bits, and its frame above them. */
+enum payload_node_bit {
+    NODE_RISES = 1 << 0, /* its parent is not the node before it */
+    NODE_WEIGHS = 1 << 1,
+};
+#define NODE_FRAME_SHIFT 2
+
+/* The two frames that have no text in the payload. */
+#define PAYLOAD_ROOT_FRAME 0
+#define PAYLOAD_MERGED_FRAME 1
+#define PAYLOAD_FIRST_FRAME 2

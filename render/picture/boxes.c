@@ -1,0 +1,228 @@
+#include "render/picture/boxes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "render/picture/changes.h"
+#include "render/picture/tooltip.h"
+
+#define LABEL_PADDING 3
+
+static double pixels(const struct picture *picture, const struct grid *grid, uint64_t weight)
+{
+    return (double)weight * grid->width / (double)picture->span;
+}
+
+/* The first node from `index` on that the grid shows, or the outline's count. */
+static uint32_t next_shown(const struct picture *picture, const struct grid *grid, uint32_t index)
+{
+    const struct outline *outline = &picture->outline;
+    while (
+        index && index < outline->count &&
+        (outline->nodes[index].depth >= grid->rows || pixels(picture, grid, outline->nodes[index].total) < grid->least))
+        index = outline->nodes[index].end;
+    return index;
+}
+
+uint32_t boxes_count_rows(const struct picture *picture, const struct grid *grid)
+{
+    struct grid endless = *grid;
+    endless.rows = UINT32_MAX;
+    uint32_t rows = 0;
+    for (uint32_t i = 0; i < picture->outline.count; i = next_shown(picture, &endless, i + 1)) {
+        if (picture->outline.nodes[i].depth >= rows)
+            rows = picture->outline.nodes[i].depth + 1;
+    }
+    return rows;
+}
+
+uint32_t boxes_count_wide_rows(const struct picture *picture, const struct grid *grid, uint32_t screenful)
+{
+    uint64_t total = picture->outline.nodes[0].total;
+    uint64_t *covered = memory_alloc(grid->rows, sizeof *covered);
+    uint32_t rows = screenful;
+    for (uint32_t i = 0; i < picture->outline.count; i = next_shown(picture, grid, i + 1)) {
+        const struct outline_node *node = picture->outline.nodes + i;
+        covered[node->depth] += node->total;
+        if (node->depth >= rows && (node->total > total / 20 || covered[node->depth] > total / 5))
+            rows = node->depth + 1;
+    }
+    free(covered);
+    /* A cut that saves little is not worth what it hides. */
+    return rows + screenful / 5 >= grid->rows ? grid->rows : rows;
+}
+
+double boxes_choose_least_own(const struct picture *picture, const struct grid *grid, size_t boxes)
+{
+    static const double steps[] = {0, 0.25, 0.5, 1, 1.5, 2, 3};
+    size_t counts[COUNT_OF(steps)] = {0}, step = 0;
+    for (uint32_t i = 0; i < picture->outline.count; i = next_shown(picture, grid, i + 1)) {
+        double width = pixels(picture, grid, picture->outline.nodes[i].total);
+        for (size_t at = 0; at < COUNT_OF(steps); at++)
+            counts[at] += width >= steps[at];
+    }
+    while (step + 1 < COUNT_OF(steps) && counts[step] > boxes)
+        step++;
+    return steps[step];
+}
+
+struct ruler boxes_ruler(const struct picture_options *options, double size)
+{
+    return (struct ruler){size * options->fontwidth, !options->fonttype && options->fontwidth == DEFAULT_FONTWIDTH};
+}
+
+/* Narrow frames that lie side by side in one row. */
+struct dust {
+    double left, right;
+    rgb colour;
+    bool any;
+};
+
+struct mason {
+    struct scene *scene;
+    const struct picture *picture;
+    const struct grid *grid;
+    struct ruler ruler;
+    struct dust *dust; /* by row, and one more for the marks over towers that are cut short */
+    struct buffer name, text;
+};
+
+static double row_top(const struct mason *mason, uint32_t depth)
+{
+    const struct grid *grid = mason->grid;
+    double row = mason->picture->options->inverted ? (double)depth : (double)grid->rows - 1 - depth;
+    return grid->top + row * grid->row_height;
+}
+
+static double box_height(const struct grid *grid)
+{
+    return grid->row_height > 3 ? grid->row_height - 1 : grid->row_height;
+}
+
+/* Wide boxes end on whole pixels, with one between them. cairo drops what is far below a pixel. */
+static void add_fill(struct mason *mason, double left, double right, uint32_t depth, rgb colour)
+{
+    struct fill fill = {.y = row_top(mason, depth), .height = box_height(mason->grid), .colour = colour};
+    if (right - left >= 3) {
+        fill.x = round(left);
+        fill.width = round(right) - fill.x - 1;
+    } else {
+        fill.x = round(left * 4) / 4;
+        fill.width = fmax(round((right - left) * 3.2) / 4, 0.25);
+    }
+    if (depth == mason->grid->rows) {
+        fill.y += mason->picture->options->inverted ? 0 : fill.height - 2;
+        fill.height = 2;
+    }
+    ARRAY_PUSH(&mason->scene->fills, fill);
+}
+
+static void settle_dust(struct mason *mason, uint32_t depth)
+{
+    struct dust *dust = mason->dust + depth;
+    if (dust->any)
+        add_fill(mason, dust->left, dust->right, depth, dust->colour);
+    dust->any = false;
+}
+
+static void add_dust(struct mason *mason, double left, double right, uint32_t depth, rgb colour, rgb run_colour)
+{
+    struct dust *dust = mason->dust + depth;
+    if (dust->any && left - dust->right <= fmax(mason->grid->least_own / 2, 0.25)) {
+        dust->right = right;
+        dust->colour = run_colour;
+        return;
+    }
+    settle_dust(mason, depth);
+    *dust = (struct dust){left, right, colour, true};
+}
+
+static void add_words(struct mason *mason, struct frame_box *box, rgb colour)
+{
+    const struct picture *picture = mason->picture;
+    const struct outline_node *node = picture->outline.nodes + box->node;
+    struct buffer *text = &mason->text;
+    text->size = 0;
+    tooltip_add(text, picture, node);
+    box->tooltip = scene_keep(mason->scene, buffer_span(text));
+
+    double size = picture->options->fontsize, room = box->width - 2 * LABEL_PADDING;
+    if (room < mason->ruler.letter || size > box->height + 3)
+        return;
+    box->label = (struct lettering){.x = round(box->x) + LABEL_PADDING,
+                                    .y = round(box->y + box->height / 2 + 0.33 * size),
+                                    .size = size,
+                                    .colour = colour_is_dark(colour) ? LIGHT_INK : DARK_INK};
+    mason->name.size = text->size = 0;
+    picture_add_name(&mason->name, picture, node->frame);
+    label_add(text, &mason->ruler, buffer_span(&mason->name), room);
+    box->label.text = scene_keep(mason->scene, buffer_span(text));
+
+    room -= ruler_measure(&mason->ruler, box->label.text) + size;
+    text->size = 0;
+    if (room > 0)
+        tooltip_add_aside(text, picture, node);
+    if (!text->size || ruler_measure(&mason->ruler, buffer_span(text)) > room)
+        return;
+    box->aside = box->label;
+    box->aside.text = scene_keep(mason->scene, buffer_span(text));
+    box->aside.x = round(box->x + box->width) - 1 - LABEL_PADDING;
+    box->aside.from_right = true;
+    box->aside.colour = colour_mix(box->label.colour, colour, picture->comparison ? 0 : 30);
+}
+
+static rgb node_colour(const struct picture *picture, const struct outline_node *node)
+{
+    if (!picture->comparison)
+        return picture->looks[node->frame].colour;
+    struct change change = changes_of_node(picture, node);
+    return picture->theme.diff[DIFF_SHADES + changes_shade(picture->comparison, &change)];
+}
+
+static void add_node(struct mason *mason, uint32_t index)
+{
+    const struct picture *picture = mason->picture;
+    const struct grid *grid = mason->grid;
+    const struct outline_node *node = picture->outline.nodes + index;
+    double left = grid->left + pixels(picture, grid, node->start);
+    double width = index ? pixels(picture, grid, node->total) : grid->width;
+    if (node->depth == grid->rows) {
+        add_dust(mason, left, left + width, node->depth, picture->theme.muted, picture->theme.muted);
+        return;
+    }
+    rgb colour = node_colour(picture, node);
+    if (width < grid->least_own) {
+        rgb run_colour = picture->comparison ? picture->theme.diff[DIFF_SHADES] : picture->theme.dust;
+        add_dust(mason, left, left + width, node->depth, colour, run_colour);
+        return;
+    }
+    settle_dust(mason, node->depth);
+    add_fill(mason, left, left + width, node->depth, colour);
+    if (grid->bare)
+        return;
+    struct frame_box box = {
+        .node = index, .x = left, .y = row_top(mason, node->depth), .width = width, .height = box_height(grid)};
+    add_words(mason, &box, colour);
+    ARRAY_PUSH(&mason->scene->boxes, box);
+}
+
+void boxes_lay_out(struct scene *scene, const struct picture *picture, const struct grid *grid)
+{
+    struct mason mason = {
+        .scene = scene,
+        .picture = picture,
+        .grid = grid,
+        .ruler = boxes_ruler(picture->options, picture->options->fontsize),
+        .dust = memory_alloc((size_t)grid->rows + 1, sizeof *mason.dust),
+    };
+    struct grid with_marks = *grid;
+    with_marks.rows += !grid->bare;
+    for (uint32_t i = 0; i < picture->outline.count; i = next_shown(picture, &with_marks, i + 1)) {
+        add_node(&mason, i);
+    }
+    for (uint32_t depth = 0; depth <= grid->rows; depth++)
+        settle_dust(&mason, depth);
+    free(mason.dust);
+    buffer_deinit(&mason.name);
+    buffer_deinit(&mason.text);
+}

@@ -1,0 +1,19 @@
+/* The payload that an SVG or a page carries (formats/svg/payload.h): the outline for fold, then what only the viewer
+ * reads. */
+#pragma once
+
+#include "render/picture/attributes.h"
+#include "render/picture/caption.h"
+
+/* A picture that will carry its profile. */
+struct cargo {
+    struct picture picture;
+    struct caption caption;
+    struct attribute_table attributes;
+    struct buffer payload; /* in base64 */
+};
+
+/* Merges light frames until the payload is within its limit. A page's payload also holds the table of functions. Deinit
+ * is needed on failure too. */
+bool cargo_init(struct cargo *cargo, const struct view_input *input, bool page, struct error *error);
+void cargo_deinit(struct cargo *cargo);

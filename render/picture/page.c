@@ -1,0 +1,56 @@
+/* The HTML page. All that it shows of the profile is inside the payload, and its script builds the rest. */
+#include "formats/base/text.h"
+#include "formats/base/version.h"
+#include "formats/svg/payload.h"
+#include "render/picture/cargo.h"
+#include "render/viewer/assets.h"
+
+static void put_escaped(FILE *stream, const char *text)
+{
+    CLEANUP(buffer_deinit) struct buffer printable = {0};
+    text_add_printable(&printable, span_of(text));
+    for (const char *at = buffer_text(&printable); *at; at++) {
+        if (strchr("<>&\"", *at))
+            fprintf(stream, "&#%d;", *at);
+        else
+            fputc(*at, stream);
+    }
+}
+
+static bool write_page(const struct view_input *input, FILE *stream, struct error *error)
+{
+    CLEANUP(cargo_deinit) struct cargo cargo;
+    if (!cargo_init(&cargo, input, true, error))
+        return false;
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+          "<meta name=\"generator\" content=\"flamepipe " FLAMEPIPE_VERSION "\">\n"
+          "<link rel=\"icon\" href=\"data:,\">\n"
+          "<script type=\"application/octet-stream\" id=\"" PAYLOAD_ID "\">",
+          stream);
+    fputs(buffer_text(&cargo.payload), stream);
+    fputs("</script>\n<title>", stream);
+    put_escaped(stream, cargo.caption.title);
+    fputs("</title>\n", stream);
+    if (cargo.picture.options->notes) {
+        fputs("<meta name=\"description\" content=\"", stream);
+        put_escaped(stream, cargo.picture.options->notes);
+        fputs("\">\n", stream);
+    }
+    fprintf(stream,
+            "<style>\n%s</style>\n</head>\n<body>\n"
+            "<noscript>This page needs JavaScript. <code>render FILE &gt; graph.svg</code> makes a plain image of "
+            "it.</noscript>\n<script>\n%s</script>\n</body>\n</html>\n",
+            viewer_page_style, viewer_page_script);
+    return true;
+}
+
+const struct view view_html = {
+    .name = "html",
+    .summary = "one page with the flame graph, a table, and callers and callees",
+    .extensions = (const char *const[]){"html", "htm", NULL},
+    .groups = picture_groups,
+    .shows_diff = true,
+    .write = write_page,
+    .needs_order = picture_needs_order,
+};

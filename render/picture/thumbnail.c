@@ -1,0 +1,31 @@
+#include "render/picture/thumbnail.h"
+
+#include <math.h>
+
+#include "render/picture/boxes.h"
+#include "render/picture/markup.h"
+
+#define WIDTH 360
+#define HEIGHT 120
+#define MOST_ROWS 60
+
+bool thumbnail_write(const struct view_input *input, FILE *stream, struct error *error)
+{
+    /* The full picture has given every warning already. */
+    struct view_input silent = *input;
+    silent.diagnostics = NULL;
+    CLEANUP(picture_deinit) struct picture picture;
+    if (!picture_init(&picture, &silent, true, error))
+        return false;
+    CLEANUP(scene_deinit)
+    struct scene scene = {.width = WIDTH, .height = HEIGHT, .top = picture.theme.top, .bottom = picture.theme.bottom};
+    if (profile_total_weight(picture.profile)) {
+        struct grid grid = {.width = WIDTH + 1, .least = 0.5, .least_own = 3, .bare = true};
+        grid.rows = boxes_count_rows(&picture, &grid);
+        grid.rows = (uint32_t)fmin(boxes_count_wide_rows(&picture, &grid, 15), MOST_ROWS);
+        grid.row_height = fmin(floor((double)HEIGHT / grid.rows), 20);
+        grid.top = picture.options->inverted ? 0 : HEIGHT - grid.rows * grid.row_height;
+        boxes_lay_out(&scene, &picture, &grid);
+    }
+    return markup_write(&scene, NULL, stream, error);
+}

@@ -1,0 +1,90 @@
+// Keeping the view in the URL's fragment, so that it can be reloaded, bookmarked and sent.
+
+/** @typedef {Record<string, string>} State an empty or absent value is the default */
+
+/** @returns {State} */
+export function readFragment() {
+    return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+/**
+ * @param {State} state
+ * @param {boolean} isStep whether the browser's Back should return to the view before
+ */
+export function writeFragment(state, isStep) {
+    const fragment = new URLSearchParams(Object.entries(state).filter(([, value]) => value)).toString();
+    if (fragment === location.hash.slice(1)) return;
+    const url = location.href.split('#')[0] + (fragment ? `#${fragment}` : '');
+    try {
+        history[isStep ? 'pushState' : 'replaceState'](null, '', url);
+    } catch (error) {
+        // A sandboxed frame has no history, and the viewer works without.
+        if (!(error instanceof DOMException)) throw error;
+    }
+}
+
+/**
+ * @param {number} hash
+ * @param {number} value
+ */
+function stir(hash, value) {
+    const product = Math.imul(hash ^ value, 0x9e3779b1);
+    return product ^ (product >>> 15);
+}
+
+/** Names nodes by a hash of their stack, so that a link still holds in a later picture of the same program. */
+export class NodeNames {
+    /**
+     * @param {import('./tree.js').Tree} tree
+     * @param {import('./payload.js').Frame[]} frames
+     */
+    constructor(tree, frames) {
+        this.tree = tree;
+        this.frames = frames;
+        /** @type {Int32Array[]} */
+        this.halves = [];
+    }
+
+    // Two hashes, as one of 32 bits would confuse some of 300,000 nodes.
+    hashes() {
+        const { count, frame, parent, gap } = this.tree;
+        while (this.halves.length < 2) {
+            const seed = this.halves.length + 1;
+            const ofFrame = this.frames.map(({ text, kind }) => {
+                const spelling = text + kind;
+                let hash = seed;
+                for (let i = 0; i < spelling.length; i++) hash = stir(hash, spelling.charCodeAt(i));
+                return hash;
+            });
+            const half = new Int32Array(count);
+            for (let node = 1; node < count; node++) {
+                // A chart repeats its stacks, so there the node's place counts too.
+                half[node] = stir(stir(half[parent[node]], gap ? node : seed), ofFrame[frame[node]]);
+            }
+            this.halves.push(half);
+        }
+        return this.halves;
+    }
+
+    /** @param {number} node */
+    nameOf(node) {
+        if (node === 0) return '';
+        return this.hashes()
+            .map((half) => (half[node] >>> 0).toString(36).padStart(7, '0'))
+            .join('');
+    }
+
+    /**
+     * The root, for a name that no node has.
+     * @param {string} name
+     */
+    find(name) {
+        if (!name) return 0;
+        const [first, second] = this.hashes();
+        const wanted = [name.slice(0, 7), name.slice(7)].map((digits) => parseInt(digits, 36) | 0);
+        return Math.max(
+            first.findIndex((hash, node) => hash === wanted[0] && second[node] === wanted[1]),
+            0,
+        );
+    }
+}

@@ -1,0 +1,123 @@
+// The keyboard.
+
+import { element } from './dom.js';
+import { calleesOf, isWithin } from './tree.js';
+
+/** @typedef {import('./viewer.js').Viewer} Viewer */
+
+/** @param {boolean} isDiff */
+export function makeHelp(isDiff) {
+    const rows = [
+        ['Click, Enter', 'zoom to a frame'],
+        ['\u2190 \u2191 \u2192 \u2193', 'move between frames'],
+        ['Backspace', 'back to the zoom before'],
+        ['0, Home', 'the whole graph'],
+        ['/, Ctrl+F', 'search by regular expression'],
+        ['n, N', 'next and previous match'],
+        ['Esc', 'end the search, then the zoom'],
+        ['c', 'copy the frame\u2019s name'],
+        ...(isDiff ? [['b, a, d', 'before, after, diff']] : []),
+        ['?', 'this list'],
+    ];
+    const lines = rows.map(([keys, action]) => element('tr', '', element('th', '', keys), element('td', '', action)));
+    const help = element('div', 'fp-help', element('table', '', ...lines));
+    help.hidden = true;
+    return help;
+}
+
+/**
+ * The nearest frame in the same row, to the left (-1) or the right (1).
+ * @param {import('./painter.js').View} view
+ * @param {number} from
+ * @param {number} direction
+ */
+function neighbourOf({ tree, zoom, edges, total }, from, direction) {
+    let best = from;
+    let nearest = Infinity;
+    for (let node = zoom; node < tree.end[zoom]; node = tree.depth[node] < tree.depth[from] ? node + 1 : tree.end[node]) {
+        const distance = (edges[node] - edges[from]) * direction;
+        const visible = total[node] > total[zoom] / 2000;
+        if (tree.depth[node] === tree.depth[from] && visible && distance > 0 && distance < nearest) {
+            [best, nearest] = [node, distance];
+        }
+    }
+    return best;
+}
+
+/**
+ * The widest callee, or below the zoomed frame the one that leads to it.
+ * @param {import('./painter.js').View} view
+ * @param {number} from
+ */
+function calleeOf({ tree, zoom, total }, from) {
+    const callees = calleesOf(tree, from).filter((node) => total[node] > 0 && (from >= zoom || isWithin(tree, node, zoom)));
+    return callees.reduce((best, node) => (best === from || total[node] > total[best] ? node : best), from);
+}
+
+/** @param {Viewer} viewer */
+function escape(viewer) {
+    if (!viewer.help.hidden) viewer.toggleHelp();
+    else if (viewer.state.search) viewer.update({ search: '' }, false);
+    else viewer.zoomTo(0);
+}
+
+/**
+ * @param {Viewer} viewer
+ * @returns {Record<string, () => unknown>}
+ */
+function bindings(viewer) {
+    const { view, toolbar, profile } = viewer;
+    const at = viewer.stage.isDrawn(viewer.stage.marked) ? viewer.stage.marked : view.zoom;
+    const outward = () => viewer.select(calleeOf(view, at));
+    const inward = () => viewer.select(view.tree.parent[at]);
+    /** @param {string} side */
+    const showSide = (side) => () => view.tree.shade && viewer.update({ side });
+    return {
+        ArrowUp: profile.settings.inverted ? inward : outward,
+        ArrowDown: profile.settings.inverted ? outward : inward,
+        ArrowLeft: () => viewer.select(neighbourOf(view, at, -1)),
+        ArrowRight: () => viewer.select(neighbourOf(view, at, 1)),
+        Enter: () => viewer.zoomTo(at),
+        Backspace: () => viewer.back(),
+        Home: () => viewer.zoomTo(0),
+        0: () => viewer.zoomTo(0),
+        Escape: () => escape(viewer),
+        '/': () => (toolbar.search.focus(), toolbar.search.select()),
+        n: () => viewer.stepMatch(1),
+        N: () => viewer.stepMatch(-1),
+        c: () => viewer.copyName(at),
+        b: showSide('before'),
+        a: showSide('after'),
+        d: showSide(''),
+        '?': () => viewer.toggleHelp(),
+    };
+}
+
+/**
+ * @param {Viewer} viewer
+ * @param {KeyboardEvent} event
+ */
+function actionFor(viewer, event) {
+    const { key, target } = event;
+    if (event.ctrlKey || event.metaKey) return key === 'f' ? bindings(viewer)['/'] : undefined;
+    if (event.altKey || target instanceof HTMLSelectElement) return undefined;
+    if (target === viewer.toolbar.search) {
+        if (key !== 'Enter' && key !== 'Escape') return undefined;
+        return () => {
+            if (key === 'Enter') return viewer.stepMatch(event.shiftKey ? -1 : 1);
+            viewer.update({ search: '' }, false);
+            return viewer.stage.element.focus();
+        };
+    }
+    return key === 'Enter' && target instanceof HTMLButtonElement ? undefined : bindings(viewer)[key];
+}
+
+/** @param {Viewer} viewer */
+export function listenToKeys(viewer) {
+    addEventListener('keydown', (event) => {
+        const action = actionFor(viewer, event);
+        if (!action) return;
+        event.preventDefault();
+        action();
+    });
+}

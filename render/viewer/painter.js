@@ -1,0 +1,206 @@
+// Draws the rows that are on screen: boxes on a canvas, and labels as text over it.
+
+import { cssColour, element, isDark } from './dom.js';
+import { fitLabel, shorterForms } from './label.js';
+import { formatChange } from './text.js';
+import { AFTER, BEFORE, isWithin } from './tree.js';
+
+/**
+ * What to draw.
+ * @typedef {object} View
+ * @property {import('./tree.js').Tree} tree
+ * @property {Float64Array} total the amounts that give the widths
+ * @property {Float64Array} edges
+ * @property {number} whole the amount that is 100%
+ * @property {number} zoom the node that fills the width
+ * @property {boolean[]|null} matches by frame
+ * @property {number[]} matchedNodes
+ * @property {boolean[]|null} outlined by frame
+ *
+ * Where it goes.
+ * @typedef {object} Viewport
+ * @property {number} width
+ * @property {number} height
+ * @property {number} firstDepth
+ * @property {number} lastDepth
+ * @property {(depth: number) => number} topOf
+ * @property {(node: number) => [left: number, width: number]} extentOf
+ */
+
+const MATCH_COLOUR = 0xf06ee6;
+const PADDING = 3;
+// A narrower frame's callees are not visited.
+export const FAINTEST = 0.1;
+
+export class Painter {
+    /** @param {import('./payload.js').Profile} profile */
+    constructor({ frames, settings }) {
+        this.frames = frames;
+        this.settings = settings;
+        this.canvas = element('canvas', '');
+        this.labels = element('div', 'fp-labels');
+        this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
+        this.boxHeight = settings.rowHeight > 3 ? settings.rowHeight - 1 : settings.rowHeight;
+        /** @type {string[][]} */
+        this.forms = [];
+        /** @type {Map<string, number>} */
+        this.widths = new Map();
+    }
+
+    /** @param {string} text */
+    measure = (text) => {
+        let width = this.widths.get(text);
+        if (width === undefined) this.widths.set(text, (width = this.context.measureText(text).width));
+        return width;
+    };
+
+    /**
+     * @param {View} view
+     * @param {number} node
+     */
+    colourOf({ tree, matches }, node) {
+        if (matches?.[tree.frame[node]] && !tree.shade) return MATCH_COLOUR;
+        return tree.shade ? this.settings.shades[tree.shade[node] + 4] : this.frames[tree.frame[node]].colour;
+    }
+
+    /**
+     * The few characters at a wide box's right end: its share, or how it changed.
+     * @param {View} view
+     * @param {number} node
+     */
+    asideOf({ tree, total, whole }, node) {
+        if (tree.shade) {
+            if (!tree.shade[node]) return '';
+            if (!tree.total[BEFORE][node] || !tree.total[AFTER][node]) return tree.total[AFTER][node] ? 'new' : 'gone';
+            const amounts = this.settings.bySelf && tree.interval ? tree.self : tree.total;
+            return formatChange(amounts[AFTER][node] - amounts[BEFORE][node], this.settings);
+        }
+        const share = (100 * total[node]) / whole;
+        const narrows = total[tree.parent[node]] - total[node] >= 0.005 * total[tree.parent[node]];
+        return narrows ? `${share.toFixed(share < 0.095 ? 3 : share < 9.95 ? 1 : 0)}%` : '';
+    }
+
+    /**
+     * @param {View} view
+     * @param {number} node
+     * @param {[x: number, y: number, width: number]} box
+     * @param {boolean} faded
+     */
+    makeLabel(view, node, [x, y, width], faded) {
+        const frame = view.tree.frame[node];
+        const room = width - 2 * PADDING;
+        const text = fitLabel((this.forms[frame] ??= shorterForms(this.frames[frame].text)), room, this.measure);
+        if (!text) return null;
+        const ink = faded ? 'fp-faded' : isDark(this.colourOf(view, node)) ? 'fp-light' : '';
+        const label = element('div', ink, element('span', 'fp-name', text));
+        const aside = this.asideOf(view, node);
+        if (aside && this.measure(text) + this.measure(aside) + this.settings.fontSize <= room) {
+            label.append(element('span', view.tree.shade ? 'fp-change' : 'fp-share', aside));
+        }
+        label.style.cssText = `left:${x}px;top:${y}px;width:${width}px`;
+        return label;
+    }
+
+    /**
+     * @param {View} view
+     * @param {Viewport} viewport
+     * @param {number} node
+     * @param {DocumentFragment} labels
+     */
+    drawBox(view, viewport, node, labels) {
+        const { context, settings } = this;
+        const frame = view.tree.frame[node];
+        const [left, extent] = viewport.extentOf(node);
+        const x = extent >= 3 ? Math.round(left) : left;
+        const width = extent >= 3 ? Math.round(left + extent) - x - 1 : 0.8 * extent;
+        const y = viewport.topOf(view.tree.depth[node]);
+        const faded = view.matches ? !view.matches[frame] : node < view.zoom;
+        context.globalAlpha = faded ? 0.35 : 1;
+        context.fillStyle = cssColour(this.colourOf(view, node));
+        context.fillRect(x, y, width, this.boxHeight);
+        context.globalAlpha = 1;
+        if (view.outlined?.[frame] || (view.tree.shade && view.matches?.[frame])) {
+            context.strokeStyle = cssColour(view.outlined?.[frame] ? settings.theme.ink : MATCH_COLOUR);
+            context.strokeRect(x + 0.75, y + 0.75, Math.max(width - 1.5, 0.1), this.boxHeight - 1.5);
+        }
+        const labelled = extent > 2 * settings.fontSize && settings.fontSize <= this.boxHeight + 3;
+        const label = labelled ? this.makeLabel(view, node, [x, y, width], faded) : null;
+        if (label) labels.append(label);
+    }
+
+    /**
+     * Frames under a pixel wide tint the pixel that they lie in.
+     * @param {Viewport} viewport
+     * @param {Float32Array} cover by row and pixel
+     * @param {number} colour
+     */
+    drawDust(viewport, cover, colour) {
+        const { context } = this;
+        context.fillStyle = cssColour(colour);
+        for (let at = 0; at < cover.length; at++) {
+            if (!cover[at]) continue;
+            context.globalAlpha = Math.min(0.25 + cover[at], 1);
+            const y = viewport.topOf(viewport.firstDepth + Math.floor(at / viewport.width));
+            context.fillRect(at % viewport.width, y, 1, this.boxHeight);
+        }
+        context.globalAlpha = 1;
+    }
+
+    /**
+     * A match is marked however narrow it is.
+     * @param {View} view
+     * @param {Viewport} viewport
+     */
+    drawNarrowMatches(view, viewport) {
+        const marked = new Set();
+        this.context.fillStyle = cssColour(MATCH_COLOUR);
+        for (const node of view.matchedNodes) {
+            const depth = view.tree.depth[node];
+            if (!isWithin(view.tree, view.zoom, node) || depth < viewport.firstDepth || depth > viewport.lastDepth) continue;
+            const [left, width] = viewport.extentOf(node);
+            const pixel = depth * viewport.width + Math.floor(left);
+            if (width >= 1 || marked.has(pixel)) continue;
+            marked.add(pixel);
+            this.context.fillRect(Math.floor(left), viewport.topOf(depth), 1, this.boxHeight);
+        }
+    }
+
+    /** @param {Viewport} viewport */
+    clear({ width, height }) {
+        const { canvas, context, settings } = this;
+        canvas.width = Math.round(width * devicePixelRatio);
+        canvas.height = Math.round(height * devicePixelRatio);
+        canvas.style.cssText = `width:${width}px;height:${height}px`;
+        context.scale(devicePixelRatio, devicePixelRatio);
+        context.font = `${settings.fontSize}px ${settings.fonts}`;
+        context.lineWidth = 1.5;
+    }
+
+    /**
+     * @param {View} view
+     * @param {Viewport} viewport
+     */
+    paint(view, viewport) {
+        const { tree, zoom } = view;
+        const { firstDepth, lastDepth } = viewport;
+        const least = Math.max(this.settings.leastPixels, this.settings.leastShare * viewport.width);
+        const labels = document.createDocumentFragment();
+        const cover = new Float32Array(Math.max(lastDepth - firstDepth + 1, 0) * viewport.width);
+        this.clear(viewport);
+        for (let node = zoom; node > 0; ) {
+            node = tree.parent[node];
+            if (tree.depth[node] >= firstDepth && tree.depth[node] <= lastDepth) this.drawBox(view, viewport, node, labels);
+        }
+        for (let node = zoom; node < tree.end[zoom]; ) {
+            const depth = tree.depth[node];
+            const [left, width] = viewport.extentOf(node);
+            const shown = depth >= firstDepth && depth <= lastDepth && width >= least;
+            if (shown && width >= 1) this.drawBox(view, viewport, node, labels);
+            else if (shown) cover[(depth - firstDepth) * viewport.width + Math.floor(left)] += width;
+            node = width < Math.max(least, FAINTEST) || depth >= lastDepth ? tree.end[node] : node + 1;
+        }
+        this.drawDust(viewport, cover, tree.shade ? this.settings.shades[4] : this.settings.theme.dust);
+        this.drawNarrowMatches(view, viewport);
+        this.labels.replaceChildren(labels);
+    }
+}

@@ -1,0 +1,79 @@
+// Names and amounts as people read them, spelled as formats/base/text.c and formats/model/amount.c spell them.
+
+const strictDecoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+const UNPRINTABLE = /[\p{Cc}\ufffe\uffff]/u;
+
+/** @param {Uint8Array} bytes */
+function decodeIfPrintable(bytes) {
+    try {
+        const text = strictDecoder.decode(bytes);
+        return UNPRINTABLE.test(text) ? null : text;
+    } catch {
+        return null;
+    }
+}
+
+/** @param {Uint8Array} bytes */
+export function printable(bytes) {
+    let text = decodeIfPrintable(bytes);
+    if (text !== null) return text;
+    text = '';
+    for (let at = 0; at < bytes.length; ) {
+        const lead = bytes[at];
+        const size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 1;
+        const character = decodeIfPrintable(bytes.subarray(at, at + size));
+        text += character ?? `\\x${lead.toString(16).padStart(2, '0')}`;
+        at += character === null ? 1 : size;
+    }
+    return text;
+}
+
+const groupedFormat = new Intl.NumberFormat('en-US', { maximumFractionDigits: 2, signDisplay: 'negative' });
+
+/** @param {number} amount */
+export function grouped(amount) {
+    return groupedFormat.format(amount);
+}
+
+/**
+ * @param {number} amount
+ * @param {number} step
+ * @param {string[]} names
+ */
+function scaled(amount, step, names) {
+    let at = 0;
+    for (; at + 1 < names.length && Math.abs(amount) >= 999.5; at++) amount /= step;
+    const size = Math.abs(amount);
+    const whole = size >= 99.95 || (at === 0 && Number.isInteger(amount));
+    return `${whole ? grouped(Math.round(amount)) : amount.toFixed(size >= 9.995 ? 1 : 2)} ${names[at]}`;
+}
+
+/**
+ * @param {number} amount
+ * @param {{unit: string, event: string, countName: string|null, factor: number}} measure
+ */
+export function formatAmount(amount, { unit, event, countName, factor }) {
+    amount *= factor;
+    if (countName !== null) return `${grouped(amount)} ${countName}`;
+    const time = ['nanoseconds', 'microseconds', 'milliseconds', 'seconds'].indexOf(unit);
+    if (time >= 0) return scaled(amount * 1000 ** time, 1000, ['ns', '\u00b5s', 'ms', 's']);
+    if (unit === 'bytes') return scaled(amount, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
+    const name = (unit === 'count' ? event : unit) || 'samples';
+    return `${grouped(amount)} ${name === 'samples' && Math.abs(amount) === 1 ? 'sample' : name}`;
+}
+
+/**
+ * @param {number} amount
+ * @param {Parameters<typeof formatAmount>[1]} measure
+ */
+export function formatChange(amount, measure) {
+    return (amount > 0 ? '+' : '') + formatAmount(amount, measure);
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+export function formatShare(part, whole) {
+    return `${(whole > 0 ? (100 * part) / whole : 0).toFixed(2)}%`;
+}
