@@ -132,9 +132,7 @@ static bool read_lines(struct reader *reader)
 {
     struct importer *importer = &reader->importer;
     struct span line;
-    for (uint64_t start = input_offset(importer->input); input_line(importer->input, &line);
-         start = input_offset(importer->input)) {
-        bool ended = input_offset(importer->input) - start > line.size;
+    for (bool ended; importer_next_line(importer, &line, &ended);) {
         bool may_be_cut = reader->ends_with_totals || input_was_cut(importer->input);
         if (!ended && may_be_cut && !span_starts_with(line, SPAN("totals:")))
             break;

@@ -8,6 +8,15 @@ void importer_deinit(struct importer *importer)
     buffer_deinit(&importer->scratch);
 }
 
+bool importer_next_line(struct importer *importer, struct span *line, bool *ended)
+{
+    uint64_t start = input_offset(importer->input);
+    if (!input_line(importer->input, line))
+        return false;
+    *ended = input_offset(importer->input) - start > line->size;
+    return true;
+}
+
 static void add_final_name(struct buffer *out, struct span name)
 {
     for (size_t i = 0; i < name.size; i++) {

@@ -25,6 +25,8 @@ struct importer {
 
 void importer_deinit(struct importer *importer);
 
+/* As input_line. `*ended` says whether the line has its line end, without which it may have been cut. */
+bool importer_next_line(struct importer *importer, struct span *line, bool *ended);
 /* The cleaned name; UNKNOWN_NAME for an empty one. */
 string_id importer_name(struct importer *importer, struct span symbol);
 /* A frame with nothing but this name, such as TRUNCATED_NAME, below `parent`. */

@@ -140,9 +140,7 @@ static bool read_records(struct heap_reader *reader)
 {
     struct importer *importer = reader->process.importer;
     struct span line;
-    for (uint64_t start = input_offset(importer->input); input_line(importer->input, &line);
-         start = input_offset(importer->input)) {
-        bool ended = input_offset(importer->input) - start > line.size;
+    for (bool ended; importer_next_line(importer, &line, &ended);) {
         line = span_trim(line);
         if (span_equal(line, SPAN("MAPPED_LIBRARIES:")) || span_equal(line, SPAN("--- Memory map: ---"))) {
             importer->profile->facts.complete = true;

@@ -65,7 +65,9 @@ static uint32_t add_path(struct texts *texts, struct span path, struct buffer *s
 static bool read_lines(struct mappings *mappings, struct texts *texts, struct importer *importer)
 {
     struct span line, path, name;
-    while (input_line(importer->input, &line)) {
+    for (bool ended; importer_next_line(importer, &line, &ended);) {
+        if (!ended && span_trim(line).size)
+            importer_warn_cut(importer, "its last mappings may be missing");
         line = span_head(span_trim(line), PATH_BYTES);
         struct mapping mapping = {0};
         if (parse_mapping(line, &mapping, &path)) {

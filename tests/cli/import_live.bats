@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# Reading what the real profilers write.
+load helpers
+
+setup() {
+    common_setup
+    PROGRAMS=$DATA/exchange/programs
+}
+
+need_library() {
+    [[ -z $(LD_PRELOAD=$1 env true 2>&1) ]] || skip "$1 is not installed"
+}
+
+build_allocate() {
+    cc -O1 -g -pthread "$PROGRAMS/allocate.c" -o allocate
+}
+
+# weight FILE REGEX: the sum of the lines that match.
+weight() {
+    grep -E "$2" "$1" | total -
+}
+
+@test "gperftools' libprofiler" {
+    need_library libprofiler.so.0
+    build_sample split
+    CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=200 LD_PRELOAD=libprofiler.so.0 ./split 1 2>log
+    fold cpu.prof >out
+    [[ $(header out .samples) == $(sed -n 's|.*bytes = \([0-9]*\)/.*|\1|p' log | sort -n | tail -n 1) ]]
+    # The forked child is not in this profile, so shares are of the other 85%.
+    near "$(share out '^\[truncated\];descend;')" 35 12
+    near "$(share out ';main;sort_pair;.*compare')" 24 12
+    near "$(share out ';blend;mix_\[i\]')" 18 12
+
+    mv split moved
+    fold --binary moved cpu.prof | cmp - <(sed 's/"command":"[^"]*"/"command":"split"/' out)
+}
+
+@test "gperftools' tcmalloc" {
+    need_library libtcmalloc.so.4
+    build_allocate
+    HEAPPROFILE=heap LD_PRELOAD=libtcmalloc.so.4 ./allocate
+    fold heap.0001.heap >inuse
+    [[ $(weight inuse ';main;keep ') == 10000000 ]]
+    run ! grep churn inuse
+    fold --event alloc_space heap.0001.heap >allocated
+    [[ $(weight allocated ';churn ') == 300000 ]]
+}
+
+@test "callgrind, however it is asked to dump" {
+    need valgrind callgrind_annotate
+    build_allocate
+    valgrind -q --tool=callgrind --callgrind-out-file=plain ./allocate
+    local self
+    self=$(callgrind_annotate --auto=no --threshold=100 plain | tr -d , | awk '/allocate.c:branch/ { sum += $1 } END { print sum }')
+    for flags in '--compress-strings=no --compress-pos=no' '--dump-instr=yes --collect-jumps=yes --cache-sim=yes' \
+        '--separate-threads=yes --separate-callers=3 --dump-line=no --dump-instr=yes' \
+        '--separate-threads=yes --combine-dumps=yes --dump-every-bb=10000 --dump-bb=yes'; do
+        rm -f dump*
+        # shellcheck disable=SC2086 # several flags
+        valgrind -q --tool=callgrind $flags --callgrind-out-file=dump ./allocate
+        find . -name 'dump*' -empty -delete
+        fold dump* >out 2>err
+        run ! grep warning err
+        [[ $(total out) == $(awk '/^totals:/ { sum += $2 } END { print sum }' dump*) ]]
+        [[ $(weight out ';main(;branch)+ ') == "$self" ]]
+        grep -q ';churn;malloc' out
+    done
+}
+
+@test "cachegrind" {
+    need valgrind
+    build_allocate
+    valgrind -q --tool=cachegrind --cachegrind-out-file=dump ./allocate
+    [[ $(fold dump | total -) == $(awk '/^summary:/ { print $2 }' dump) ]]
+}
+
+@test "node --cpu-prof" {
+    need node
+    cat >burn.js <<'END'
+function spin(rounds) { let x = 1; for (let i = 0; i < rounds; i++) x = (x * 31 + i) | 0; return x; }
+function heavy() { return spin(3e6); }
+for (let i = 0; i < 40; i++) heavy();
+END
+    node --no-turbo-inlining --cpu-prof --cpu-prof-name=burn.cpuprofile burn.js
+    fold --samples burn.cpuprofile >out
+    [[ $(total out) == $(jq '.samples | length' burn.cpuprofile) ]]
+    between "$(share out '\(anonymous burn.js:1\);heavy;spin ')" 30 100
+    fold --lines burn.cpuprofile >out
+    grep -q "heavy ($PWD/burn.js:2);spin ($PWD/burn.js:1)" out
+    between "$(total out)" 1 "$(jq '(.endTime - .startTime) * 1100' burn.cpuprofile)"
+}
+
+@test "Go's CPU and heap profiles" {
+    need go
+    GOCACHE=${GOCACHE:-$BATS_RUN_TMPDIR/go-cache} go build -o burn "$PROGRAMS/burn.go"
+    ./burn
+    fold cpu.pb.gz >out
+    go tool pprof -raw cpu.pb.gz >raw
+    [[ $(total out) == $(awk '/^ *[0-9]+ +[0-9]+:/ { sum += $2 } END { printf "%.0f", sum }' raw) ]]
+    near "$(share out '^runtime.main;main.main;main.heavy;main.spin_\[i\]')" 75 20
+
+    fold heap.pb.gz >out 2>err
+    [[ $(header out .event) == inuse_space && $(weight out ';main.keep ') == 8388608 ]]
+    grep -q 'alloc_objects, alloc_space, inuse_objects' err
+    fold --event alloc_objects heap.pb.gz >out
+    [[ $(weight out ';main.keep ') == 8 ]]
+}
