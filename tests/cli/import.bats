@@ -87,7 +87,7 @@ repeat() {
 }
 
 @test "callgrind: a cycle that nothing calls, and a callee without its file" {
-    printf '%s\n' 'events: T' fl=a fn=f '1 3' cfn=g 'calls=1 1' '1 9' fl=b fn=g '1 4' cfn=f 'calls=1 1' '1 8' >cycle
+    printf '%s\n' 'events: T' fl=a fn=f '1 3' cfn=g 'calls=1 1' '1 9' fl=b fn=g '1 4' cfn=f 'calls=1 1' '1 5' >cycle
     [[ $(stacks cycle) == $'f 3\nf;g 4' ]]
 }
 
