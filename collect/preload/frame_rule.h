@@ -1,0 +1,21 @@
+/* How to get from a frame to its caller, for the simple rules that nearly all compiled code has at its calls. */
+#pragma once
+
+#include <stdint.h>
+
+enum rule_kind {
+    RULE_COMPLEX, /* only the full unwinder can do it */
+    RULE_LAST,    /* the root of a stack, or code without unwind tables */
+    RULE_FROM_SP,
+    RULE_FROM_FP,
+};
+
+/* The caller's stack pointer is `frame_words` above SP or FP, and the return address is the word below it. */
+struct frame_rule {
+    uint32_t kind : 2;
+    uint32_t saved_fp_words : 8; /* below the caller's stack pointer; 0 where FP is unchanged */
+    uint32_t frame_words : 22;
+};
+
+/* From the .eh_frame of the module that holds the call. */
+struct frame_rule frame_rule_find(uintptr_t return_address);

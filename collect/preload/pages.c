@@ -1,0 +1,55 @@
+#include "collect/preload/pages.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collect/preload/machine.h"
+
+bool pages_grow(struct pages *pages, size_t size)
+{
+    size_t capacity = machine_page_up(size > 2 * pages->capacity ? size : 2 * pages->capacity + 1);
+    long data = pages->data ? syscall(SYS_mremap, pages->data, pages->capacity, capacity, (long)MREMAP_MAYMOVE)
+                            : syscall(SYS_mmap, NULL, capacity, (long)(PROT_READ | PROT_WRITE),
+                                      (long)(MAP_PRIVATE | MAP_ANONYMOUS), -1L, 0L);
+    if (data == -1 || data == 0)
+        return false;
+    *pages = (struct pages){(void *)data, capacity};
+    return true;
+}
+
+void pages_deinit(struct pages *pages)
+{
+    if (pages->data)
+        syscall(SYS_munmap, pages->data, pages->capacity);
+    *pages = (struct pages){0};
+}
+
+int pages_open(const char *path, int flags)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC);
+}
+
+void pages_close(int fd)
+{
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+}
+
+bool pages_read_file(struct pages *pages, const char *path)
+{
+    int fd = pages_open(path, O_RDONLY);
+    size_t size = 0;
+    long count = -1;
+    while (fd >= 0 && pages_reserve(pages, size + 4 * MACHINE_PAGE_BYTES)) {
+        count = syscall(SYS_read, fd, (char *)pages->data + size, pages->capacity - size - 1);
+        if (count <= 0) {
+            ((char *)pages->data)[size] = '\0';
+            break;
+        }
+        size += (size_t)count;
+    }
+    pages_close(fd);
+    return count == 0;
+}

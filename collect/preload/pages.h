@@ -1,0 +1,27 @@
+/* The library's own memory and files, by plain system calls: these reach no hook, take no lock and are no cancellation
+ * points, so they may be used inside malloc and in a signal handler. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Starts zeroed. */
+struct pages {
+    void *data;
+    size_t capacity;
+};
+
+bool pages_grow(struct pages *pages, size_t size);
+void pages_deinit(struct pages *pages);
+
+/* Room for `size` bytes in all, the new ones zero. May move `data`. */
+static inline bool pages_reserve(struct pages *pages, size_t size)
+{
+    return (pages->data && size <= pages->capacity) || pages_grow(pages, size);
+}
+
+/* -1 on failure. */
+int pages_open(const char *path, int flags);
+void pages_close(int fd);
+/* Replaces the contents with the file's, and a NUL. */
+bool pages_read_file(struct pages *pages, const char *path);

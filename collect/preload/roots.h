@@ -1,0 +1,16 @@
+/* Where a leak check starts: globals, thread-local storage, stacks, registers and the program's anonymous mappings. */
+#pragma once
+
+#include "collect/preload/marker.h"
+#include "collect/preload/world.h"
+
+/* Before the first allocation, and before the library maps any memory of its own. */
+void roots_note_start(void);
+/* Adds the modules' writable segments. Asks the loader, so it comes before the lock is taken and the threads stop. */
+bool roots_note_modules(void);
+/* The calling thread as it was when it called `function`. The frames since then are none of the program's, and their
+ * unused slots hold old pointers. Not under the lock either. */
+void roots_describe_caller(struct stopped_thread *self, uintptr_t function);
+
+/* `threads` starts with the calling one. */
+void roots_mark(struct marker *marker, const struct stopped_thread *threads);
