@@ -1,5 +1,6 @@
 /* The hooks on mmap. Under --heap-mmap each anonymous mapping counts in full, and under --leaks it is a root: language
- * runtimes keep their objects there. The lock is held over the system call, so the table changes in the kernel's order. */
+ * runtimes keep their objects there. The lock is held over the system call, so the table changes in the kernel's order.
+ */
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "collect/preload/pages.h"
+#include "collect/preload/raw.h"
 
 struct block {
     uintptr_t address; /* 0 in a free slot */

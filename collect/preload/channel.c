@@ -6,10 +6,9 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "collect/preload/pages.h"
+#include "collect/preload/raw.h"
 
 /* Not getenv, which some programs, such as bash, replace with one that is not ready yet. */
 static const char *find_variable(void)
@@ -38,7 +37,7 @@ static int open_shared(const char *value)
     memcpy(path, value, (size_t)(name - value));
     if (syscall(SYS_readlinkat, AT_FDCWD, path, link, sizeof link - 1) < 0)
         return -1;
-    return strstr(link, name) ? pages_open(path, O_RDWR) : -1;
+    return strstr(link, name) ? raw_open(path, O_RDWR) : -1;
 }
 
 bool channel_attach(struct channel *channel)
@@ -55,7 +54,7 @@ bool channel_attach(struct channel *channel)
     }
     long address =
         syscall(SYS_mmap, NULL, sizeof(struct shared), (long)(PROT_READ | PROT_WRITE), (long)MAP_SHARED, (long)fd, 0L);
-    pages_close(fd);
+    raw_close(fd);
     if (address == -1)
         return false;
     channel->shared = (struct shared *)address;
@@ -121,7 +120,7 @@ static bool write_message(struct channel *channel, struct message message, const
     uint64_t end = head + sizeof message + message_padded(message.size);
     bool fits;
     while (!(fits = has_room(channel, end)) && reader_lives(channel) && message.kind != MESSAGE_TICK)
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 500000}, NULL);
+        raw_sleep_ms(1);
     if (fits) {
         head = put(shared, head, &message, sizeof message);
         head = put(shared, head, first, first_size);

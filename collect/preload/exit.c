@@ -2,25 +2,24 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "collect/preload/heap.h"
 #include "collect/preload/roots.h"
 
-#define MOVE_PATIENCE_MS 2000
+#define MOVE_PATIENCE_MS 5000
 
 static _Atomic bool is_armed;
 
 /* A block in the middle of a realloc is in no table, so what it points to would seem lost. */
 static bool lock_when_nothing_moves(void)
 {
-    for (int tries = 0; tries < 10 * MOVE_PATIENCE_MS && process_lock(); tries++) {
+    heap.holds_moves = true;
+    for (int waited = 0; waited < MOVE_PATIENCE_MS && process_lock(); waited++) {
         if (heap.moving == 0)
             return true;
         process_unlock();
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL);
+        raw_sleep_ms(1);
     }
     return false;
 }
@@ -66,7 +65,7 @@ static void check_before_end(uintptr_t function, int status)
     static _Atomic bool is_running;
     this_thread.inside = true;
     while (atomic_exchange(&is_running, true))
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+        raw_sleep_ms(1);
 
     sigset_t all, mask;
     sigfillset(&all);
@@ -80,6 +79,7 @@ static void check_before_end(uintptr_t function, int status)
             process.next._exit(status);
         process_unlock();
     }
+    heap.holds_moves = false;
     is_armed = false;
     is_running = false;
     this_thread.inside = false;

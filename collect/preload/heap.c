@@ -135,6 +135,8 @@ void heap_remove(void *block)
 
 bool heap_begin_move(void *block, struct block *old)
 {
+    while (UNLIKELY(heap.holds_moves) && process_is_recorded() && !this_thread.forking)
+        raw_sleep_ms(1);
     if (!process_lock())
         return false;
     bool found = take_out((uintptr_t)block, old);
@@ -177,6 +179,7 @@ void heap_after_fork(void)
 {
     heap.inherited_stacks = heap.stacks.last_id;
     heap.moving = 0;
+    heap.holds_moves = false;
     stacks_forget(&heap.stacks);
     backtrace_after_fork();
     heap_sampler = (struct sampler){0};

@@ -15,8 +15,10 @@ struct heap {
     struct stacks stacks;
     uint32_t inherited_stacks; /* blocks with stacks up to this one are the parent's to report */
     _Atomic size_t moving;     /* blocks that are out of the table during a realloc */
+    _Atomic bool holds_moves;  /* no further realloc may begin */
     bool is_incomplete;
-    /* Counts the tracked blocks by hash, so that most calls of free need no lock. A count that reaches the top stays. */
+    /* Counts the tracked blocks by hash, so that most calls of free need no lock. A count that reaches the top stays.
+     */
     _Atomic uint8_t filter[1 << HEAP_FILTER_BITS];
 };
 

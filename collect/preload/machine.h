@@ -18,7 +18,10 @@
 /* Columns of call frame information. */
 #define MACHINE_DWARF_FP 6
 #define MACHINE_DWARF_SP 7
-#define MACHINE_DWARF_CALLEE_SAVED {3, 6, 12, 13, 14, 15}
+#define MACHINE_DWARF_CALLEE_SAVED                                                                                     \
+    {                                                                                                                  \
+        3, 6, 12, 13, 14, 15                                                                                           \
+    }
 
 struct machine_registers {
     uintptr_t pc, sp;
@@ -37,10 +40,22 @@ static inline void machine_read_context(struct machine_registers *registers, con
 {
     const greg_t *saved = context->uc_mcontext.gregs;
     struct user_regs_struct user = {
-        .rax = saved[REG_RAX], .rbx = saved[REG_RBX], .rcx = saved[REG_RCX], .rdx = saved[REG_RDX],
-        .rsi = saved[REG_RSI], .rdi = saved[REG_RDI], .rbp = saved[REG_RBP], .rsp = saved[REG_RSP],
-        .r8 = saved[REG_R8],   .r9 = saved[REG_R9],   .r10 = saved[REG_R10], .r11 = saved[REG_R11],
-        .r12 = saved[REG_R12], .r13 = saved[REG_R13], .r14 = saved[REG_R14], .r15 = saved[REG_R15],
+        .rax = saved[REG_RAX],
+        .rbx = saved[REG_RBX],
+        .rcx = saved[REG_RCX],
+        .rdx = saved[REG_RDX],
+        .rsi = saved[REG_RSI],
+        .rdi = saved[REG_RDI],
+        .rbp = saved[REG_RBP],
+        .rsp = saved[REG_RSP],
+        .r8 = saved[REG_R8],
+        .r9 = saved[REG_R9],
+        .r10 = saved[REG_R10],
+        .r11 = saved[REG_R11],
+        .r12 = saved[REG_R12],
+        .r13 = saved[REG_R13],
+        .r14 = saved[REG_R14],
+        .r15 = saved[REG_R15],
         .rip = saved[REG_RIP],
     };
     *registers = (struct machine_registers){.pc = user.rip, .sp = user.rsp};

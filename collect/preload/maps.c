@@ -5,7 +5,7 @@
 bool maps_read(struct pages *text)
 {
     /* /proc/self/maps is empty once the main thread has left. */
-    return pages_read_file(text, "/proc/thread-self/maps");
+    return raw_read_file(text, "/proc/thread-self/maps");
 }
 
 /* Also skips the character after the digits. */

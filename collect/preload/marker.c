@@ -35,7 +35,7 @@ bool marker_init(struct marker *marker, const struct blocks *blocks)
     if (!blocks_sort(blocks, &marker->blocks) || !pages_reserve(&marker->pending, marker->count * sizeof(size_t)) ||
         !find_readable(&marker->readable))
         return false;
-    marker->pagemap = pages_open("/proc/thread-self/pagemap", O_RDONLY);
+    marker->pagemap = raw_open("/proc/thread-self/pagemap", O_RDONLY);
     for (size_t i = 0; i < marker->count; i++)
         if (marker_block(marker, i)->is_root)
             reach(marker, i);
@@ -47,7 +47,7 @@ void marker_deinit(struct marker *marker)
     pages_deinit(&marker->blocks);
     pages_deinit(&marker->pending);
     pages_deinit(&marker->readable.items);
-    pages_close(marker->pagemap);
+    raw_close(marker->pagemap);
 }
 
 /* The last block that starts at or before the address. */

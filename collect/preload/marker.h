@@ -1,4 +1,5 @@
-/* Finds the blocks that can be reached from some memory. Any aligned word that points at a block, or into it, counts. */
+/* Finds the blocks that can be reached from some memory. Any aligned word that points at a block, or into it, counts.
+ */
 #pragma once
 
 #include "collect/preload/blocks.h"

@@ -24,3 +24,5 @@ $(PRELOAD_LIBRARY): $(PRELOAD_OBJECTS)
 	@echo "  LINK  $@"
 	@$(CC) -shared -static-libgcc $(PRELOAD_FLAGS) -Wl,--as-needed,-z,now,-z,defs,-z,nodelete \
 	    $(call without_instruments,$(LDFLAGS)) $^ -ldl -o $@
+
+$(BUILD)/unit/preload/tables_test: $(patsubst %,$(BUILD)/obj/collect/preload/%.o,blocks ranges raw sampler stacks)

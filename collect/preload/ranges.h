@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "collect/preload/pages.h"
+#include "collect/preload/raw.h"
 
 struct range {
     uintptr_t start, end;

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "collect/preload/process.h"
@@ -50,12 +49,16 @@ static bool has_stopped(pid_t tid)
 /* A main thread that has left stays listed, and the kernel's io_uring workers take no signals. */
 static bool runs_no_code(const char *tid, struct pages *text)
 {
-    enum { FIELDS_BEFORE_FLAGS = 6, PF_EXITING = 0x4, PF_IO_WORKER = 0x10 };
+    enum {
+        FIELDS_BEFORE_FLAGS = 6,
+        PF_EXITING = 0x4,
+        PF_IO_WORKER = 0x10
+    };
     char path[64];
     if (strlen(tid) > 20)
         return true;
     stpcpy(stpcpy(stpcpy(path, "/proc/self/task/"), tid), "/stat");
-    const char *at = pages_read_file(text, path) ? strrchr(text->data, ')') : NULL;
+    const char *at = raw_read_file(text, path) ? strrchr(text->data, ')') : NULL;
     for (int field = 0; at && field <= FIELDS_BEFORE_FLAGS; field++)
         at = strchr(at + 1, ' ');
     return at && (strtoul(at, NULL, 10) & (PF_EXITING | PF_IO_WORKER));
@@ -64,7 +67,7 @@ static bool runs_no_code(const char *tid, struct pages *text)
 /* The number of threads that still run, or -1. */
 static long visit_running(bool sends_signal, struct pages *text)
 {
-    int fd = pages_open("/proc/self/task", O_RDONLY | O_DIRECTORY);
+    int fd = raw_open("/proc/self/task", O_RDONLY | O_DIRECTORY);
     pid_t self = (pid_t)syscall(SYS_gettid);
     _Alignas(struct dirent64) char entries[1024];
     long running = 0, size;
@@ -80,7 +83,7 @@ static long visit_running(bool sends_signal, struct pages *text)
                 syscall(SYS_tgkill, process.pid, tid, STOP_SIGNAL);
         }
     }
-    pages_close(fd);
+    raw_close(fd);
     return size < 0 ? -1 : running;
 }
 
@@ -92,7 +95,7 @@ bool world_stop(struct stopped_thread **threads)
         /* A thread may start another before it stops, so the list is read until it holds no news. */
         for (int waited = 0; running > 0 && waited < PATIENCE_MS; waited++) {
             running = visit_running(waited % RESEND_EVERY_MS == 0, &text);
-            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+            raw_sleep_ms(1);
         }
     }
     pages_deinit(&text);

@@ -1,5 +1,5 @@
-/* The library's own memory and files, by plain system calls: these reach no hook, take no lock and are no cancellation
- * points, so they may be used inside malloc and in a signal handler. */
+/* The library's own memory, files and waits, by plain system calls: these reach no hook, take no lock and are no
+ * cancellation points, so they may be used inside malloc and in a signal handler. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +21,9 @@ static inline bool pages_reserve(struct pages *pages, size_t size)
 }
 
 /* -1 on failure. */
-int pages_open(const char *path, int flags);
-void pages_close(int fd);
+int raw_open(const char *path, int flags);
+void raw_close(int fd);
 /* Replaces the contents with the file's, and a NUL. */
-bool pages_read_file(struct pages *pages, const char *path);
+bool raw_read_file(struct pages *pages, const char *path);
+/* Keeps errno. A signal may cut it short. */
+void raw_sleep_ms(int count);

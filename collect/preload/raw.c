@@ -1,8 +1,10 @@
-#include "collect/preload/pages.h"
+#include "collect/preload/raw.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "collect/preload/machine.h"
@@ -26,20 +28,20 @@ void pages_deinit(struct pages *pages)
     *pages = (struct pages){0};
 }
 
-int pages_open(const char *path, int flags)
+int raw_open(const char *path, int flags)
 {
     return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC);
 }
 
-void pages_close(int fd)
+void raw_close(int fd)
 {
     if (fd >= 0)
         syscall(SYS_close, fd);
 }
 
-bool pages_read_file(struct pages *pages, const char *path)
+bool raw_read_file(struct pages *pages, const char *path)
 {
-    int fd = pages_open(path, O_RDONLY);
+    int fd = raw_open(path, O_RDONLY);
     size_t size = 0;
     long count = -1;
     while (fd >= 0 && pages_reserve(pages, size + 4 * MACHINE_PAGE_BYTES)) {
@@ -50,6 +52,13 @@ bool pages_read_file(struct pages *pages, const char *path)
         }
         size += (size_t)count;
     }
-    pages_close(fd);
+    raw_close(fd);
     return count == 0;
+}
+
+void raw_sleep_ms(int count)
+{
+    int saved_errno = errno;
+    syscall(SYS_nanosleep, &(struct timespec){count / 1000, count % 1000 * 1000000L}, NULL);
+    errno = saved_errno;
 }
