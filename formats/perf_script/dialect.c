@@ -29,11 +29,12 @@ bool dialect_is_frame(const struct dialect *dialect, struct span line)
         return true;
     /* Its tab became spaces, or was lost; but "add 4100 ... (/bin/add)" is a sample. */
     struct header_line header;
-    header_line_parse(line, dialect->narrow_ids, &header);
-    if ((header.fields & (FIELD_TIME | FIELD_EVENT)) && frame_line_in_payload(header.payload).size)
+    header_line_parse(line, dialect->hints, &header);
+    if (header.fields && frame_line_in_payload(header.payload).size)
         return false;
-    return frame.has_brackets || frame.has_offset ||
-           (dialect->has_chains && is_blank(line.data[0]) && !header_line_is_certain(&header));
+    if (!is_blank(line.data[0]))
+        return frame.has_offset || span_find(line, SPAN(" (/")) || span_find(line, SPAN(" (["));
+    return frame.has_brackets || frame.has_offset || (dialect->has_chains && !header_line_is_certain(&header));
 }
 
 /* A frame padded as perf does where it is a sample's only one. */
@@ -45,13 +46,7 @@ static bool is_lone_frame(struct span line)
 
 static bool starts_chain(const struct dialect *dialect, struct span line)
 {
-    struct header_line header;
-    if (!dialect_is_frame(dialect, line) || is_lone_frame(line))
-        return false;
-    if (line.data[0] == '\t')
-        return true;
-    header_line_parse(line, dialect->narrow_ids, &header);
-    return !((header.fields & FIELD_COMM) && frame_line_in_payload(header.payload).size);
+    return dialect_is_frame(dialect, line) && !is_lone_frame(line);
 }
 
 static void count_header(struct survey *survey, const struct header_line *header)
@@ -67,7 +62,7 @@ static void survey_line(struct survey *survey, const struct dialect *dialect, st
 {
     struct header_line header;
     struct frame_line frame;
-    header_line_parse(line, dialect->narrow_ids, &header);
+    header_line_parse(line, dialect->hints, &header);
     bool has_chain = starts_chain(dialect, next), is_certain = header_line_is_certain(&header);
     bool has_frame = frame_line_parse(has_chain ? next : frame_line_in_payload(header.payload), &frame);
     if (is_comment(line) && !has_chain && !is_certain)
@@ -116,15 +111,15 @@ static unsigned commonest(const size_t *shapes)
 void dialect_survey(struct span prefix, struct dialect *dialect)
 {
     struct survey survey;
-    *dialect = (struct dialect){.narrow_ids = true};
+    *dialect = (struct dialect){.hints.narrow_ids = true};
     survey_text(prefix, dialect, &survey);
     if (survey.samples && !survey.padded_ids && (survey.without_id || !survey.long_ids)) {
         struct survey narrow = survey;
-        dialect->narrow_ids = false;
+        dialect->hints.narrow_ids = false;
         survey_text(prefix, dialect, &survey);
         survey.evident += narrow.evident;
     }
-    dialect->shape = commonest(survey.samples ? survey.shapes : survey.loose_shapes);
+    dialect->hints.shape = commonest(survey.samples ? survey.shapes : survey.loose_shapes);
     dialect->has_chains = survey.chains > 0;
     dialect->has_modules = survey.with_module * 2 > survey.samples;
     dialect->headerless = survey.headerless_chains * 2 > survey.samples;
@@ -137,15 +132,13 @@ void dialect_survey(struct span prefix, struct dialect *dialect)
 bool dialect_opens_record(const struct dialect *dialect, struct span line, struct span next, bool in_sample,
                           struct header_line *header)
 {
-    header_line_parse(line, dialect->narrow_ids, header);
+    header_line_parse(line, dialect->hints, header);
     if (header_line_is_certain(header))
         return true;
-    if (dialect->has_chains && starts_chain(dialect, line))
+    if (dialect->headerless || frame_line_is_trailer(line) || (dialect->has_chains && starts_chain(dialect, line)))
         return false;
-    bool is_usual = (header->fields & FIELDS_OF_SHAPE) == dialect->shape;
-    if (dialect->headerless)
-        return false;
-    if (is_usual && (dialect->shape & ~FIELD_COMM) && (!is_comment(line) || (header->fields & FIELD_TIME)))
+    bool is_usual = (header->fields & FIELDS_OF_SHAPE) == dialect->hints.shape;
+    if (is_usual && (dialect->hints.shape & ~FIELD_COMM) && (!is_comment(line) || (header->fields & FIELD_TIME)))
         return true;
     if (starts_chain(dialect, next))
         return is_usual || !in_sample;

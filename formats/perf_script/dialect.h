@@ -5,8 +5,7 @@
 #include "formats/perf_script/header_line.h"
 
 struct dialect {
-    unsigned shape;   /* the FIELDS_OF_SHAPE of most samples */
-    bool narrow_ids;  /* for header_line_parse */
+    struct header_hints hints;
     bool has_chains;  /* some samples have their frames on lines of their own */
     bool has_modules; /* frames end in one */
     bool headerless;  /* an empty line is all that opens a sample */

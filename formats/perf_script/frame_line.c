@@ -145,7 +145,8 @@ struct span frame_line_in_payload(struct span payload)
     }
     if (last.size) {
         last = up_to_frame_end(last);
-        return last.data == first || is_plainly_frame(last) ? last : SPAN("");
+        bool is_padded = span_ends_with(span_between(payload.data, last.data), SPAN("  "));
+        return last.data == first || is_padded || is_plainly_frame(last) ? last : SPAN("");
     }
     /* Text whose padding was lost. */
     struct frame_line frame;

@@ -11,6 +11,11 @@ enum {
     PERIOD_WIDTH = 10,
     ADDRESS_WIDTH = 16,
     NANOSECOND_DIGITS = 9,
+    MISC_WIDTH = 6,
+    /* Beside 2 for each field. A time is rarely there by chance, and one that follows an id never. */
+    TIME_SCORE = 8,
+    USUAL_SCORE = 16,
+    ID_AND_TIME_SCORE = 32,
 };
 
 /* A word and the blanks before it, less the one that ends the field before. */
@@ -48,6 +53,14 @@ static bool is_event(struct span word)
 static bool is_misc_letter(char byte)
 {
     return byte && strchr("KUHGgMESp", byte);
+}
+
+static bool is_misc(const struct field *field, bool follows_fields)
+{
+    if (!consists_of(field->word, is_misc_letter))
+        return false;
+    size_t padding = field->after.size - without_leading_blanks(field->after).size;
+    return follows_fields || field->word.size + padding >= MISC_WIDTH;
 }
 
 static bool is_date(struct span word)
@@ -123,7 +136,7 @@ static int parse_fields(struct span rest, bool starts_line, bool narrow_ids, str
         accept_field(header, FIELD_IDS, &field);
     if (is_cpu(field.word))
         accept_field(header, FIELD_CPU, &field);
-    if (header->fields && consists_of(field.word, is_misc_letter))
+    if (is_misc(&field, header->fields))
         accept_field(header, 0, &field);
     if (is_date(field.word)) {
         accept_field(header, 0, &field);
@@ -141,7 +154,8 @@ static int parse_fields(struct span rest, bool starts_line, bool narrow_ids, str
     }
     header->payload = field.from;
     bool explains_all = field.word.size == 0 || (field.width >= ADDRESS_WIDTH && consists_of(field.word, is_hex_digit));
-    return 2 * __builtin_popcount(header->fields) + (header->fields & FIELD_TIME ? 8 : 0) + explains_all;
+    int for_time = !(header->fields & FIELD_TIME) ? 0 : header->fields & FIELD_IDS ? ID_AND_TIME_SCORE : TIME_SCORE;
+    return 2 * __builtin_popcount(header->fields) + for_time + explains_all;
 }
 
 static bool allows_long_comm(const struct header_line *header)
@@ -149,21 +163,23 @@ static bool allows_long_comm(const struct header_line *header)
     return (header->fields & FIELD_TIME) || ((header->fields & FIELD_IDS) && (header->fields & FIELD_EVENT));
 }
 
-void header_line_parse(struct span line, bool narrow_ids, struct header_line *header)
+void header_line_parse(struct span line, struct header_hints hints, struct header_line *header)
 {
     line = without_trailing_blanks(line);
     const char *start = without_leading_blanks(line).data;
     int best = -1;
     for (struct span rest = line, comm = {start, 0}; comm.size <= LONGEST_COMM; comm = span_between(start, rest.data)) {
         struct header_line tried = {.comm = comm};
-        int score = parse_fields(rest, comm.size == 0, narrow_ids, &tried);
+        int score = parse_fields(rest, comm.size == 0, hints.narrow_ids, &tried);
+        tried.fields |= comm.size ? FIELD_COMM : 0;
+        bool is_usual = hints.shape && (tried.fields & FIELDS_OF_SHAPE) == hints.shape;
+        score += is_usual ? USUAL_SCORE : 0;
         bool fits = comm.size <= KERNEL_COMM_BYTES || (allows_long_comm(&tried) && line.data[0] != '#');
         /* Where no field is found at all, the first word is more likely a name than a payload. */
         if (fits && (score > best || (best == 0 && header->comm.size == 0))) {
             best = score;
             *header = tried;
-            header->fields |= comm.size ? FIELD_COMM : 0;
-            if ((tried.fields & FIELD_TIME) && (tried.fields & FIELD_IDS))
+            if ((tried.fields & FIELD_TIME) && (tried.fields & FIELD_IDS) && (is_usual || !hints.shape))
                 return;
         }
         struct field field = field_at(rest, false);

@@ -25,8 +25,14 @@ struct header_line {
     bool has_narrow_id;                         /* one that perf would have padded */
 };
 
-/* The reading that explains most of the line; any text has one. With `narrow_ids`, "pool 2  1.5:" has an id. */
-void header_line_parse(struct span line, bool narrow_ids, struct header_line *header);
+/* What the other samples of the text suggest, for lines that can be read in two ways. */
+struct header_hints {
+    unsigned shape;  /* the FIELDS_OF_SHAPE of most samples; 0 if not known */
+    bool narrow_ids; /* "pool 2  1.5:" has a thread id */
+};
+
+/* The reading that explains most of the line; any text has one. */
+void header_line_parse(struct span line, struct header_hints hints, struct header_line *header);
 
 /* Whether the line has fields that other text would not have by chance. */
 static inline bool header_line_is_certain(const struct header_line *header)

@@ -56,7 +56,7 @@ static void open_sample(struct run *run, const struct header_line *header)
     struct known_root root = script_frames_root(run->frames, &run->batch, header);
     run->in_sample = true;
     run->has_root =
-        wanted >= ROOT_PID || (wanted != ROOT_NONE && ((header->fields | run->dialect->shape) & FIELD_COMM));
+        wanted >= ROOT_PID || (wanted != ROOT_NONE && ((header->fields | run->dialect->hints.shape) & FIELD_COMM));
     run->callee = (struct known_line){0};
     run->sample = (struct batch_sample){.start = (uint32_t)run->batch.frames.count,
                                         .period = header->period,
@@ -88,7 +88,7 @@ static bool is_source(const struct run *run, struct span line)
     if (!frame_line_is_source(line))
         return false;
     struct header_line header;
-    header_line_parse(line, run->dialect->narrow_ids, &header);
+    header_line_parse(line, run->dialect->hints, &header);
     return !(header.fields & FIELD_TIME) && !frame_line_in_payload(header.payload).size;
 }
 
@@ -170,7 +170,7 @@ static bool is_cut_short(const struct run *run, struct span last)
     if (frame_line_is_source(last))
         return false;
     struct header_line header;
-    header_line_parse(last, run->dialect->narrow_ids, &header);
+    header_line_parse(last, run->dialect->hints, &header);
     bool is_chain = run->in_sample && (last.data[0] == '\t' || dialect_is_frame(run->dialect, last));
     if (!frame_line_parse(is_chain ? last : frame_line_in_payload(header.payload), &frame))
         return is_chain || ((run->dialect->has_chains || run->dialect->has_modules) && (header.fields & FIELD_TIME));

@@ -117,7 +117,7 @@ static enum root_kind root_of(const struct dialect *dialect, const struct read_o
     if (options->skip_after_count)
         return ROOT_NONE;
     return options->root != ROOT_UNSTATED && options->root != ROOT_COMM ? options->root
-           : dialect->shape & FIELD_COMM                                ? ROOT_COMM
+           : dialect->hints.shape & FIELD_COMM                          ? ROOT_COMM
                                                                         : ROOT_NONE;
 }
 
