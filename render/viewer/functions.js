@@ -29,7 +29,8 @@ function sumBy(tree, nameOf) {
         const name = nameOf(node);
         if (name === null) continue;
         let row = rows.get(name);
-        if (!row) rows.set(name, (row = { name, self: selves.map(() => 0), total: selves.map(() => 0), countedUpTo: 0 }));
+        if (!row)
+            rows.set(name, (row = { name, self: selves.map(() => 0), total: selves.map(() => 0), countedUpTo: 0 }));
         for (let i = 0; i < selves.length; i++) {
             row.self[i] += selves[i][node];
             if (node >= row.countedUpTo) row.total[i] += totals[i][node];
@@ -45,7 +46,9 @@ function sumBy(tree, nameOf) {
  * @param {FunctionRow[]} exact rows that render made from the whole profile, which the tree's give way to
  */
 export function sumFunctions(tree, frames, exact) {
-    const rows = sumBy(tree, (node) => (exact.length && tree.frame[node] === MERGED_FRAME ? null : frames[tree.frame[node]].name));
+    const rows = sumBy(tree, (node) =>
+        exact.length && tree.frame[node] === MERGED_FRAME ? null : frames[tree.frame[node]].name,
+    );
     for (const row of exact) rows.set(row.name, row);
     return rows;
 }
@@ -59,7 +62,9 @@ export function sumNeighbours(tree, frames, name) {
     /** @param {number} node */
     const nameAt = (node) => frames[tree.frame[node]].name;
     const chosen = frames.map((frame, i) => i > 0 && frame.name === name);
-    const callers = sumBy(tree, (node) => (chosen[tree.frame[node]] && tree.parent[node] ? nameAt(tree.parent[node]) : null));
+    const callers = sumBy(tree, (node) =>
+        chosen[tree.frame[node]] && tree.parent[node] ? nameAt(tree.parent[node]) : null,
+    );
     const callees = sumBy(tree, (node) => (chosen[tree.frame[tree.parent[node]]] ? nameAt(node) : null));
     return { callers: [...callers.values()], callees: [...callees.values()] };
 }

@@ -34,7 +34,11 @@ export function makeHelp(isDiff) {
 function neighbourOf({ tree, zoom, edges, total }, from, direction) {
     let best = from;
     let nearest = Infinity;
-    for (let node = zoom; node < tree.end[zoom]; node = tree.depth[node] < tree.depth[from] ? node + 1 : tree.end[node]) {
+    for (
+        let node = zoom;
+        node < tree.end[zoom];
+        node = tree.depth[node] < tree.depth[from] ? node + 1 : tree.end[node]
+    ) {
         const distance = (edges[node] - edges[from]) * direction;
         const visible = total[node] > total[zoom] / 2000;
         if (tree.depth[node] === tree.depth[from] && visible && distance > 0 && distance < nearest) {
@@ -50,7 +54,9 @@ function neighbourOf({ tree, zoom, edges, total }, from, direction) {
  * @param {number} from
  */
 function calleeOf({ tree, zoom, total }, from) {
-    const callees = calleesOf(tree, from).filter((node) => total[node] > 0 && (from >= zoom || isWithin(tree, node, zoom)));
+    const callees = calleesOf(tree, from).filter(
+        (node) => total[node] > 0 && (from >= zoom || isWithin(tree, node, zoom)),
+    );
     return callees.reduce((best, node) => (best === from || total[node] > total[best] ? node : best), from);
 }
 

@@ -17,9 +17,11 @@ function angleGroup(name, start) {
 function withoutTemplates(name) {
     let kept = '';
     let at = 0;
-    for (let open; (open = name.indexOf('<', at)) >= 0; ) {
+    for (let open; (open = name.indexOf('<', at)) >= 0;) {
         const before = name.slice(at, open);
-        const symbol = before.endsWith('operator') ? (/^<(=>|<=?)?/.exec(name.slice(open, open + 3))?.[0].length ?? 0) : 0;
+        const symbol = before.endsWith('operator')
+            ? (/^<(=>|<=?)?/.exec(name.slice(open, open + 3))?.[0].length ?? 0)
+            : 0;
         const size = symbol || angleGroup(name, open);
         const group = size ? name.slice(open, open + size) : name.slice(open);
         at = open + group.length;

@@ -24,7 +24,8 @@ class Page {
         this.threads = new Map();
         for (const node of calleesOf(tree, 0)) {
             const frame = tree.frame[node];
-            if (frame !== MERGED_FRAME) this.threads.set(frame, (this.threads.get(frame) ?? 0) + tree.total[WIDTH][node]);
+            if (frame !== MERGED_FRAME)
+                this.threads.set(frame, (this.threads.get(frame) ?? 0) + tree.total[WIDTH][node]);
         }
         this.treeOf = remembering((/** @type {string|undefined} */ thread) => {
             const frame = [...this.threads.keys()].find((each) => frames[each].text === thread);
@@ -32,8 +33,12 @@ class Page {
         });
         this.reversedOf = remembering((/** @type {Tree} */ part) => this.reverse(part));
         // Turning a chart round twice merges its repeated stacks.
-        this.mergedOf = remembering((/** @type {Tree} */ part) => (part.gap ? reverseTree(this.reversedOf(part)) : part));
-        this.functionsOf = remembering((/** @type {Tree} */ part) => sumFunctions(part, frames, part === tree ? settings.functions : []));
+        this.mergedOf = remembering((/** @type {Tree} */ part) =>
+            part.gap ? reverseTree(this.reversedOf(part)) : part,
+        );
+        this.functionsOf = remembering((/** @type {Tree} */ part) =>
+            sumFunctions(part, frames, part === tree ? settings.functions : []),
+        );
         this.fillFunctions = remembering(this.fillFunctions.bind(this));
         this.fillNeighbours = remembering(this.fillNeighbours.bind(this));
 
@@ -62,7 +67,7 @@ class Page {
     makeViews() {
         return switcher(
             [
-                ['plain', this.profile.tree.gap ? 'In time' : 'Top down', 'Callees on their callers'],
+                ['plain', this.profile.tree.gap ? 'In time' : 'Call tree', 'Callees on their callers'],
                 ['heavy', 'Left heavy', 'The heaviest callee first'],
                 ['reversed', 'Reversed', 'Merged from the leaves: who calls what takes the time'],
             ],
@@ -136,10 +141,17 @@ class Page {
     fillFunctions(tree, search, sort) {
         let rows = [...this.functionsOf(tree).values()];
         if (search) {
-            const matches = matchFrames(rows.map(({ name }) => ({ name, text: name })), search);
+            const matches = matchFrames(
+                rows.map(({ name }) => ({ name, text: name })),
+                search,
+            );
             rows = rows.filter((_, i) => matches[i]);
         }
-        this.functions.fill(rows, [...this.columns(tree, 'self', 'Self'), ...this.columns(tree, 'total', 'Total')], sort);
+        this.functions.fill(
+            rows,
+            [...this.columns(tree, 'self', 'Self'), ...this.columns(tree, 'total', 'Total')],
+            sort,
+        );
     }
 
     /**
@@ -168,4 +180,6 @@ class Page {
     }
 }
 
-loadProfile(document.getElementById('flamepipe-profile')?.textContent ?? '').then((profile) => new Page(profile).start());
+loadProfile(document.getElementById('flamepipe-profile')?.textContent ?? '').then((profile) =>
+    new Page(profile).start(),
+);

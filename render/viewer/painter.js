@@ -156,7 +156,8 @@ export class Painter {
         this.context.fillStyle = cssColour(MATCH_COLOUR);
         for (const node of view.matchedNodes) {
             const depth = view.tree.depth[node];
-            if (!isWithin(view.tree, view.zoom, node) || depth < viewport.firstDepth || depth > viewport.lastDepth) continue;
+            if (!isWithin(view.tree, view.zoom, node) || depth < viewport.firstDepth || depth > viewport.lastDepth)
+                continue;
             const [left, width] = viewport.extentOf(node);
             const pixel = depth * viewport.width + Math.floor(left);
             if (width >= 1 || marked.has(pixel)) continue;
@@ -187,11 +188,12 @@ export class Painter {
         const labels = document.createDocumentFragment();
         const cover = new Float32Array(Math.max(lastDepth - firstDepth + 1, 0) * viewport.width);
         this.clear(viewport);
-        for (let node = zoom; node > 0; ) {
+        for (let node = zoom; node > 0;) {
             node = tree.parent[node];
-            if (tree.depth[node] >= firstDepth && tree.depth[node] <= lastDepth) this.drawBox(view, viewport, node, labels);
+            if (tree.depth[node] >= firstDepth && tree.depth[node] <= lastDepth)
+                this.drawBox(view, viewport, node, labels);
         }
-        for (let node = zoom; node < tree.end[zoom]; ) {
+        for (let node = zoom; node < tree.end[zoom];) {
             const depth = tree.depth[node];
             const [left, width] = viewport.extentOf(node);
             const shown = depth >= firstDepth && depth <= lastDepth && width >= least;

@@ -68,7 +68,7 @@ export function reverseTree(tree) {
     /** @type {number[][]} */
     const [frames, parents, ...selves] = Array.from({ length: 2 + tree.self.length }, () => []);
     const pile = [{ frame: ROOT_FRAME, parent: 0, depth: 0, leaves: all, last: false }];
-    for (let group; (group = pile.pop()); ) {
+    for (let group; (group = pile.pop());) {
         const node = frames.push(group.frame) - 1;
         parents.push(group.parent);
         selves.forEach((column) => column.push(0));
@@ -90,10 +90,15 @@ export function reverseTree(tree) {
         } else if (going.length === 1) {
             pile.push({ ...place, frame: tree.frame[reached[going[0]]], leaves: going, last: false });
         } else {
-            for (const [frame, leaves] of splitByFrame(tree, going, reached)) pile.push({ ...place, frame, leaves, last: false });
+            for (const [frame, leaves] of splitByFrame(tree, going, reached))
+                pile.push({ ...place, frame, leaves, last: false });
         }
     }
-    return makeTree(Int32Array.from(frames), Int32Array.from(parents), selves.map((column) => Float64Array.from(column)));
+    return makeTree(
+        Int32Array.from(frames),
+        Int32Array.from(parents),
+        selves.map((column) => Float64Array.from(column)),
+    );
 }
 
 /**

@@ -27,7 +27,7 @@ export function matchFrames(frames, pattern) {
 export function outermostMatches(tree, total, matches) {
     const nodes = [];
     let sum = 0;
-    for (let node = 1; node < tree.count; ) {
+    for (let node = 1; node < tree.count;) {
         if (matches[tree.frame[node]] && total[node] > 0) {
             nodes.push(node);
             sum += total[node];

@@ -158,13 +158,17 @@ export class Stage {
         const { tree, zoom, edges, total } = this.view;
         const bounds = this.layer.getBoundingClientRect();
         const y = event.clientY - bounds.top;
-        const depth = Math.floor(((this.settings.inverted ? y : this.height - y - 0.5) + this.offset) / this.settings.rowHeight);
+        const depth = Math.floor(
+            ((this.settings.inverted ? y : this.height - y - 0.5) + this.offset) / this.settings.rowHeight,
+        );
         const amount = edges[zoom] + ((event.clientX - bounds.left) * this.amountAcross(zoom)) / this.width;
         /** @type {number|undefined} */
         let node = zoom;
         while (node && tree.depth[node] > depth) node = tree.parent[node];
         while (node !== undefined && tree.depth[node] < depth) {
-            node = calleesOf(tree, node).find((callee) => amount >= edges[callee] && amount < edges[callee] + total[callee]);
+            node = calleesOf(tree, node).find(
+                (callee) => amount >= edges[callee] && amount < edges[callee] + total[callee],
+            );
         }
         return node ?? -1;
     }
@@ -176,6 +180,9 @@ export class Stage {
     pointOf(node) {
         const bounds = this.layer.getBoundingClientRect();
         const top = this.topOf(this.view.tree.depth[node]);
-        return { clientX: bounds.left + this.extentOf(node)[0], clientY: bounds.top + top + this.settings.rowHeight / 2 };
+        return {
+            clientX: bounds.left + this.extentOf(node)[0],
+            clientY: bounds.top + top + this.settings.rowHeight / 2,
+        };
     }
 }

@@ -54,13 +54,20 @@ export function changeColumns(measure, heading, settings) {
     /** @param {FunctionRow} row */
     const cell = (row) => {
         const [before, after, low, high, shade] = row[measure];
-        const made = element('td', shade === 0 ? 'fp-side fp-noise' : 'fp-side', formatChange(after - before, settings));
+        const made = element(
+            'td',
+            shade === 0 ? 'fp-side fp-noise' : 'fp-side',
+            formatChange(after - before, settings),
+        );
         if (shade === undefined) return made;
         made.append(' ', swatch(settings.shades[shade + 4]));
         made.title = `${formatChange(low, settings)} to ${formatChange(high, settings)}${shade ? '' : ', within noise'}`;
         return made;
     };
-    return [...sides, { key: measure, heading: 'change', value: (row) => Math.abs(row[measure][1] - row[measure][0]), cell }];
+    return [
+        ...sides,
+        { key: measure, heading: 'change', value: (row) => Math.abs(row[measure][1] - row[measure][0]), cell },
+    ];
 }
 
 /**
@@ -95,7 +102,11 @@ export class Table {
     makeHeading(key, heading, sort) {
         const { sortBy } = this;
         if (!sortBy) return element('th', '', heading);
-        const made = element('th', '', button(heading, 'Sort', () => sortBy(sort === key ? `-${key}` : key)));
+        const made = element(
+            'th',
+            '',
+            button(heading, 'Sort', () => sortBy(sort === key ? `-${key}` : key)),
+        );
         if (sort.replace(/^-/, '') === key) {
             made.setAttribute('aria-sort', (sort === key) === (key === 'name') ? 'ascending' : 'descending');
         }
@@ -122,7 +133,9 @@ export class Table {
         const value = columns.find(({ key }) => key === sort.replace(/^-/, ''))?.value ?? (() => 0);
         const sorted = [...rows].sort((a, b) => value(b) - value(a) || (a.name < b.name ? -1 : 1));
         if (sort.startsWith('-')) sorted.reverse();
-        const headings = [...columns, { key: 'name', heading: this.heading }].map(({ key, heading }) => this.makeHeading(key, heading, sort));
+        const headings = [...columns, { key: 'name', heading: this.heading }].map(({ key, heading }) =>
+            this.makeHeading(key, heading, sort),
+        );
         const body = element('tbody', '');
         const extend = () => {
             const next = sorted.slice(body.children.length, body.children.length + ROWS_AT_ONCE);
@@ -132,7 +145,10 @@ export class Table {
         const more = button(`Show more of ${grouped(sorted.length)}`, '', extend);
         this.lines.clear();
         extend();
-        this.element.replaceChildren(element('table', '', element('thead', '', element('tr', '', ...headings)), body), more);
+        this.element.replaceChildren(
+            element('table', '', element('thead', '', element('tr', '', ...headings)), body),
+            more,
+        );
     }
 
     /** @param {string|undefined} name */

@@ -18,7 +18,7 @@ export function printable(bytes) {
     let text = decodeIfPrintable(bytes);
     if (text !== null) return text;
     text = '';
-    for (let at = 0; at < bytes.length; ) {
+    for (let at = 0; at < bytes.length;) {
         const lead = bytes[at];
         const size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 1;
         const character = decodeIfPrintable(bytes.subarray(at, at + size));

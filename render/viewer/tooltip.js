@@ -40,7 +40,8 @@ function describeChange({ tree }, node, settings) {
     };
     const table = grid([['', 'Before', 'After', 'Change', ''], row('Total', tree.total), row('Self', tree.self)]);
     if (tree.frame[node] === MERGED_FRAME) return [table];
-    if (!tree.interval) return [table, element('div', 'fp-note', 'Coloured by the change in the first row\u2019s function.')];
+    if (!tree.interval)
+        return [table, element('div', 'fp-note', 'Coloured by the change in the first row\u2019s function.')];
     const [low, high] = tree.interval.map((end) => formatChange(end[node], settings));
     const verdict = tree.shade?.[node] ? '' : ': within noise';
     const subject = settings.bySelf ? 'Self' : 'Total';

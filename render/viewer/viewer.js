@@ -50,8 +50,12 @@ export class Viewer {
         this.trail = [];
         this.matchIndex = -1;
         this.edgesOf = remembering(leftEdges);
-        this.namesOf = remembering((/** @type {import('./tree.js').Tree} */ tree) => new NodeNames(tree, profile.frames));
-        this.matchesOf = remembering((/** @type {string} */ pattern) => matchFrames(profile.frames, pattern).fill(false, 0, MERGED_FRAME + 1));
+        this.namesOf = remembering(
+            (/** @type {import('./tree.js').Tree} */ tree) => new NodeNames(tree, profile.frames),
+        );
+        this.matchesOf = remembering((/** @type {string} */ pattern) =>
+            matchFrames(profile.frames, pattern).fill(false, 0, MERGED_FRAME + 1),
+        );
         this.outermostOf = remembering(outermostMatches);
 
         this.view = this.deriveView();
@@ -109,12 +113,16 @@ export class Viewer {
         if (!matches) return '';
         if (!matchedNodes.length) return 'No match';
         const count = grouped(matchedNodes.length);
-        const place = this.matchIndex < 0 ? `${count} place${count === '1' ? '' : 's'}` : `${this.matchIndex + 1} of ${count}`;
+        const place =
+            this.matchIndex < 0 ? `${count} place${count === '1' ? '' : 's'}` : `${this.matchIndex + 1} of ${count}`;
         if (!tree.shade || total !== tree.total[WIDTH]) {
             return `Matched ${formatShare(matchedAmount, whole)} (${formatAmount(matchedAmount, this.profile.settings)}), ${place}`;
         }
         const [before, after] = [tree.total[BEFORE], tree.total[AFTER]].map((side) =>
-            formatShare(matchedNodes.reduce((sum, node) => sum + side[node], 0), side[0]),
+            formatShare(
+                matchedNodes.reduce((sum, node) => sum + side[node], 0),
+                side[0],
+            ),
         );
         return `Matched ${before} before, ${after} after, ${place}`;
     }
@@ -172,7 +180,8 @@ export class Viewer {
     stepMatch(step) {
         const { tree, total, matchedNodes } = this.view;
         if (!matchedNodes.length) return;
-        this.matchIndex = (Math.max(this.matchIndex, step < 0 ? 0 : -1) + step + matchedNodes.length) % matchedNodes.length;
+        this.matchIndex =
+            (Math.max(this.matchIndex, step < 0 ? 0 : -1) + step + matchedNodes.length) % matchedNodes.length;
         const match = matchedNodes[this.matchIndex];
         let zoom = match;
         while (zoom && total[tree.parent[zoom]] <= 25 * total[match]) zoom = tree.parent[zoom];
