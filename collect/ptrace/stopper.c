@@ -9,6 +9,7 @@
 
 /* After a stop that cut a transfer short. The time is not lost: it goes to the next sample. */
 #define RESPITE_NS (20 * NS_PER_MS)
+#define INSPECTION_NS (500 * NS_PER_MS)
 
 struct stopper {
     struct census *census;
@@ -73,9 +74,17 @@ static void on_done(void *context, pid_t tid, bool was_cut)
     stopper->callback(stopper->context, thread, &stopper->sample);
 }
 
+/* A thread has one tracer at most, and LeakSanitizer fails the program if it finds the place taken. */
+static bool is_being_inspected(struct stopper *stopper, struct thread *thread)
+{
+    census_scan_children(stopper->census, thread);
+    uint64_t since = thread->process->inspection_time;
+    return since && loop_now() - since < INSPECTION_NS;
+}
+
 void stopper_request(struct stopper *stopper, struct thread *thread)
 {
-    if (thread->asked_to_stop || loop_now() < thread->spared_until)
+    if (thread->asked_to_stop || loop_now() < thread->spared_until || is_being_inspected(stopper, thread))
         return;
     thread->asked_to_stop = true;
     /* On collect's own processor, the thread cannot stop until collect sleeps. */

@@ -84,11 +84,26 @@ static bool has_ended(pid_t child)
            (info.si_code == CLD_EXITED || info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED);
 }
 
+static void add_child(struct census *census, const struct task *parent, pid_t pid)
+{
+    if (census_find(census, pid))
+        return;
+    add_process(census, pid);
+    struct thread *child = census_find(census, pid), *creator = census_find(census, parent->tid);
+    struct task_stat stat;
+    if (child && creator && task_read_stat(&child->task, &stat) && stat.exit_signal == 0)
+        creator->process->inspection_time = loop_now();
+}
+
 static void add_children(struct census *census, struct task *parent)
 {
     struct span children;
-    if (!task_read_children(parent, &children))
+    if (!task_read_children(parent, &children) || !children.size)
         return;
+    /* Reading a child's files reuses the scratch space. */
+    CLEANUP(buffer_deinit) struct buffer list = {0};
+    buffer_add(&list, children);
+    children = buffer_span(&list);
     for (uint64_t pid; span_take_decimal(&children, &pid); span_take(&children, SPAN(" "))) {
         if ((pid_t)pid == census->run->target->child)
             continue;
@@ -97,8 +112,13 @@ static void add_children(struct census *census, struct task *parent)
         else if (parent == &census->self && has_ended((pid_t)pid))
             waitpid((pid_t)pid, NULL, WNOHANG);
         else if (!map_get(&census->strangers, pid))
-            add_process(census, (pid_t)pid);
+            add_child(census, parent, (pid_t)pid);
     }
+}
+
+void census_scan_children(struct census *census, struct thread *thread)
+{
+    add_children(census, &thread->task);
 }
 
 static void add_siblings(struct census *census, struct thread *leader, struct pid_list *tids)

@@ -10,6 +10,8 @@ struct process {
     pid_t pid;
     struct space space;
     size_t thread_count;
+    /* When it last started a child that ends without a signal, as LeakSanitizer does to trace its own program. */
+    uint64_t inspection_time;
     bool before_exec; /* the launched program, while it is still a copy of collect */
     bool denied;      /* the user has been told that it cannot be sampled */
 };
@@ -61,6 +63,8 @@ void census_deinit(struct census *census);
 
 /* Removes the threads that have gone and adds new ones. Cheap while the machine starts no threads. */
 void census_scan(struct census *census);
+/* Adds the children that this thread has started since the scan. */
+void census_scan_children(struct census *census, struct thread *thread);
 struct thread *census_find(const struct census *census, pid_t tid);
 /* Whether collect's own child has ended and waits to be reaped; until then its clocks can be read. */
 bool census_child_has_ended(const struct target *target);

@@ -28,6 +28,7 @@ enum stat_field {
     STAT_START_CODE = 26,
     STAT_END_CODE = 27,
     STAT_START_STACK = 28,
+    STAT_EXIT_SIGNAL = 38,
     STAT_PROCESSOR = 39,
     STAT_FIELDS,
 };
@@ -142,6 +143,7 @@ bool task_parse_stat(struct span text, struct task_stat *stat)
         .state = name_end[2],
         .before_exec = fields[STAT_FLAGS] & PF_FORKNOEXEC,
         .processor = (int)fields[STAT_PROCESSOR],
+        .exit_signal = (int)fields[STAT_EXIT_SIGNAL],
         .user_ns = fields[STAT_USER_TICKS] * tick_ns,
         .kernel_ns = fields[STAT_KERNEL_TICKS] * tick_ns,
         .faults = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS],

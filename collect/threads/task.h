@@ -36,6 +36,7 @@ struct task_stat {
     char state; /* as ps shows it */
     bool before_exec;
     int processor;
+    int exit_signal; /* for the parent of a process */
     uint64_t user_ns, kernel_ns;
     uint64_t faults, mapped_bytes;
     uint64_t image; /* changes with exec */

@@ -229,6 +229,13 @@ void switches_stop(struct switches *switches)
 {
     if (!switches->paused)
         switches_set_paused(switches, true);
+    struct run_totals totals = {0};
+    switches_read_totals(switches, &totals);
+    if (totals.lost)
+        diagnostics_warn(switches->run->diagnostics,
+                         "%llu switches came too fast to be recorded, so their waits are missing; add -F 99 to sample "
+                         "the waiting instead",
+                         (unsigned long long)totals.lost);
 }
 
 static bool load_reasons(struct switches *switches, struct error *error)
