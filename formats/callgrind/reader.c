@@ -172,6 +172,8 @@ bool callgrind_read(struct input *input, struct profile *profile, const struct r
     bool ours = reader.importer.style == NAMES_FINAL;
     if (!ours)
         facts_set_event(&profile->facts, span_of(reader.event), SPAN(UNIT_COUNT));
+    /* A thread or a period in which the event did not occur has a whole file without costs. */
+    profile->facts.complete |= reader.has_totals && reader.body.own_cost == 0;
     callgrind_body_finish(&reader.body);
     if (!callgrind_estimate(&reader.body.graph, ours, (struct unit){.exponent = reader.exponent}, &reader.importer))
         return false;

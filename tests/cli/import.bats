@@ -84,6 +84,8 @@ repeat() {
     run ! grep warning err
     sed 's/^totals: 1000/totals: 1200/' "$FILES/valgrind.callgrind" | fold 2>&1 | grep 'total of 1200.*add up to 1000'
     head -n 30 "$FILES/valgrind.callgrind" | fold 2>&1 | grep 'cut short'
+    printf '%s\n' '# callgrind format' 'events: Ir' 'totals: 0' >idle
+    [[ $(stacks idle "$FILES/valgrind.callgrind" | total -) == 1000 ]]
 }
 
 @test "callgrind: a cycle that nothing calls, and a callee without its file" {
