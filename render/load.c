@@ -89,7 +89,9 @@ static struct profile *read_named(const struct loader *loader, struct input *inp
         profile_destroy(profile);
         return NULL;
     }
-    if (format->traits & FORMAT_SCRIPT_TEXT)
+    if (loader->by_function && !(format->traits & FORMAT_FOLDED))
+        profile_reduce(&profile, (struct frame_detail){.marks = true, .inlined = true});
+    else if (format->traits & FORMAT_SCRIPT_TEXT)
         profile_reduce(&profile, (struct frame_detail){.lines = true, .modules = true, .marks = true, .inlined = true});
     return profile;
 }

@@ -17,6 +17,7 @@ extern const struct option_group load_group;
 struct loader {
     const struct format *format; /* NULL: tell from the bytes */
     unsigned columns;
+    bool by_function; /* drop positions, unless folded text has them */
     struct read_options read;
 };
 

@@ -4,6 +4,8 @@
 
 #include "formats/base/interrupt.h"
 #include "formats/base/output.h"
+#include "render/batch/batch.h"
+#include "render/reports/live.h"
 #include "render/subject.h"
 #include "render/target.h"
 
@@ -33,6 +35,16 @@ static const struct option_spec job_specs[] = {
      .argument = "BEFORE",
      .help = "compare with this profile; repeat it for several runs",
      .common = true},
+    {.name = "report",
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct job_options, report),
+     .argument = "DIR",
+     .help = "write pages and CI summaries for many profiles into DIR",
+     .common = true},
+    {.name = "live",
+     .type = OPTION_FLAG,
+     .offset = offsetof(struct job_options, live),
+     .help = "with --to top: redraw for each batch of `fold --every`"},
     {0},
 };
 
@@ -92,30 +104,17 @@ static bool check_job(const struct job_options *job, const struct recipe *recipe
     return true;
 }
 
-static bool choose_target(struct target *target, const struct job_options *job, struct recipe *recipe,
-                          struct error *error)
-{
-    if (!target_choose(target, job->to, job->output, error) ||
-        (job->baselines.count && !target_check_diff(*target, error)))
-        return false;
-    const struct view *view = target->view;
-    if (view && view->check && !view->check(recipe->options, error))
-        return false;
-    recipe->loader.read.time_order = view && view->needs_order && view->needs_order(recipe->options);
-    if (recipe->loader.read.time_order && job->baselines.count)
-        return error_usage(error, "a flame chart cannot show a diff, since two runs have no common order");
-    target_warn_of_idle_options(*target, recipe->options, recipe->diagnostics);
-    return true;
-}
-
 static bool render_one(const struct job_options *job, struct recipe *recipe, const struct paths sides[SIDES],
                        struct error *error)
 {
     struct target target;
     CLEANUP(output_deinit) struct output output = {0};
-    if (!choose_target(&target, job, recipe, error) ||
+    if (!target_choose(&target, job->to, job->output, error) ||
+        !target_prepare(target, recipe, job->baselines.count, error) ||
         !output_init(&output, job->output, target_is_binary(target), error))
         return false;
+    if (job->live)
+        return live_show(recipe, sides[SIDE_AFTER].items[0], output.stream, error) && output_commit(&output, error);
 
     CLEANUP(subject_deinit) struct subject subject = {0};
     bool loaded = subject_init(&subject, recipe, sides, NULL, error);
@@ -150,7 +149,7 @@ static bool run_job(struct recipe *recipe, struct error *error)
     if (!check_job(job, recipe, sides, error))
         return false;
     interrupt_survive_once();
-    return render_one(job, recipe, sides, error);
+    return job->report ? batch_run(recipe, job->report, sides, error) : render_one(job, recipe, sides, error);
 }
 
 static bool run(const struct options *options, const struct diagnostics *diagnostics, struct error *error)

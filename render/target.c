@@ -15,7 +15,7 @@ static void targets_deinit(struct targets *targets)
     free(targets->items);
 }
 
-const char *target_name(struct target target)
+static const char *target_name(struct target target)
 {
     return target.view ? target.view->name : target.format->name;
 }
@@ -103,7 +103,7 @@ bool target_is_binary(struct target target)
     return target.view ? target.view->binary : target.format->traits & FORMAT_BINARY;
 }
 
-bool target_check_diff(struct target target, struct error *error)
+static bool check_diff(struct target target, struct error *error)
 {
     if (shows_diff(target))
         return true;
@@ -120,7 +120,7 @@ static bool reads_group(const struct view *view, const struct option_group *grou
     return false;
 }
 
-void target_warn_of_idle_options(struct target target, const struct options *options,
+static void warn_of_idle_options(struct target target, const struct options *options,
                                  const struct diagnostics *diagnostics)
 {
     for (const struct view *const *view = view_table(); *view; view++) {
@@ -137,9 +137,22 @@ void target_warn_of_idle_options(struct target target, const struct options *opt
     }
 }
 
+bool target_prepare(struct target target, struct recipe *recipe, bool is_diff, struct error *error)
+{
+    const struct view *view = target.view;
+    if ((is_diff && !check_diff(target, error)) || (view && view->check && !view->check(recipe->options, error)))
+        return false;
+    recipe->loader.by_function = view && view->by_function;
+    recipe->loader.read.time_order = view && view->needs_order && view->needs_order(recipe->options);
+    if (recipe->loader.read.time_order && is_diff)
+        return error_usage(error, "a flame chart cannot show a diff, since two runs have no common order");
+    warn_of_idle_options(target, recipe->options, recipe->diagnostics);
+    return true;
+}
+
 bool target_write(struct target target, const struct view_input *input, FILE *stream, struct error *error)
 {
-    if (input->comparison && !target_check_diff(target, error))
+    if (input->comparison && !check_diff(target, error))
         return false;
     return target.view ? target.view->write(input, stream, error)
                        : target.format->write(input->profile, stream, input->diagnostics, error);

@@ -1,8 +1,7 @@
 /* The output that --to or the extension of -o chose: a view, or a format that can be written. */
 #pragma once
 
-#include "formats/format.h"
-#include "render/view.h"
+#include "render/subject.h"
 
 /* One of the two is set. */
 struct target {
@@ -12,13 +11,10 @@ struct target {
 
 /* Either may be NULL. With neither, and for a path without an extension, the target is svg. */
 bool target_choose(struct target *target, const char *to, const char *path, struct error *error);
-const char *target_name(struct target target);
 bool target_is_binary(struct target target);
-/* Fails, naming those that do, unless the target can show a diff. */
-bool target_check_diff(struct target target, struct error *error);
-/* Warns of each given option that belongs to other outputs alone. */
-void target_warn_of_idle_options(struct target target, const struct options *options,
-                                 const struct diagnostics *diagnostics);
+/* Before any input is read: refuses what the target cannot do, warns of options that belong to other outputs alone, and
+ * has the recipe read what the target needs. */
+bool target_prepare(struct target target, struct recipe *recipe, bool is_diff, struct error *error);
 bool target_write(struct target target, const struct view_input *input, FILE *stream, struct error *error);
 /* For --help: the names, or with `all` a line for each. */
 void target_print_list(FILE *stream, bool all);

@@ -29,8 +29,9 @@ struct view {
     const char *const *extensions; /* that pick it for -o, without the dot, ending with NULL; or NULL */
     /* The groups of options that it reads, ending with NULL; or NULL. Views may share a group. */
     const struct option_group *const *groups;
-    bool binary;     /* refused to a terminal */
-    bool shows_diff; /* without it, `comparison` is always NULL */
+    bool binary;      /* refused to a terminal */
+    bool by_function; /* input that is not folded text loses its lines and addresses, as it would in plain `fold` */
+    bool shows_diff;  /* without it, `comparison` is always NULL */
 
     /* May run on several threads at once, for different streams. The caller finds failed writes. */
     bool (*write)(const struct view_input *input, FILE *stream, struct error *error);

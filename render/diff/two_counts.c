@@ -4,13 +4,12 @@
 #include <stdlib.h>
 
 #include "formats/base/limits.h"
-#include "formats/folded/frame_text.h"
 #include "formats/folded/header.h"
 #include "formats/folded/line.h"
 #include "formats/folded/stack_parser.h"
 #include "formats/model/amount.h"
-#include "formats/model/transform.h"
 #include "formats/text/skipped.h"
+#include "render/stack_text.h"
 
 static const char *const header_prefixes[SIDES] = {"# flamepipe-before {", "# flamepipe-after {"};
 
@@ -149,16 +148,10 @@ static int compare_lines(const void *a, const void *b)
     return span_compare(*(const struct span *)a, *(const struct span *)b);
 }
 
-static void add_line(struct buffer *line, const struct comparison *comparison, stack_id id, struct frame_list *path)
+static void add_line(struct buffer *line, const struct comparison *comparison, stack_id id)
 {
     const struct profile *profile = comparison->profile;
-    for (stack_id at = id; at != ROOT_STACK; at = profile_stack(profile, at).parent)
-        ARRAY_PUSH(path, profile_stack(profile, at).frame);
-    while (path->count) {
-        frame_text_add(line, profile, path->items[--path->count]);
-        if (path->count)
-            buffer_add_byte(line, ';');
-    }
+    stack_text_add(line, profile, id);
     for (enum side side = 0; side < SIDES; side++) {
         buffer_add_byte(line, ' ');
         amount_add_exact(line, comparison->sides[side].weights[id], profile_decimals(profile));
@@ -171,12 +164,11 @@ void two_counts_write(const struct comparison *comparison, FILE *stream)
     CLEANUP(arena_deinit) struct arena texts = {0};
     CLEANUP(buffer_deinit) struct buffer line = {0};
     ARRAY(struct span) lines = {0};
-    struct frame_list path = {0};
     for (stack_id id = 0; id < profile_stack_count(comparison->profile); id++) {
         if (!profile_weight(comparison->profile, id))
             continue;
         line.size = 0;
-        add_line(&line, comparison, id, &path);
+        add_line(&line, comparison, id);
         ARRAY_PUSH(&lines, (struct span){arena_copy(&texts, buffer_span(&line)), line.size});
     }
     memory_sort(lines.items, lines.count, sizeof lines.items[0], compare_lines);
@@ -184,5 +176,4 @@ void two_counts_write(const struct comparison *comparison, FILE *stream)
     for (size_t i = 0; i < lines.count; i++)
         fwrite(lines.items[i].data, 1, lines.items[i].size, stream);
     free(lines.items);
-    free(path.items);
 }

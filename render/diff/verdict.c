@@ -70,6 +70,17 @@ static void add_roughly(struct buffer *out, double count)
     amount_add_grouped(out, ceil(count / step) * step);
 }
 
+void verdict_add_effort(struct buffer *out, const struct verdict *verdict)
+{
+    buffer_add(out, SPAN("it would take about "));
+    if (verdict->effort.samples > 0) {
+        add_roughly(out, verdict->effort.samples);
+        buffer_add(out, SPAN(" samples a run, or "));
+    }
+    add_roughly(out, verdict->effort.runs);
+    buffer_add(out, SPAN(" runs a side"));
+}
+
 static void add_doubt(struct buffer *out, const struct verdict *verdict)
 {
     if (verdict->findings.count) {
@@ -78,13 +89,8 @@ static void add_doubt(struct buffer *out, const struct verdict *verdict)
     } else {
         buffer_format(out, "too few samples to see a growth of %g%%", verdict->resolution);
     }
-    buffer_add(out, SPAN("; it would take about "));
-    if (verdict->effort.samples > 0) {
-        add_roughly(out, verdict->effort.samples);
-        buffer_add(out, SPAN(" samples a run, or "));
-    }
-    add_roughly(out, verdict->effort.runs);
-    buffer_add(out, SPAN(" runs a side"));
+    buffer_add(out, SPAN("; "));
+    verdict_add_effort(out, verdict);
 }
 
 static void add_stillness(struct buffer *out, const struct verdict *verdict)

@@ -53,5 +53,7 @@ void verdict_deinit(struct verdict *verdict);
 const char *verdict_name(enum verdict_kind kind);
 /* Appends the reason, as one line of printable text without the verdict's name. */
 void verdict_add_reason(struct buffer *out, const struct verdict *verdict);
+/* Appends what it would take to settle an inconclusive verdict. */
+void verdict_add_effort(struct buffer *out, const struct verdict *verdict);
 /* Appends the name and the reason. */
 void verdict_add_sentence(struct buffer *out, const struct verdict *verdict);

@@ -1,0 +1,196 @@
+#include "render/batch/batch.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "formats/base/output.h"
+#include "render/batch/summaries.h"
+#include "render/picture/thumbnail.h"
+#include "render/target.h"
+
+struct batch {
+    struct recipe recipe;
+    const char *folder;
+    struct benchmarks benchmarks;
+    atomic_size_t next;
+};
+
+static bool make_folders(const char *folder, struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer path = {0};
+    buffer_format(&path, "%s/" THUMBNAIL_FOLDER "/", folder);
+    for (char *slash = buffer_text(&path); (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(path.data, 0777) != 0 && errno != EEXIST)
+            return error_system(error, errno, "cannot make the folder %s", path.data);
+    }
+    return true;
+}
+
+static bool write_files(const struct batch *batch, const char *slug, const struct view_input *input,
+                        struct error *error)
+{
+    const struct {
+        const char *folder, *extension;
+        bool (*write)(const struct view_input *input, FILE *stream, struct error *error);
+    } files[] = {
+        {"", "svg", view_named("svg")->write},
+        {"", "html", view_named("html")->write},
+        {THUMBNAIL_FOLDER "/", "svg", thumbnail_write},
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        CLEANUP(buffer_deinit) struct buffer path = {0};
+        CLEANUP(output_deinit) struct output output = {0};
+        buffer_format(&path, "%s/%s%s.%s", batch->folder, files[i].folder, slug, files[i].extension);
+        if (!output_init(&output, buffer_text(&path), false, error) || !files[i].write(input, output.stream, error) ||
+            !output_commit(&output, error))
+            return false;
+    }
+    return true;
+}
+
+static void make_benchmark(const struct batch *batch, struct benchmark *benchmark)
+{
+    struct paths sides[SIDES];
+    for (enum side side = 0; side < SIDES; side++)
+        sides[side] = (struct paths){benchmark->runs[side].items, benchmark->runs[side].count};
+    CLEANUP(subject_deinit) struct subject subject = {0};
+    struct error error = {0};
+    if (subject_init(&subject, &batch->recipe, sides, benchmark->name, &error)) {
+        struct view_input input = subject_view_input(&subject, &batch->recipe);
+        input.title = benchmark->name;
+        if (write_files(batch, benchmark->slug, &input, &error)) {
+            benchmark->total = subject.comparison ? subject.verdict.total.after
+                                                  : profile_amount(input.profile, profile_total_weight(input.profile)) /
+                                                        (double)sides[SIDE_AFTER].count;
+            benchmark->verdict = subject.verdict;
+            subject.verdict = (struct verdict){0};
+            return;
+        }
+    }
+    benchmark->problem = memory_format("%s", error.message);
+}
+
+static void *work(void *context)
+{
+    struct batch *batch = context;
+    for (size_t at; (at = atomic_fetch_add(&batch->next, 1)) < batch->benchmarks.count;) {
+        struct benchmark *benchmark = &batch->benchmarks.items[at];
+        if (!benchmark->problem && benchmark->runs[SIDE_AFTER].count)
+            make_benchmark(batch, benchmark);
+    }
+    return NULL;
+}
+
+/* --cp keeps its colours in one file, which only one picture at a time may update. */
+static void make_benchmarks(struct batch *batch)
+{
+    unsigned *allowed = &batch->recipe.loader.read.threads;
+    size_t count = options_given(batch->recipe.options, "cp") ? 1 : *allowed, started = 0;
+    if (count > batch->benchmarks.count)
+        count = batch->benchmarks.count;
+    *allowed /= count ? (unsigned)count : 1;
+    pthread_t *threads = memory_alloc(count + 1, sizeof *threads);
+    while (started + 1 < count && pthread_create(&threads[started], NULL, work, batch) == 0)
+        started++;
+    work(batch);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    free(threads);
+}
+
+static bool write_summaries(const struct batch *batch, struct error *error)
+{
+    static const struct {
+        const char *name;
+        void (*write)(const struct benchmarks *benchmarks, FILE *stream);
+    } files[] = {
+        {"index.html", summary_write_page},
+        {"summary.md", summary_write_markdown},
+        {"summary.json", summary_write_json},
+        {"junit.xml", summary_write_junit},
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        CLEANUP(buffer_deinit) struct buffer path = {0};
+        CLEANUP(output_deinit) struct output output = {0};
+        buffer_format(&path, "%s/%s", batch->folder, files[i].name);
+        if (!output_init(&output, buffer_text(&path), false, error))
+            return false;
+        files[i].write(&batch->benchmarks, output.stream);
+        if (!output_commit(&output, error))
+            return false;
+    }
+    return true;
+}
+
+/* Says what needs attention, and then the tally, as the error if there is to be one. */
+static bool conclude(const struct batch *batch, struct error *error)
+{
+    const struct benchmarks *benchmarks = &batch->benchmarks;
+    const struct diagnostics *diagnostics = batch->recipe.diagnostics;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    bool gate_failed = false;
+    for (size_t i = 0; i < benchmarks->count; i++) {
+        const struct benchmark *benchmark = &benchmarks->items[i];
+        enum outcome outcome = outcome_of(benchmarks, benchmark);
+        text.size = 0;
+        buffer_format(&text, "%s: %s: ", benchmark->name, outcome_name(outcome));
+        outcome_add_reason(&text, benchmarks, benchmark);
+        gate_failed |= benchmark->verdict.fails;
+        if (benchmark->problem || benchmark->verdict.fails) {
+            error_fill(error, EXIT_BAD_INPUT, 0, "%s", buffer_text(&text));
+            diagnostics_fail(diagnostics, error);
+        } else if (outcome < OUTCOME_UNCHANGED) {
+            diagnostics_note(diagnostics, "%s", buffer_text(&text));
+        }
+    }
+    text.size = 0;
+    outcome_add_tally(&text, benchmarks);
+    bool bad_input = outcome_count(benchmarks, OUTCOME_ERROR);
+    error_fill(error, bad_input ? EXIT_BAD_INPUT : EXIT_GATE, 0, "%s; see %s/index.html", buffer_text(&text),
+               batch->folder);
+    if (bad_input || gate_failed)
+        return false;
+    diagnostics_note(diagnostics, "%s", error->message);
+    return true;
+}
+
+static bool run_batch(struct batch *batch, struct error *error)
+{
+    size_t present = 0, pairs = 0;
+    for (size_t i = 0; i < batch->benchmarks.count; i++) {
+        const struct benchmark *benchmark = &batch->benchmarks.items[i];
+        present += benchmark->origins[SIDE_AFTER] != NULL;
+        pairs += benchmark->runs[SIDE_BEFORE].count && benchmark->runs[SIDE_AFTER].count;
+    }
+    if (!present)
+        return error_set(error, "there are no profiles in the folders given");
+    batch->recipe.comparisons = pairs ? pairs : present;
+    if (!make_folders(batch->folder, error))
+        return false;
+    make_benchmarks(batch);
+    filter_warn_of_unused(batch->recipe.filter, batch->recipe.diagnostics);
+    gate_warn_of_unused(batch->recipe.gate, batch->recipe.diagnostics);
+    if (gate_needs_baseline(batch->recipe.gate) && batch->benchmarks.has_baseline && !pairs)
+        diagnostics_warn(batch->recipe.diagnostics,
+                         "no profile has a baseline of its name, so --fail-over checks nothing");
+    return write_summaries(batch, error) && conclude(batch, error);
+}
+
+bool batch_run(const struct recipe *recipe, const char *folder, const struct paths sides[SIDES], struct error *error)
+{
+    const struct view *page = view_named("html");
+    if (!folder[0])
+        return error_usage(error, "--report needs the name of a folder");
+    if (gate_needs_baseline(recipe->gate) && !sides[SIDE_BEFORE].count)
+        return error_usage(error, "--fail-over needs a baseline: add --diff BASELINE_DIR, or use --budget");
+    struct batch batch = {.recipe = *recipe, .folder = folder};
+    if (!target_prepare((struct target){.view = page}, &batch.recipe, sides[SIDE_BEFORE].count, error))
+        return false;
+    bool done = benchmarks_init(&batch.benchmarks, sides, folder, error) && run_batch(&batch, error);
+    benchmarks_deinit(&batch.benchmarks);
+    return done;
+}

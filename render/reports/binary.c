@@ -1,0 +1,142 @@
+#include "render/reports/binary.h"
+
+#include <gelf.h>
+#include <stdlib.h>
+
+#include "formats/base/buffer.h"
+
+struct wish {
+    struct span build_id;
+    bool met_another;
+};
+
+static Elf *open_elf(struct span bytes)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory((char *)bytes.data, bytes.size);
+    if (elf && elf_kind(elf) == ELF_K_ELF)
+        return elf;
+    elf_end(elf);
+    return NULL;
+}
+
+static void add_build_id(struct buffer *out, Elf *elf)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment) && !out->size; i++) {
+        Elf_Type type = segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR;
+        Elf_Data *notes = segment.p_type == PT_NOTE
+                              ? elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, type)
+                              : NULL;
+        GElf_Nhdr note;
+        for (size_t at = 0, name, value; notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
+            const unsigned char *bytes = notes->d_buf;
+            if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" && memcmp(bytes + name, "GNU", 4) == 0)
+                for (size_t byte = 0; byte < note.n_descsz; byte++)
+                    buffer_format(out, "%02x", bytes[value + byte]);
+        }
+    }
+}
+
+/* perf pads a short build-id with zeros, and cuts a long one. */
+static bool is_wished_for(void *context, struct span bytes)
+{
+    struct wish *wish = context;
+    Elf *elf = open_elf(bytes);
+    if (!elf)
+        return false;
+    CLEANUP(buffer_deinit) struct buffer found = {0};
+    add_build_id(&found, elf);
+    elf_end(elf);
+    bool same = !wish->build_id.size ||
+                (found.size && span_starts_with(wish->build_id, span_head(buffer_span(&found), wish->build_id.size)));
+    wish->met_another |= !same;
+    return same;
+}
+
+static void add_symbol(struct binary *binary, const GElf_Sym *symbol, const char *name)
+{
+    for (size_t i = 0; i < binary->segments.count; i++) {
+        struct binary_range segment = binary->segments.items[i];
+        uint64_t into = symbol->st_value - segment.address;
+        if (into < segment.size && symbol->st_size <= segment.size - into)
+            ARRAY_PUSH(&binary->symbols,
+                       (struct binary_range){segment.offset + into, symbol->st_size, symbol->st_value, name});
+    }
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+    const struct binary_range *first = a, *second = b;
+    return first->offset != second->offset ? COMPARE(first->offset, second->offset) : strcmp(first->name, second->name);
+}
+
+static void read_symbols(struct binary *binary)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
+            int type = GELF_ST_TYPE(symbol.st_info);
+            if (name && symbol.st_size && symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
+                add_symbol(binary, &symbol, name);
+        }
+    }
+    memory_sort(binary->symbols.items, binary->symbols.count, sizeof binary->symbols.items[0], compare_symbols);
+}
+
+enum binary_outcome binary_init(struct binary *binary, struct span path, struct span build_id,
+                                const struct option_texts *folders)
+{
+    struct wish wish = {build_id, false};
+    GElf_Ehdr header;
+    if (!named_file_find(&binary->file, path, folders, is_wished_for, &wish))
+        return wish.met_another ? BINARY_DIFFERENT : BINARY_MISSING;
+    binary->elf = open_elf(binary->file.bytes);
+    if (!gelf_getehdr(binary->elf, &header))
+        return BINARY_MISSING;
+    binary->machine = header.e_machine;
+    size_t size = binary->file.bytes.size;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && segment.p_offset <= size &&
+            segment.p_filesz <= size - segment.p_offset)
+            ARRAY_PUSH(&binary->segments,
+                       (struct binary_range){segment.p_offset, segment.p_filesz, segment.p_vaddr, NULL});
+    read_symbols(binary);
+    return BINARY_FOUND;
+}
+
+void binary_deinit(struct binary *binary)
+{
+    elf_end(binary->elf);
+    named_file_deinit(&binary->file);
+    free(binary->segments.items);
+    free(binary->symbols.items);
+}
+
+const struct binary_range *binary_segment_at(const struct binary *binary, uint64_t offset)
+{
+    for (size_t i = 0; i < binary->segments.count; i++)
+        if (offset - binary->segments.items[i].offset < binary->segments.items[i].size)
+            return &binary->segments.items[i];
+    return NULL;
+}
+
+const struct binary_range *binary_symbol_at(const struct binary *binary, uint64_t offset)
+{
+    size_t low = 0, high = binary->symbols.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (binary->symbols.items[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct binary_range *symbol = low ? &binary->symbols.items[low - 1] : NULL;
+    return symbol && offset - symbol->offset < symbol->size ? symbol : NULL;
+}
