@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "fold/symbols/search.h"
+
 enum {
     MAX_THREADS = 256
 };
@@ -183,6 +185,11 @@ static bool check_paths(const struct symbol_flags *symbols, struct error *error)
         if (path && access(path, F_OK) != 0)
             return error_system(error, errno, "%s", path);
     }
+    if (symbols->debuginfod && !getenv("DEBUGINFOD_URLS"))
+        return error_usage(error, "--debuginfod needs the servers' addresses in DEBUGINFOD_URLS");
+    if (symbols->debuginfod && !search_can_use_debuginfod())
+        return error_set(error,
+                         "--debuginfod needs libdebuginfod.so.1, which Debian has in the package libdebuginfod1");
     return true;
 }
 

@@ -1,6 +1,8 @@
 #include "fold/gather.h"
 
+#include "fold/replay/replay.h"
 #include "fold/summary.h"
+#include "fold/symbols/resolve.h"
 #include "formats/folded/writer.h"
 #include "formats/model/transform.h"
 
@@ -8,14 +10,15 @@ struct gathering {
     const struct fold_flags *flags;
     struct output *output;
     struct profile *sum;
+    struct profile_facts windows;
     struct advice advice;
     bool looked_up_names, with_header, without_header;
 };
 
-static void shape(struct profile **profile, const struct format *format, const struct fold_flags *flags)
+static void shape(struct profile **profile, unsigned traits, const struct fold_flags *flags)
 {
     const struct output_flags *output = flags->output;
-    bool folded = format->traits & FORMAT_FOLDED;
+    bool folded = traits & FORMAT_FOLDED;
     profile_reduce(profile, (struct frame_detail){
                                 .lines = folded || output->lines,
                                 .addresses = folded || output->instructions,
@@ -29,12 +32,68 @@ static void shape(struct profile **profile, const struct format *format, const s
         (*profile)->facts.has_header = true;
 }
 
+static bool write_profile(struct gathering *gathering, struct profile *profile, struct error *error)
+{
+    profile->facts.has_header &= !gathering->flags->output->plain;
+    return profile_check(profile, error) && folded_write(profile, gathering->output->stream, NULL, error) &&
+           output_commit(gathering->output, error);
+}
+
+/* The closing line speaks of all batches, so their facts are kept. */
+static bool write_window(void *context, struct profile *window, struct error *error)
+{
+    struct gathering *gathering = context;
+    shape(&window, 0, gathering->flags);
+    bool done = facts_merge(&gathering->windows, &window->facts, error) && write_profile(gathering, window, error);
+    profile_destroy(window);
+    return done;
+}
+
+static struct symbolizer_options symbolizer_options_of(const struct fold_flags *flags)
+{
+    const struct symbol_flags *symbols = flags->symbols;
+    const struct output_flags *output = flags->output;
+    return (struct symbolizer_options){
+        .search = {symbols->symfs, symbols->debug_dirs.items, symbols->debug_dirs.count, symbols->debuginfod},
+        .locator = {.inlined = !output->no_inline,
+                    .lines = output->lines || flags->script->context,
+                    .keep_mangled = symbols->no_demangle},
+        .kallsyms = symbols->kallsyms,
+        .program = symbols->binary,
+        .modules = output->lines || output->instructions,
+        .addresses = output->instructions,
+        .show_addresses = flags->script->addrs,
+        .threads = flags->read.threads,
+    };
+}
+
 static struct profile *read_one(struct gathering *gathering, struct input *input, struct error *error)
 {
-    const struct format *format = gathering->flags->format;
-    struct profile *profile = format_read(input, &format, &gathering->flags->read, error);
-    if (profile)
-        shape(&profile, format, gathering->flags);
+    const struct fold_flags *flags = gathering->flags;
+    struct symbolizer_options symbols = symbolizer_options_of(flags);
+    struct read_options read = flags->read;
+    struct replay_options replay = {&read,        &symbols, &gathering->advice, (uint64_t)(flags->output->every * 1e9),
+                                    write_window, gathering};
+    read.replay = replay_recording;
+    read.replay_context = &replay;
+    const struct format *format = flags->format ? flags->format : format_detect(input, error);
+    bool is_recording = format == format_named("perf");
+    if (format && replay.window_length && !is_recording) {
+        error_usage(error, "--every takes a recording, and this is %s input", format->name);
+        format = NULL;
+    }
+    if (!format) {
+        error_prefix(error, "%s", input_name(input));
+        return NULL;
+    }
+    struct profile *profile = format_read(input, &format, &read, error);
+    if (!profile)
+        return NULL;
+    gathering->looked_up_names |= is_recording;
+    if (resolve_is_needed(profile))
+        gathering->looked_up_names |=
+            resolve_frames(&profile, input, &symbols, flags->script->context, &gathering->advice, read.diagnostics);
+    shape(&profile, format->traits, flags);
     return profile;
 }
 
@@ -56,13 +115,6 @@ static bool add_input(struct gathering *gathering, const char *path, struct erro
     return done;
 }
 
-static bool write_profile(struct gathering *gathering, struct profile *profile, struct error *error)
-{
-    profile->facts.has_header &= !gathering->flags->output->plain;
-    return profile_check(profile, error) && folded_write(profile, gathering->output->stream, NULL, error) &&
-           output_commit(gathering->output, error);
-}
-
 bool gather_and_write(const struct fold_flags *flags, char **paths, struct output *output, struct error *error)
 {
     struct gathering gathering = {.flags = flags, .output = output};
@@ -73,9 +125,10 @@ bool gather_and_write(const struct fold_flags *flags, char **paths, struct outpu
     if (done && gathering.with_header && gathering.without_header)
         diagnostics_warn(diagnostics, "some inputs have no header, so their unit cannot be checked and the header's "
                                       "counts leave them out; --header gives text input one");
-    done = done && write_profile(&gathering, gathering.sum, error);
+    bool is_live = flags->output->every > 0;
+    done = done && (is_live || write_profile(&gathering, gathering.sum, error));
     if (done && gathering.looked_up_names)
-        summary_say(&gathering.sum->facts, &gathering.advice, diagnostics);
+        summary_say(is_live ? &gathering.windows : &gathering.sum->facts, &gathering.advice, diagnostics);
     profile_destroy(gathering.sum);
     return done;
 }

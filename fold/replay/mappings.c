@@ -1,0 +1,252 @@
+#include "fold/replay/mappings.h"
+
+#include <link.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/sysmacros.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "fold/symbols/text_symbols.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+#define VDSO_NAME "[vdso]"
+#define DELETED SPAN(" (deleted)")
+
+void mapper_deinit(struct mapper *mapper)
+{
+    address_space_deinit(&mapper->modules);
+}
+
+static bool is_running_kernel(const struct recording *recording)
+{
+    struct utsname system;
+    char *build_id = running_kernel_build_id();
+    bool same = recording->kernel_build_id[0] && build_id[0]
+                    ? build_ids_agree(recording->kernel_build_id, build_id)
+                    : uname(&system) == 0 && strcmp(system.release, recording->kernel_release) == 0;
+    free(build_id);
+    return same;
+}
+
+static char *choose_kallsyms(const struct mapper *mapper)
+{
+    if (mapper->options->kallsyms)
+        return memory_format("%s", mapper->options->kallsyms);
+    /* The kernel moves at each boot. A pipe is taken to be of this one; a file must say where its kernel stood. */
+    bool can_place = mapper->kernel_address || (mapper->recording->is_stream && !mapper->profile_time);
+    if (can_place && is_running_kernel(mapper->recording))
+        return memory_format("/proc/kallsyms");
+    char *cached = can_place ? search_cache_path(mapper->recording->kernel_build_id, "kallsyms") : NULL;
+    if (cached && access(cached, R_OK) == 0)
+        return cached;
+    free(cached);
+    return NULL;
+}
+
+static struct binary *kernel_of(struct mapper *mapper)
+{
+    if (!mapper->kernel) {
+        struct binary_identity identity = {BINARY_KERNEL, KERNEL_NAME, mapper->recording->kernel_build_id,
+                                           .address = mapper->kernel_address, .reference = mapper->kernel_reference};
+        bool is_new;
+        mapper->kernel = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);
+        mapper->kernel->kallsyms = choose_kallsyms(mapper);
+    }
+    return mapper->kernel;
+}
+
+struct site *mapper_kernel_site(struct mapper *mapper, struct sites *sites, uint64_t address)
+{
+    struct binary *kernel = kernel_of(mapper);
+    const struct mapping *module = address_space_find(&mapper->modules, address);
+    if (!module)
+        return sites_in_binary(sites, kernel, address);
+    if (!module->binary->kernel)
+        module->binary->kernel = kernel;
+    return sites_in_binary(sites, module->binary, address - module->binary->identity.address);
+}
+
+static bool is_anonymous(struct span path)
+{
+    static const char *const starts[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[heap", "[stack", "[anon"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (span_starts_with(path, span_of(starts[i])))
+            return true;
+    return path.size == 0;
+}
+
+/* Whether the process is alive and sees other files than we do. Only a pipe's processes can be taken to be the recorded
+ * ones; whatever is found through them is checked like any other file. */
+static bool has_own_root(const struct mapper *mapper, uint32_t pid)
+{
+    char path[48];
+    struct stat theirs, ours;
+    snprintf(path, sizeof path, "/proc/%u/ns/mnt", pid);
+    if (mapper->profile_time || stat(path, &theirs) != 0 || stat("/proc/self/ns/mnt", &ours) != 0)
+        return false;
+    if (theirs.st_ino != ours.st_ino)
+        return true;
+    snprintf(path, sizeof path, "/proc/%u/root", pid);
+    return stat(path, &theirs) == 0 && stat("/", &ours) == 0 &&
+           (theirs.st_ino != ours.st_ino || theirs.st_dev != ours.st_dev);
+}
+
+/* The pid by which a process knows itself: the last on its NSpid line. */
+static uint32_t inner_pid(uint32_t pid)
+{
+    char line[256];
+    snprintf(line, sizeof line, "/proc/%u/status", pid);
+    FILE *status = fopen(line, "re");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "NSpid:\t", 7) == 0)
+            pid = (uint32_t)strtoul(strrchr(line, '\t'), NULL, 10);
+    if (status)
+        fclose(status);
+    return pid;
+}
+
+static struct binary *jit_of(struct mapper *mapper, uint32_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%u.map", pid);
+    const struct recording *recording = mapper->recording;
+    struct binary_identity identity = {BINARY_JIT, path, "", .pid = pid,
+                                       .uid = recording->has_uid ? recording->uid : geteuid()};
+    bool is_new;
+    struct binary *binary = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);
+    if (!is_new || mapper->profile_time)
+        return binary;
+    /* A live process says who it runs as, and where it has its /tmp. */
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%u", pid);
+    if (stat(path, &status) == 0 && status.st_uid != 0)
+        binary->identity.uid = status.st_uid;
+    if (has_own_root(mapper, pid) || inner_pid(pid) != pid)
+        binary->map_path = memory_format("/proc/%u/root/tmp/perf-%u.map", pid, inner_pid(pid));
+    return binary;
+}
+
+static struct elf_file *open_own_vdso(void)
+{
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    return header ? elf_file_from_image(VDSO_NAME,
+                                        (struct span){(const char *)header,
+                                                      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize})
+                  : NULL;
+}
+
+static void offer_vdso(const struct recording *recording, struct binary *binary, uint64_t start)
+{
+    /* A 32-bit process has another image. */
+    if (start <= UINT32_MAX && !binary->identity.build_id[0])
+        return;
+    if (recording->vdso.size)
+        binary_offer(binary, elf_file_from_image(VDSO_NAME, buffer_span(&recording->vdso)));
+    else if (is_running_kernel(recording))
+        binary_offer(binary, open_own_vdso());
+}
+
+/* The process itself leads to files that are in its own mount namespace, or that have been deleted or replaced. */
+static void offer_through_process(const struct mapper *mapper, const struct record *record, struct binary *binary)
+{
+    const struct mapping_record *mapping = &record->mapping;
+    char *paths[] = {
+        memory_format("/proc/%u/map_files/%jx-%jx", record->pid, (uintmax_t)mapping->start,
+                      (uintmax_t)(mapping->start + mapping->size)),
+        memory_format("/proc/%u/root%s", record->pid, binary->identity.path),
+        memory_format("/proc/%u/exe", record->pid),
+    };
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct elf_file *file = found || mapper->options->search.symfs ? NULL : elf_file_open(paths[i]);
+        const char *build_id = binary->identity.build_id;
+        if (file && (build_id[0] ? build_ids_agree(build_id, file->build_id) : file->status.st_ino == mapping->inode)) {
+            binary_offer(binary, file);
+            found = true;
+        } else {
+            elf_file_destroy(file);
+        }
+        free(paths[i]);
+    }
+}
+
+static struct binary *file_of(struct mapper *mapper, const struct record *record)
+{
+    const struct mapping_record *mapping = &record->mapping;
+    CLEANUP(buffer_deinit) struct buffer build_id = {0};
+    CLEANUP(buffer_deinit) struct buffer path = {0};
+    buffer_add_hex_bytes(&build_id, mapping->build_id);
+    buffer_add(&path, span_head(mapping->path,
+                                mapping->path.size - (span_ends_with(mapping->path, DELETED) ? DELETED.size : 0)));
+    struct binary_identity identity = {
+        .kind = mapping->in_kernel ? BINARY_KERNEL_MODULE : BINARY_FILE,
+        .path = buffer_text(&path),
+        .build_id = buffer_text(&build_id),
+        .device = makedev(mapping->major, mapping->minor),
+        .inode = mapping->inode,
+        .generation = mapping->generation,
+        .profile_time = mapper->profile_time,
+        .address = mapping->in_kernel ? mapping->start : 0,
+    };
+    bool is_vdso = strcmp(identity.path, VDSO_NAME) == 0, is_new;
+    if (is_vdso)
+        identity.address = mapping->start <= UINT32_MAX;
+    if (build_id.size == 0)
+        identity.build_id = recording_build_id(mapper->recording, mapping->path);
+    struct binary *binary = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);
+    if (is_new && is_vdso)
+        offer_vdso(mapper->recording, binary, mapping->start);
+    else if (is_new && !mapping->in_kernel && !binary_has_fitting_file(binary))
+        offer_through_process(mapper, record, binary);
+    return binary;
+}
+
+/* .NET maps its JIT code from a memfd, but a memfd may hold a whole program too. */
+static struct binary *binary_of(struct mapper *mapper, const struct record *record)
+{
+    struct span path = record->mapping.path;
+    if (is_anonymous(path))
+        return jit_of(mapper, record->pid);
+    struct binary *binary = file_of(mapper, record);
+    return span_starts_with(path, SPAN("/memfd:")) && !binary_has_fitting_file(binary) ? jit_of(mapper, record->pid)
+                                                                                       : binary;
+}
+
+void mapper_foresee(struct mapper *mapper, const struct record *record)
+{
+    if (record->mapping.is_code && !record->mapping.in_kernel)
+        binary_of(mapper, record);
+}
+
+static void apply_kernel(struct mapper *mapper, const struct record *record, struct mapping mapping)
+{
+    struct span name = record->mapping.path;
+    if (span_take(&name, SPAN(KERNEL_NAME))) {
+        snprintf(mapper->kernel_reference, sizeof mapper->kernel_reference, "%.*s", SPAN_ARGS(name));
+        mapper->kernel_address = record->mapping.offset;
+    } else if (span_find(name, SPAN(".ko")) || span_starts_with(name, SPAN("["))) {
+        mapping.binary = file_of(mapper, record);
+        processes_map(mapper->processes, &mapper->modules, mapping);
+    }
+}
+
+void mapper_apply(struct mapper *mapper, const struct record *record)
+{
+    const struct mapping_record *from = &record->mapping;
+    struct mapping mapping = {
+        from->start, from->size > UINT64_MAX - from->start ? UINT64_MAX : from->start + from->size, from->offset, NULL};
+    if (!from->is_code)
+        return;
+    if (from->in_kernel) {
+        apply_kernel(mapper, record, mapping);
+        return;
+    }
+    mapping.binary = binary_of(mapper, record);
+    if (mapping.binary->identity.kind == BINARY_JIT)
+        mapping.offset = mapping.start;
+    else if (span_starts_with(from->path, SPAN("[")))
+        mapping.offset = 0;
+    processes_map(mapper->processes, &processes_thread(mapper->processes, record->pid, record->tid)->process->space,
+                  mapping);
+}

@@ -1,0 +1,107 @@
+#include "fold/replay/sample_stack.h"
+
+#include "formats/base/cursor.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    BRANCH_SIZE = 3 * WORD
+};
+
+struct chains {
+    struct span kernel, user;
+};
+
+/* A chain is runs of addresses, each after a word that says whose they are. Those of a guest are left out. */
+static struct chains split_chain(const struct sample_record *sample)
+{
+    struct chains chains = {SPAN(""), SPAN("")};
+    struct span *current = sample->in_kernel ? &chains.kernel : &chains.user;
+    *current = span_head(sample->callchain, 0);
+    for (struct cursor cursor = cursor_over(sample->callchain); cursor_left(&cursor);) {
+        uint64_t word = cursor_u64(&cursor);
+        if (word < PERF_CONTEXT_MAX) {
+            if (current)
+                current->size += WORD;
+            continue;
+        }
+        current = word == PERF_CONTEXT_KERNEL ? &chains.kernel : word == PERF_CONTEXT_USER ? &chains.user : NULL;
+        if (current)
+            *current = (struct span){cursor.bytes.data + cursor.offset, 0};
+    }
+    return chains;
+}
+
+static bool load_registers(const struct arch *arch, const struct sample_record *sample, struct registers *registers)
+{
+    uint64_t mask = sample->event->attr.sample_regs_user;
+    *registers = (struct registers){0};
+    for (unsigned slot = 0; slot < arch->register_count; slot++) {
+        uint64_t bit = (uint64_t)1 << arch->registers[slot].perf, value;
+        if (mask & bit) {
+            memcpy(&value, sample->registers.data + WORD * (size_t)__builtin_popcountll(mask & (bit - 1)), WORD);
+            registers_set(registers, slot, value);
+        }
+    }
+    return registers_know(registers, SLOT_PC) && registers_know(registers, SLOT_SP);
+}
+
+/* Each entry is a call that has not returned, the latest first. */
+static struct span chain_of_branches(struct stack_builder *builder, const struct sample_record *sample,
+                                     struct span user)
+{
+    builder->chain.size = 0;
+    buffer_add(&builder->chain, span_head(user.size ? user : span_after(sample->branches, WORD), WORD));
+    for (size_t at = 0; at < sample->branches.size; at += BRANCH_SIZE)
+        buffer_append(&builder->chain, sample->branches.data + at, WORD);
+    return buffer_span(&builder->chain);
+}
+
+static enum stack_ending add_user_frames(struct stack_builder *builder, const struct sample_record *sample,
+                                         struct unwind_input *input, struct site_list *frames)
+{
+    const struct arch *arch = builder->sites->arch;
+    const struct perf_event_attr *attr = &sample->event->attr;
+    bool has_copy = sample->registers_abi != PERF_SAMPLE_REGS_ABI_NONE && (attr->sample_type & PERF_SAMPLE_STACK_USER);
+    struct registers registers;
+    if (has_copy && arch && sample->registers_abi == PERF_SAMPLE_REGS_ABI_64 &&
+        load_registers(arch, sample, &registers)) {
+        input->stack = (struct stack_copy){registers.values[SLOT_SP], sample->stack};
+        return unwind_stack(input, registers, frames);
+    }
+    bool has_calls = sample->branches.size && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+    bool has_chain = has_calls || input->chain.size;
+    if (input->chain.size == 0 && !sample->in_kernel)
+        input->chain = (struct span){(const char *)&sample->ip, WORD};
+    if (has_calls) {
+        input->chain = chain_of_branches(builder, sample, input->chain);
+        input->chain_has_calls = true;
+    }
+    enum stack_ending ending = input->chain.size ? unwind_chain(input, frames) : ENDING_ROOT; /* a kernel thread */
+    if (has_copy && (ending != ENDING_ROOT || !has_chain))
+        return ENDING_NO_ARCH;
+    return has_chain || (attr->sample_type & PERF_SAMPLE_CALLCHAIN && sample->in_kernel) ? ending : ENDING_UNKNOWN;
+}
+
+enum stack_ending sample_stack_build(struct stack_builder *builder, const struct sample_record *sample,
+                                     const struct process *process, struct site_list *frames)
+{
+    struct chains chains = split_chain(sample);
+    if (chains.kernel.size == 0 && sample->in_kernel)
+        chains.kernel = (struct span){(const char *)&sample->ip, WORD};
+    size_t first = frames->count;
+    for (struct cursor cursor = cursor_over(chains.kernel); cursor_left(&cursor);) {
+        uint64_t address = cursor_u64(&cursor);
+        ARRAY_PUSH(frames, mapper_kernel_site(builder->mapper, builder->sites, address - (cursor.offset > WORD)));
+    }
+    size_t kernel_end = frames->count;
+    struct unwind_input input = {builder->sites, &process->space, .chain = chains.user, .in_kernel = sample->in_kernel};
+    enum stack_ending ending = add_user_frames(builder, sample, &input, frames);
+    /* In exit and exec, the registers may still be those of a program whose memory has gone. */
+    for (size_t i = first; i < kernel_end && ending > ENDING_UNKNOWN && frames->count <= kernel_end + 1; i++) {
+        if (sites_role(builder->sites, frames->items[i]) == ROLE_ENDS_PROGRAM) {
+            frames->count = kernel_end;
+            return ENDING_ROOT;
+        }
+    }
+    return ending;
+}

@@ -1,0 +1,83 @@
+#include "fold/replay/tally.h"
+
+#include <stdlib.h>
+
+#include "fold/symbols/resolve.h"
+
+enum {
+    LARGE_TALLY = 2000000
+};
+
+struct flush {
+    const struct tally *tally;
+    struct naming *namings;
+};
+
+void tally_clear(struct tally *tally)
+{
+    while (tally->sites.count > 1)
+        tally->sites.items[--tally->sites.count]->frame = 0;
+    profile_destroy(tally->stacks);
+    tally->stacks = profile_create();
+    tally->stacks->facts.time_order = tally->time_order;
+}
+
+void tally_init(struct tally *tally, struct symbolizer *symbolizer, bool time_order)
+{
+    *tally = (struct tally){.symbolizer = symbolizer, .time_order = time_order};
+    ARRAY_PUSH(&tally->sites, NULL);
+    tally_clear(tally);
+}
+
+void tally_deinit(struct tally *tally)
+{
+    profile_destroy(tally->stacks);
+    free(tally->sites.items);
+    free(tally->path.items);
+}
+
+void tally_add(struct tally *tally, const struct site_list *frames, uint64_t weight, uint64_t samples)
+{
+    ARRAY_RESERVE(&tally->path, frames->count);
+    for (size_t i = 0; i < frames->count; i++) {
+        struct site *site = frames->items[frames->count - 1 - i];
+        if (!site->frame) {
+            site->frame = profile_add_frame(tally->stacks, &(struct frame){.address = tally->sites.count});
+            ARRAY_PUSH(&tally->sites, site);
+        }
+        tally->path.items[i] = site->frame;
+    }
+    profile_add_weight(tally->stacks, profile_add_path(tally->stacks, ROOT_STACK, tally->path.items, frames->count),
+                       weight, samples);
+}
+
+bool tally_is_large(const struct tally *tally)
+{
+    return profile_stack_count(tally->stacks) > LARGE_TALLY;
+}
+
+static void map_site(void *context, struct profile *into, const struct profile *from, frame_id id,
+                     struct frame_list *out)
+{
+    struct flush *flush = context;
+    const struct site *site = flush->tally->sites.items[profile_frame(from, id)->address];
+    if (site->binary) {
+        bool named = symbolizer_add_frames(flush->tally->symbolizer, site->binary, site->offset, into, out);
+        flush->namings[id] = (struct naming){named ? NAMING_NAMED : NAMING_UNNAMED, site->binary};
+    } else {
+        ARRAY_PUSH(out, profile_add_named(into, span_of(site->text), FRAME_NATIVE));
+        flush->namings[id].outcome = strcmp(site->text, UNKNOWN_NAME) == 0 ? NAMING_UNNAMED : NAMING_NOT_CODE;
+    }
+}
+
+void tally_flush(struct tally *tally, struct profile *profile, struct advice *advice)
+{
+    symbolizer_catch_up(tally->symbolizer);
+    struct flush flush = {tally, memory_alloc(profile_frame_count(tally->stacks), sizeof *flush.namings)};
+    stack_id *targets = profile_import_stacks(profile, tally->stacks, map_site, &flush);
+    profile_import_weights(profile, tally->stacks, targets);
+    resolve_count_named(tally->stacks, flush.namings, &profile->facts, advice);
+    free(targets);
+    free(flush.namings);
+    tally_clear(tally);
+}

@@ -1,0 +1,24 @@
+/* Counts stacks of sites, and turns them into named stacks when asked. Naming late lets other threads do it meanwhile,
+ * and lets a JIT finish its map. */
+#pragma once
+
+#include "fold/summary.h"
+#include "fold/unwind/unwinder.h"
+
+struct tally {
+    struct symbolizer *symbolizer;
+    struct profile *stacks;     /* of sites */
+    ARRAY(struct site *) sites; /* by frame id */
+    struct frame_list path;
+    bool time_order;
+};
+
+void tally_init(struct tally *tally, struct symbolizer *symbolizer, bool time_order);
+void tally_deinit(struct tally *tally);
+/* `frames` has the leaf first. */
+void tally_add(struct tally *tally, const struct site_list *frames, uint64_t weight, uint64_t samples);
+/* Whether it is time to flush: stacks of addresses are many more than stacks of names. */
+bool tally_is_large(const struct tally *tally);
+/* Moves all that has been counted into `profile`. */
+void tally_flush(struct tally *tally, struct profile *profile, struct advice *advice);
+void tally_clear(struct tally *tally);

@@ -1,0 +1,176 @@
+#include "fold/symbols/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "formats/base/buffer.h"
+
+int open_regular_file(const char *path, struct stat *status)
+{
+    if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
+        return -1;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd >= 0 && (fstat(fd, status) != 0 || !S_ISREG(status->st_mode))) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+__attribute__((constructor)) static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+static struct elf_file *finish(struct elf_file *file, const char *path)
+{
+    file->path = memory_copy(path, strlen(path));
+    if (!file->elf || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header)) {
+        elf_file_destroy(file);
+        return NULL;
+    }
+    file->bytes.data = elf_rawfile(file->elf, &file->bytes.size);
+    if (!file->bytes.data)
+        file->bytes = SPAN("");
+    size_t count = 0;
+    elf_getphdrnum(file->elf, &count);
+    GElf_Phdr segment;
+    for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
+            ARRAY_PUSH(&file->segments, segment);
+    const void *id;
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
+    struct buffer hex = {0};
+    if (size > 0)
+        buffer_add_hex_bytes(&hex, (struct span){id, (size_t)size});
+    file->build_id = buffer_text(&hex);
+    return file;
+}
+
+static struct elf_file *from_descriptor(const char *path, int fd, const struct stat *status)
+{
+    if (fd < 0)
+        return NULL;
+    struct elf_file *file = memory_alloc(1, sizeof *file);
+    file->fd = fd;
+    file->status = *status;
+    file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    return finish(file, path);
+}
+
+struct elf_file *elf_file_open(const char *path)
+{
+    struct stat status;
+    return from_descriptor(path, open_regular_file(path, &status), &status);
+}
+
+struct elf_file *elf_file_from_image(const char *name, struct span image)
+{
+    struct elf_file *file = memory_alloc(1, sizeof *file);
+    file->fd = -1;
+    file->image = memory_copy(image.data, image.size);
+    file->elf = elf_memory(file->image, image.size);
+    return finish(file, name);
+}
+
+struct elf_file *elf_file_duplicate(const struct elf_file *file)
+{
+    if (file->image)
+        return elf_file_from_image(file->path, file->bytes);
+    return from_descriptor(file->path, fcntl(file->fd, F_DUPFD_CLOEXEC, 0), &file->status);
+}
+
+void elf_file_destroy(struct elf_file *file)
+{
+    if (!file)
+        return;
+    elf_end(file->elf);
+    if (file->fd >= 0)
+        close(file->fd);
+    free(file->path);
+    free(file->image);
+    free(file->build_id);
+    free(file->segments.items);
+    free(file);
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    GElf_Shdr unwanted;
+    header = header ? header : &unwanted;
+    size_t names;
+    if (elf_getshdrstrndx(file->elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const char *found = gelf_getshdr(section, header) ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+        if (found && strcmp(found, name) == 0 && header->sh_type != SHT_NOBITS && header->sh_size)
+            return section;
+    }
+    return NULL;
+}
+
+struct span elf_file_section_bytes(const struct elf_file *file, const char *name, uint64_t *address)
+{
+    GElf_Shdr header;
+    if (!elf_file_section(file, name, &header))
+        return SPAN("");
+    if (address)
+        *address = header.sh_addr;
+    return span_head(span_after(file->bytes, header.sh_offset), header.sh_size);
+}
+
+bool elf_file_has_debug(const struct elf_file *file, const char *name)
+{
+    char plain[32], compressed[32];
+    snprintf(plain, sizeof plain, ".debug_%s", name);
+    snprintf(compressed, sizeof compressed, ".zdebug_%s", name);
+    return elf_file_section(file, plain, NULL) || elf_file_section(file, compressed, NULL);
+}
+
+bool elf_file_is_go(const struct elf_file *file)
+{
+    return elf_file_section(file, ".note.go.buildid", NULL) || elf_file_section(file, ".gopclntab", NULL);
+}
+
+const char *elf_file_soname(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_section(file, ".dynamic", &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Dyn entry;
+    for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        const char *name = entry.d_tag == DT_SONAME ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val) : NULL;
+        if (name)
+            return name;
+    }
+    return "";
+}
+
+bool elf_file_address_at(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+    /* A kernel module has no segments; its symbols count from the start of its text, as a mapping's offsets do. */
+    *address = offset;
+    for (size_t i = 0; i < file->segments.count; i++) {
+        const GElf_Phdr *segment = &file->segments.items[i];
+        if (offset - segment->p_offset < segment->p_filesz) {
+            *address = offset - segment->p_offset + segment->p_vaddr;
+            return true;
+        }
+    }
+    return file->header.e_type == ET_REL;
+}
+
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+    for (size_t i = 0; i < file->segments.count; i++) {
+        const GElf_Phdr *segment = &file->segments.items[i];
+        if (address - segment->p_vaddr < segment->p_filesz) {
+            *offset = address - segment->p_vaddr + segment->p_offset;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,45 @@
+/* An ELF file, open and mapped. It stays readable if it is deleted. The plain fields may be read from any thread;
+ * libelf's handle is for one thread at a time, and elf_file_duplicate makes another. */
+#pragma once
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "formats/base/memory.h"
+#include "formats/base/span.h"
+
+struct elf_file {
+    char *path;
+    int fd;      /* -1 for an image in memory */
+    char *image; /* owned, for an image in memory */
+    struct stat status;
+    Elf *elf;
+    GElf_Ehdr header;
+    struct span bytes;
+    char *build_id;            /* hex, or "" */
+    ARRAY(GElf_Phdr) segments; /* the loaded ones */
+};
+
+/* A descriptor, or -1 unless `path` is a regular file. Anything else is never opened, since a profile names the path.
+ */
+int open_regular_file(const char *path, struct stat *status);
+
+/* These return NULL for anything that is not a readable ELF file. */
+struct elf_file *elf_file_open(const char *path);
+struct elf_file *elf_file_from_image(const char *name, struct span image);
+struct elf_file *elf_file_duplicate(const struct elf_file *file);
+void elf_file_destroy(struct elf_file *file);
+
+/* NULL unless the section is there and has contents. `header` may be NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* As the file holds them; empty if there is no such section. */
+struct span elf_file_section_bytes(const struct elf_file *file, const char *name, uint64_t *address);
+/* Whether it has the DWARF section ".debug_NAME", compressed or not. */
+bool elf_file_has_debug(const struct elf_file *file, const char *name);
+bool elf_file_is_go(const struct elf_file *file);
+/* "" if it has none. */
+const char *elf_file_soname(const struct elf_file *file);
+
+/* Between offsets in the file and the addresses that its symbols use. False outside its segments. */
+bool elf_file_address_at(const struct elf_file *file, uint64_t offset, uint64_t *address);
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);

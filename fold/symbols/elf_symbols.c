@@ -1,0 +1,195 @@
+#include "fold/symbols/elf_symbols.h"
+
+#include <lzma.h>
+#include <stdlib.h>
+
+#include "fold/arch/code.h"
+#include "formats/base/buffer.h"
+#include "formats/base/cursor.h"
+#include "formats/base/limits.h"
+#include "formats/base/map.h"
+
+#define GO_TABLE_1_18 0xfffffff0
+#define GO_TABLE_1_20 0xfffffff1
+
+enum {
+    PLT_STUB = 16,
+    XZ_STEP = 1 << 20
+};
+
+static bool code_section(const struct elf_file *file, size_t index, GElf_Shdr *header)
+{
+    Elf_Scn *section = index != SHN_UNDEF && index < SHN_LORESERVE ? elf_getscn(file->elf, index) : NULL;
+    return section && gelf_getshdr(section, header) && (header->sh_flags & SHF_EXECINSTR);
+}
+
+static void add_table(struct symbol_table *table, const struct elf_file *file, Elf_Scn *section, size_t names_index)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    Elf_Scn *text = elf_file_section(file, ".text", NULL);
+    GElf_Sym entry;
+    GElf_Shdr home = {0};
+    size_t home_index = SHN_UNDEF;
+    bool in_code = false;
+    for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+        int type = GELF_ST_TYPE(entry.st_info);
+        if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+            continue;
+        if (entry.st_shndx != home_index) {
+            home_index = entry.st_shndx;
+            in_code = code_section(file, home_index, &home) &&
+                      (file->header.e_type != ET_REL || home_index == elf_ndxscn(text));
+        }
+        const char *name = in_code ? elf_strptr(file->elf, names_index, entry.st_name) : NULL;
+        uint64_t start = file->header.e_machine == EM_ARM ? entry.st_value & ~1ULL : entry.st_value;
+        /* ARM marks runs of code and data with "$a" and the like, and annobin leaves ".annobin_..." labels. */
+        if (!name || !name[0] || (type == STT_NOTYPE && (name[0] == '$' || name[0] == '.')) ||
+            start - home.sh_addr >= home.sh_size)
+            continue;
+        ARRAY_PUSH(&table->symbols, (struct symbol){
+                                        .start = start,
+                                        .size = entry.st_size ? entry.st_size : home.sh_addr + home.sh_size - start,
+                                        .name = name,
+                                        .rank = 2U * (type == STT_NOTYPE) + (GELF_ST_BIND(entry.st_info) == STB_LOCAL),
+                                        .is_open = entry.st_size == 0,
+                                    });
+    }
+}
+
+void elf_add_symbols(struct symbol_table *table, const struct elf_file *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
+            add_table(table, file, section, header.sh_link);
+}
+
+static void map_relocations(struct map *names, const struct elf_file *file, const char *section_name,
+                            const struct symbol_table *functions)
+{
+    GElf_Shdr header, symbols_header;
+    Elf_Scn *section = elf_file_section(file, section_name, &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    Elf_Scn *symbols_section = data ? elf_getscn(file->elf, header.sh_link) : NULL;
+    Elf_Data *symbols =
+        symbols_section && gelf_getshdr(symbols_section, &symbols_header) ? elf_getdata(symbols_section, NULL) : NULL;
+    bool all_are_calls = strcmp(section_name, ".rela.plt") == 0;
+    GElf_Rela relocation;
+    GElf_Sym entry;
+    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+        const char *name = NULL;
+        if (GELF_R_SYM(relocation.r_info) && symbols &&
+            gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &entry)) {
+            name = elf_strptr(file->elf, symbols_header.sh_link, entry.st_name);
+        } else if (all_are_calls) {
+            const struct symbol *resolver = symbol_table_find(functions, (uint64_t)relocation.r_addend);
+            name = resolver ? resolver->name : NULL;
+        }
+        if (name && name[0])
+            *map_slot(names, relocation.r_offset) = (uintptr_t)name;
+    }
+}
+
+void elf_add_plt_stubs(struct symbol_table *table, const struct elf_file *file, const struct symbol_table *functions)
+{
+    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
+    const struct code_reader *reader = code_reader_for(file->header.e_machine);
+    CLEANUP(map_deinit) struct map names = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    map_relocations(&names, file, ".rela.plt", functions);
+    map_relocations(&names, file, ".rela.dyn", functions);
+    for (size_t i = 0; reader && i < COUNT_OF(sections); i++) {
+        uint64_t base = 0;
+        struct span code = elf_file_section_bytes(file, sections[i], &base);
+        /* Stubs are 8 or 16 bytes long; each reaches to the next. */
+        for (size_t at = 0; at < code.size; at += PLT_STUB / 2) {
+            uint64_t slot = reader->plt_slot(span_after(code, at), base + at);
+            const char *name = slot ? (const char *)map_get(&names, slot) : NULL;
+            if (!name)
+                continue;
+            text.size = 0;
+            buffer_format(&text, "%.*s@plt", (int)strcspn(name, "@"), name);
+            size_t size = span_head(span_after(code, at), PLT_STUB).size;
+            ARRAY_PUSH(&table->symbols, (struct symbol){base + at, size, arena_copy(&table->names, buffer_span(&text)),
+                                                        .is_open = true});
+        }
+    }
+}
+
+/* The layout is that of pcHeader, functab and _func in Go's runtime/symtab.go and runtime2.go. */
+void elf_add_go_functions(struct symbol_table *table, const struct elf_file *file)
+{
+    struct span bytes = elf_file_section_bytes(file, ".gopclntab", NULL);
+    if (bytes.size == 0)
+        bytes = elf_file_section_bytes(file, ".data.rel.ro.gopclntab", NULL);
+    struct cursor cursor = cursor_over(bytes);
+    uint32_t magic = cursor_u32(&cursor);
+    size_t word = cursor_u32(&cursor) >> 24;
+    if ((magic != GO_TABLE_1_18 && magic != GO_TABLE_1_20) || (word != 4 && word != 8))
+        return;
+    enum {
+        FUNCTIONS,
+        FILES,
+        TEXT,
+        NAMES,
+        UNITS,
+        FILE_NAMES,
+        PC_TABLES,
+        FUNCTION_TABLE,
+        FIELDS
+    };
+    uint64_t header[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        header[i] = cursor_unsigned(&cursor, word);
+    if (header[TEXT] == 0)
+        elf_file_section_bytes(file, ".text", &header[TEXT]);
+    cursor = cursor_over(span_after(bytes, header[FUNCTION_TABLE]));
+    uint32_t start = cursor_u32(&cursor);
+    for (uint64_t i = 0; i < header[FUNCTIONS] && !cursor.failed; i++) {
+        struct cursor function = cursor_over(span_after(cursor.bytes, cursor_u32(&cursor)));
+        uint32_t end = cursor_u32(&cursor);
+        cursor_u32(&function);
+        struct span name = span_after(span_after(bytes, header[NAMES]), cursor_u32(&function));
+        if (end > start && !function.failed && name.size && memchr(name.data, '\0', name.size))
+            ARRAY_PUSH(&table->symbols,
+                       (struct symbol){.start = header[TEXT] + start, .size = end - start, .name = name.data});
+        start = end;
+    }
+}
+
+/* Every linker writes these addresses as 32 bits relative to their place. An entry in another encoding lands outside
+ * the file and is left out. */
+void elf_add_unwind_ranges(struct symbol_table *table, const struct elf_file *file)
+{
+    uint64_t base = 0, offset;
+    struct cursor cursor = cursor_over(elf_file_section_bytes(file, ".eh_frame", &base));
+    for (uint32_t length; (length = cursor_u32(&cursor));) {
+        uint64_t place = base + cursor.offset + 4;
+        struct cursor entry = cursor_over(cursor_bytes(&cursor, length));
+        bool is_function = cursor_u32(&entry) != 0;
+        uint64_t start = place + (uint64_t)(int64_t)(int32_t)cursor_u32(&entry), size = cursor_u32(&entry);
+        if (is_function && size && elf_file_offset_of(file, start, &offset) &&
+            elf_file_offset_of(file, start + size - 1, &offset))
+            ARRAY_PUSH(&table->symbols, (struct symbol){.start = start, .size = size, .name = ""});
+    }
+}
+
+struct elf_file *elf_open_mini_debug_info(const struct elf_file *file)
+{
+    struct span packed = elf_file_section_bytes(file, ".gnu_debugdata", NULL);
+    lzma_stream stream = LZMA_STREAM_INIT;
+    if (packed.size == 0 || lzma_stream_decoder(&stream, LIMIT_WHOLE_INPUT_BYTES, 0) != LZMA_OK)
+        return NULL;
+    CLEANUP(buffer_deinit) struct buffer image = {0};
+    stream.next_in = (const uint8_t *)packed.data;
+    stream.avail_in = packed.size;
+    lzma_ret result = LZMA_OK;
+    while (result == LZMA_OK && image.size < LIMIT_WHOLE_INPUT_BYTES) {
+        stream.next_out = (uint8_t *)buffer_reserve(&image, XZ_STEP);
+        stream.avail_out = XZ_STEP;
+        result = lzma_code(&stream, LZMA_FINISH);
+        image.size += XZ_STEP - stream.avail_out;
+    }
+    lzma_end(&stream);
+    return result == LZMA_STREAM_END ? elf_file_from_image(file->path, buffer_span(&image)) : NULL;
+}

@@ -1,0 +1,141 @@
+#include "fold/symbols/resolve.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct resolution {
+    struct symbolizer *symbolizer;
+    struct binary **binaries; /* by module */
+    struct naming *namings;   /* by frame */
+    bool context;
+};
+
+bool resolve_is_needed(const struct profile *profile)
+{
+    for (frame_id id = 1; id < profile_frame_count(profile); id++)
+        if (profile_frame(profile, id)->lookup != LOOKUP_NONE)
+            return true;
+    return false;
+}
+
+void resolve_count_named(const struct profile *unresolved, const struct naming *namings, struct profile_facts *facts,
+                         struct advice *advice)
+{
+    double *through = memory_alloc(profile_stack_count(unresolved), sizeof *through);
+    CLEANUP(map_deinit) struct map unnamed = {0};
+    struct binary *worst = NULL;
+    for (stack_id id = (stack_id)profile_stack_count(unresolved) - 1; id > ROOT_STACK; id--) {
+        struct stack stack = profile_stack(unresolved, id);
+        const struct naming *naming = &namings[stack.frame];
+        through[id] += profile_samples(unresolved, id);
+        through[stack.parent] += through[id];
+        uint64_t count = (uint64_t)llround(fmin(through[id], 0x1p48));
+        facts->counts[COUNT_FRAMES] += naming->outcome != NAMING_NOT_CODE ? count : 0;
+        facts->counts[COUNT_NAMED] += naming->outcome == NAMING_NAMED ? count : 0;
+        if (naming->outcome == NAMING_UNNAMED && naming->binary) {
+            uint64_t sum = *map_slot(&unnamed, (uintptr_t)naming->binary) += count;
+            worst = sum > map_get(&unnamed, (uintptr_t)worst) ? naming->binary : worst;
+        }
+    }
+    if (worst)
+        symbolizer_advise(worst, advice->unnamed, sizeof advice->unnamed);
+    free(through);
+}
+
+static bool is_named_at(struct resolution *resolution, struct binary *binary, uint64_t offset, struct span name)
+{
+    const struct location *location = symbolizer_locate(resolution->symbolizer, binary, offset);
+    return location->is_named && span_equal(span_of(location->frames[0].name), name);
+}
+
+/* Text gives an offset in the file or, from older perf, an address; the name tells which, and that the file is right.
+ */
+static bool add_inlined(struct resolution *resolution, struct profile *into, const struct profile *from,
+                        const struct frame *frame, struct frame_list *out)
+{
+    struct binary *binary = resolution->binaries[frame->module];
+    struct span name = profile_string(from, frame->name);
+    uint64_t offset = frame->address;
+    if (!binary || !binary->file)
+        return false;
+    if (!is_named_at(resolution, binary, offset, name) &&
+        !(elf_file_offset_of(binary->file, frame->address, &offset) && is_named_at(resolution, binary, offset, name)))
+        return false;
+    size_t first = out->count;
+    symbolizer_add_frames(resolution->symbolizer, binary, offset, into, out);
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    for (size_t i = first; resolution->context && i < out->count; i++) {
+        struct frame found = *profile_frame(into, out->items[i]);
+        text.size = 0;
+        buffer_add(&text, profile_string(into, found.name));
+        if (found.file)
+            buffer_format(&text, ":%.*s:%u", SPAN_ARGS(span_basename(profile_string(into, found.file))), found.line);
+        out->items[i] = profile_add_named(into, buffer_span(&text), found.kind);
+    }
+    return true;
+}
+
+static void map_frame(void *context, struct profile *into, const struct profile *from, frame_id id,
+                      struct frame_list *out)
+{
+    struct resolution *resolution = context;
+    struct frame frame = *profile_frame(from, id);
+    struct binary *binary = resolution->binaries[frame.module];
+    bool lacks_name = frame.lookup == LOOKUP_NAME;
+    if (lacks_name && binary) {
+        bool named = symbolizer_add_frames(resolution->symbolizer, binary, frame.address, into, out);
+        resolution->namings[id] = (struct naming){named ? NAMING_NAMED : NAMING_UNNAMED, binary};
+        return;
+    }
+    resolution->namings[id].outcome = lacks_name ? NAMING_UNNAMED : NAMING_NAMED;
+    if (lacks_name) {
+        /* With no module to tell them apart by, the address is all that keeps such frames from looking like one. */
+        char name[40];
+        snprintf(name, sizeof name, "[unknown <%jx>]", (uintmax_t)frame.address);
+        ARRAY_PUSH(out, profile_add_named(into, span_of(name), FRAME_NATIVE));
+    } else if (frame.lookup == LOOKUP_NONE || !add_inlined(resolution, into, from, &frame, out)) {
+        frame.lookup = LOOKUP_NONE;
+        ARRAY_PUSH(out, profile_import_frame(into, from, &frame));
+    }
+}
+
+bool resolve_frames(struct profile **profile, const struct input *input, const struct symbolizer_options *options,
+                    bool context, struct advice *advice, const struct diagnostics *diagnostics)
+{
+    struct profile *from = *profile;
+    struct resolution resolution = {
+        .symbolizer = symbolizer_create(options),
+        .binaries = memory_alloc(profile_module_count(from), sizeof(struct binary *)),
+        .namings = memory_alloc(profile_frame_count(from), sizeof(struct naming)),
+        .context = context,
+    };
+    bool lacked_names = false, is_new;
+    for (frame_id id = 1; id < profile_frame_count(from); id++) {
+        const struct frame *frame = profile_frame(from, id);
+        lacked_names |= frame->lookup == LOOKUP_NAME;
+        if (frame->lookup == LOOKUP_NONE || !frame->module)
+            continue;
+        const struct module *module = profile_module(from, frame->module);
+        struct binary_identity identity = {.path = profile_string(from, module->path).data,
+                                           .build_id = profile_string(from, module->build_id).data,
+                                           .profile_time = input_modified(input)};
+        if (!resolution.binaries[frame->module])
+            resolution.binaries[frame->module] = symbolizer_binary(
+                resolution.symbolizer, &identity, frame->module == 1 && frame->lookup == LOOKUP_NAME, &is_new);
+        symbolizer_expect(resolution.symbolizer, resolution.binaries[frame->module], frame->address);
+    }
+    symbolizer_catch_up(resolution.symbolizer);
+    *profile = profile_create();
+    (*profile)->facts = from->facts;
+    stack_id *targets = profile_import_stacks(*profile, from, map_frame, &resolution);
+    profile_import_weights(*profile, from, targets);
+    if (lacked_names)
+        resolve_count_named(from, resolution.namings, &(*profile)->facts, advice);
+    symbolizer_warn(resolution.symbolizer, input_name(input), diagnostics);
+    symbolizer_destroy(resolution.symbolizer);
+    free(targets);
+    free(resolution.binaries);
+    free(resolution.namings);
+    profile_destroy(from);
+    return lacked_names;
+}

@@ -1,0 +1,232 @@
+#include "fold/symbols/symbolizer.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "fold/symbols/prefetch.h"
+
+enum {
+    MISSING_LISTED = 3
+};
+
+struct entry {
+    struct binary *binary;
+    struct prefetch_task task;
+    bool is_used;
+};
+
+struct symbolizer {
+    const struct symbolizer_options *options;
+    struct interner keys; /* an entry's index + 1 */
+    ARRAY(struct entry *) entries;
+    struct prefetch *prefetch;
+};
+
+struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
+{
+    /* Each binary stays open. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    struct symbolizer *symbolizer = memory_alloc(1, sizeof *symbolizer);
+    symbolizer->options = options;
+    symbolizer->prefetch = prefetch_create(options->threads);
+    return symbolizer;
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    prefetch_destroy(symbolizer->prefetch);
+    for (size_t i = 0; i < symbolizer->entries.count; i++) {
+        locator_deinit(&symbolizer->entries.items[i]->task.locator);
+        binary_destroy(symbolizer->entries.items[i]->binary);
+        free(symbolizer->entries.items[i]);
+    }
+    free(symbolizer->entries.items);
+    interner_deinit(&symbolizer->keys);
+    free(symbolizer);
+}
+
+static void offer_under(struct binary *binary, const char *folder, const char *path)
+{
+    char *joined = memory_format("%s/%s", folder, path + (path[0] == '/'));
+    binary_offer(binary, elf_file_open(joined));
+    free(joined);
+}
+
+static void offer_files(const struct symbolizer_options *options, struct binary *binary, bool is_program)
+{
+    struct binary_identity *identity = &binary->identity;
+    const char *name = span_basename(span_of(identity->path)).data, *symfs = options->search.symfs;
+    if (options->program && (is_program || strcmp(name, span_basename(span_of(options->program)).data) == 0)) {
+        identity->inode = 0;
+        binary_offer(binary, elf_file_open(options->program));
+    }
+    if (identity->path[0] == '[' || identity->path[0] == '\0')
+        return;
+    if (symfs) {
+        identity->inode = 0;
+        offer_under(binary, symfs, identity->path);
+        offer_under(binary, symfs, name);
+    }
+    /* --symfs says that the profile is of another system, where the same path may be another file. */
+    if (identity->build_id[0] || (!symfs && identity->kind == BINARY_FILE))
+        binary_offer(binary, elf_file_open(identity->path));
+}
+
+struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct binary_identity *identity, bool is_program,
+                                 bool *is_new)
+{
+    CLEANUP(buffer_deinit) struct buffer key = {0};
+    uint64_t numbers[] = {identity->kind, identity->device, identity->inode, identity->generation, identity->address};
+    buffer_append(&key, numbers, sizeof numbers);
+    buffer_append(&key, identity->build_id, strlen(identity->build_id) + 1);
+    buffer_add(&key, span_of(identity->path));
+    size_t index = interner_add(&symbolizer->keys, buffer_span(&key)) - 1;
+    *is_new = index == symbolizer->entries.count;
+    if (*is_new) {
+        struct entry *entry = memory_alloc(1, sizeof *entry);
+        entry->binary = binary_create(identity, &symbolizer->options->search);
+        entry->binary->index = index;
+        locator_init(&entry->task.locator, entry->binary, symbolizer->options->locator);
+        ARRAY_PUSH(&symbolizer->entries, entry);
+        if (identity->kind == BINARY_FILE || identity->kind == BINARY_KERNEL_MODULE)
+            offer_files(symbolizer->options, entry->binary, is_program);
+    }
+    return symbolizer->entries.items[index]->binary;
+}
+
+void symbolizer_expect(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset)
+{
+    struct entry *entry = symbolizer->entries.items[binary->index];
+    if (!entry->is_used)
+        binary_open(binary);
+    entry->is_used = true;
+    /* A JIT's map is still being written, so it is read as late as can be. */
+    if (binary->identity.kind != BINARY_JIT)
+        prefetch_add(symbolizer->prefetch, &entry->task, offset);
+}
+
+void symbolizer_catch_up(struct symbolizer *symbolizer)
+{
+    prefetch_catch_up(symbolizer->prefetch);
+    for (size_t i = 0; i < symbolizer->entries.count; i++) {
+        struct entry *entry = symbolizer->entries.items[i];
+        if (entry->is_used && entry->binary->identity.kind == BINARY_JIT && binary_open(entry->binary)) {
+            locator_deinit(&entry->task.locator);
+            locator_init(&entry->task.locator, entry->binary, symbolizer->options->locator);
+        }
+    }
+}
+
+const struct location *symbolizer_locate(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset)
+{
+    return locator_find(&symbolizer->entries.items[binary->index]->task.locator, offset);
+}
+
+static module_id module_of(struct profile *into, const struct binary *binary)
+{
+    const char *build_id = binary->file ? binary->file->build_id : binary->identity.build_id;
+    /* The path that was found serves later readers best, unless it goes when the process does. */
+    bool lasts = binary->file && binary->file->fd >= 0 && strncmp(binary->file->path, "/proc/", 6) != 0 &&
+                 span_equal(span_basename(span_of(binary->file->path)), span_basename(span_of(binary->identity.path)));
+    return profile_add_module(into, span_of(lasts ? binary->file->path : binary->identity.path), span_of(build_id));
+}
+
+bool symbolizer_add_frames(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset, struct profile *into,
+                           struct frame_list *out)
+{
+    static const enum frame_kind kinds[] = {[BINARY_FILE] = FRAME_NATIVE,
+                                            [BINARY_KERNEL] = FRAME_KERNEL,
+                                            [BINARY_KERNEL_MODULE] = FRAME_KERNEL,
+                                            [BINARY_JIT] = FRAME_JIT};
+    const struct symbolizer_options *options = symbolizer->options;
+    const struct location *location = symbolizer_locate(symbolizer, binary, offset);
+    struct frame frame = {.module = options->modules ? module_of(into, binary) : 0,
+                          .address = options->addresses ? offset : 0,
+                          .has_address = options->addresses};
+    for (size_t i = 0; i < location->count; i++) {
+        const struct source_frame *source = &location->frames[i];
+        struct span name = span_of(source->name);
+        CLEANUP(buffer_deinit) struct buffer shown = {0};
+        if (i == 0 && !location->is_named && options->show_addresses) {
+            buffer_format(&shown, "%.*s <%jx>]", (int)name.size - 1, name.data, (uintmax_t)offset);
+            name = buffer_span(&shown);
+        }
+        frame.name = profile_add_string(into, name);
+        frame.file = source->file ? profile_add_string(into, span_of(source->file)) : 0;
+        frame.line = source->line;
+        frame.kind = i ? FRAME_INLINED : kinds[binary->identity.kind];
+        ARRAY_PUSH(out, profile_add_frame(into, &frame));
+    }
+    return location->is_named;
+}
+
+static void warn_of(const struct entry *entry, const char *input_name, const struct diagnostics *diagnostics)
+{
+    const struct binary *binary = entry->binary;
+    const char *path = binary->identity.path;
+    const struct debug_info *debug_info = entry->task.locator.debug_info;
+    if (binary->state == BINARY_CHANGED && binary->identity.build_id[0])
+        diagnostics_warn(diagnostics,
+                         "%s: %s is not used, since its build-id is not the recorded %s; give the folder of the "
+                         "recorded build with --symfs",
+                         input_name, path, binary->identity.build_id);
+    else if (binary->state == BINARY_CHANGED)
+        diagnostics_warn(diagnostics,
+                         "%s: %s is not used, since it has been replaced and the profile has no build-id for it; if it "
+                         "is the same build, give its folder with --symfs",
+                         input_name, path);
+    else if (binary->state == BINARY_UNTRUSTED)
+        diagnostics_warn(diagnostics, "%s: %s is not used, since it belongs to neither the profiled user nor root",
+                         input_name, path);
+    else if (binary->is_newer)
+        diagnostics_warn(
+            diagnostics,
+            "%s: %s is newer than the profile, which has no build-id for it; if it was rebuilt, its names are wrong",
+            input_name, binary->file->path);
+    if (debug_info && debug_info_missing_part(debug_info))
+        diagnostics_warn(diagnostics, "%s: %s lacks inlined frames, since %s was not found", input_name, path,
+                         debug_info_missing_part(debug_info));
+}
+
+void symbolizer_warn(const struct symbolizer *symbolizer, const char *input_name, const struct diagnostics *diagnostics)
+{
+    CLEANUP(buffer_deinit) struct buffer list = {0};
+    size_t missing = 0;
+    for (size_t i = 0; i < symbolizer->entries.count; i++) {
+        const struct entry *entry = symbolizer->entries.items[i];
+        const struct binary *binary = entry->binary;
+        if (!entry->is_used)
+            continue;
+        warn_of(entry, input_name, diagnostics);
+        if (binary->state == BINARY_MISSING && binary->identity.kind == BINARY_FILE &&
+            binary->identity.path[0] != '[' && ++missing <= MISSING_LISTED)
+            buffer_format(&list, "%s%s", list.size ? ", " : "", binary->identity.path);
+    }
+    if (missing > MISSING_LISTED)
+        buffer_format(&list, " and %zu more", missing - MISSING_LISTED);
+    if (missing)
+        diagnostics_warn(diagnostics, "%s: not found: %s; --symfs DIR says where the profiled system's files are",
+                         input_name, buffer_text(&list));
+}
+
+void symbolizer_advise(struct binary *binary, char *advice, size_t size)
+{
+    const char *name = binary_short_name(binary);
+    if (binary->identity.kind == BINARY_JIT)
+        snprintf(advice, size,
+                 "JIT code is named from a perf map: run node with --perf-basic-prof, java with "
+                 "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or python with -X perf");
+    else if (binary->identity.kind != BINARY_FILE)
+        snprintf(advice, size,
+                 "For kernel names, fold as root on the recorded machine, or give its /proc/kallsyms with --kallsyms");
+    else if (binary->file)
+        snprintf(advice, size, "%s is stripped: install its debug symbols, or use --debug-dir or --debuginfod", name);
+    else
+        snprintf(advice, size, "The recorded %s was not found: use --symfs", name);
+}

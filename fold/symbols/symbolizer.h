@@ -1,0 +1,41 @@
+/* The binaries of one input, and the naming of code in them. Names are worked out on other threads while the input is
+ * still being read. All functions are called from one thread. */
+#pragma once
+
+#include "fold/symbols/locator.h"
+#include "formats/model/transform.h"
+
+struct symbolizer_options {
+    struct search_options search;
+    struct locator_options locator;
+    const char *kallsyms;    /* --kallsyms, or NULL */
+    const char *program;     /* --binary, or NULL */
+    bool modules, addresses; /* whether frames keep these */
+    bool show_addresses;     /* a frame without a name shows its address, as with --addrs */
+    unsigned threads;
+};
+
+struct symbolizer;
+
+/* `options` outlives it. */
+struct symbolizer *symbolizer_create(const struct symbolizer_options *options);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+/* The one binary with this identity. When it is new, `*is_new` is set and the files at its path are offered to it, so
+ * that they may be deleted afterwards. `is_program` marks the profile's main program, which --binary replaces. */
+struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct binary_identity *identity, bool is_program,
+                                 bool *is_new);
+/* Says that this offset will be asked for, and opens the binary. */
+void symbolizer_expect(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset);
+/* Finishes the work on all that is expected. Call it before the two functions below. */
+void symbolizer_catch_up(struct symbolizer *symbolizer);
+const struct location *symbolizer_locate(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset);
+/* Appends the frames at an offset, outermost first, and says whether the function has a name. */
+bool symbolizer_add_frames(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset, struct profile *into,
+                           struct frame_list *out);
+
+/* Warns of the files that were needed and are missing, changed or untrusted. */
+void symbolizer_warn(const struct symbolizer *symbolizer, const char *input_name,
+                     const struct diagnostics *diagnostics);
+/* Writes what would give this binary's frames their names. */
+void symbolizer_advise(struct binary *binary, char *advice, size_t size);

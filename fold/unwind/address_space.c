@@ -1,0 +1,67 @@
+#include "fold/unwind/address_space.h"
+
+#include <stdlib.h>
+
+void address_space_deinit(struct address_space *space)
+{
+    free(space->mappings.items);
+    *space = (struct address_space){0};
+}
+
+void address_space_copy(struct address_space *into, const struct address_space *from)
+{
+    into->mappings.count = 0;
+    for (size_t i = 0; i < from->mappings.count; i++)
+        ARRAY_PUSH(&into->mappings, from->mappings.items[i]);
+    into->version = from->version;
+}
+
+static size_t first_ending_after(const struct address_space *space, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = space->mappings.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (space->mappings.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct mapping *address_space_find(const struct address_space *space, uint64_t address)
+{
+    size_t at = first_ending_after(space, address);
+    return at < space->mappings.count && space->mappings.items[at].start <= address ? &space->mappings.items[at] : NULL;
+}
+
+void address_space_map(struct address_space *space, struct mapping mapping, uint64_t version)
+{
+    if (mapping.start >= mapping.end)
+        return;
+    ARRAY_RESERVE(&space->mappings, space->mappings.count + 2);
+    struct mapping *items = space->mappings.items;
+    size_t first = first_ending_after(space, mapping.start), after = first;
+    /* JITs announce the same memory again at each change of its protection. */
+    if (first < space->mappings.count && items[first].binary == mapping.binary && items[first].start <= mapping.start &&
+        items[first].end >= mapping.end && items[first].offset - items[first].start == mapping.offset - mapping.start)
+        return;
+    while (after < space->mappings.count && items[after].start < mapping.end)
+        after++;
+    struct mapping pieces[3];
+    size_t count = 0;
+    if (first < after && items[first].start < mapping.start) {
+        pieces[count] = items[first];
+        pieces[count++].end = mapping.start;
+    }
+    pieces[count++] = mapping;
+    if (first < after && items[after - 1].end > mapping.end) {
+        pieces[count] = items[after - 1];
+        pieces[count].offset += mapping.end - pieces[count].start;
+        pieces[count++].start = mapping.end;
+    }
+    memmove(items + first + count, items + after, (space->mappings.count - after) * sizeof *items);
+    memcpy(items + first, pieces, count * sizeof *items);
+    space->mappings.count += count - (after - first);
+    space->version = version;
+}

@@ -1,0 +1,22 @@
+/* Which binary a process has at which address. Starts zeroed. */
+#pragma once
+
+#include "fold/symbols/binary.h"
+
+struct mapping {
+    uint64_t start, end;
+    uint64_t offset; /* of `start`, in the binary */
+    struct binary *binary;
+};
+
+struct address_space {
+    ARRAY(struct mapping) mappings; /* sorted, and apart */
+    uint64_t version;               /* spaces with the same version have the same mappings; 0 has none */
+};
+
+void address_space_deinit(struct address_space *space);
+void address_space_copy(struct address_space *into, const struct address_space *from);
+/* The mapping replaces whatever it overlaps. `version` has not been used before. */
+void address_space_map(struct address_space *space, struct mapping mapping, uint64_t version);
+/* NULL where nothing is mapped. Valid until the space changes. */
+const struct mapping *address_space_find(const struct address_space *space, uint64_t address);

@@ -1,0 +1,181 @@
+#include "fold/unwind/cfi.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+void cfi_tables_deinit(struct cfi_tables *tables)
+{
+    dwarf_cfi_end(tables->eh_frame);
+    dwarf_end(tables->dwarf);
+    elf_file_destroy(tables->file);
+    elf_file_destroy(tables->debug_file);
+    arena_deinit(&tables->rules);
+}
+
+/* Opening .debug_frame inflates all of a file's DWARF, so it waits until .eh_frame has no answer. */
+static void open_debug_frame(struct cfi_tables *tables, struct binary *binary)
+{
+    tables->has_debug_frame = true;
+    bool in_file = tables->file && elf_file_has_debug(tables->file, "frame");
+    tables->debug_file = elf_file_duplicate(in_file ? binary->file : binary_debug_file(binary));
+    if (tables->debug_file && elf_file_has_debug(tables->debug_file, "frame"))
+        tables->dwarf = dwarf_begin_elf(tables->debug_file->elf, DWARF_C_READ, NULL);
+    tables->debug_frame = dwarf_getcfi(tables->dwarf);
+}
+
+static Dwarf_Frame *find_frame(struct cfi_tables *tables, struct binary *binary, uint64_t address)
+{
+    if (!tables->has_eh_frame) {
+        tables->has_eh_frame = true;
+        tables->file = elf_file_duplicate(binary->file);
+        tables->eh_frame = tables->file ? dwarf_getcfi_elf(tables->file->elf) : NULL;
+    }
+    Dwarf_Frame *frame;
+    if (tables->eh_frame && dwarf_cfi_addrframe(tables->eh_frame, address, &frame) == 0)
+        return frame;
+    if (!tables->has_debug_frame)
+        open_debug_frame(tables, binary);
+    return tables->debug_frame && dwarf_cfi_addrframe(tables->debug_frame, address, &frame) == 0 ? frame : NULL;
+}
+
+static bool fits_offset(uint64_t number)
+{
+    return (int64_t)number == (int32_t)number;
+}
+
+static struct expression keep_expression(struct cfi_tables *tables, const Dwarf_Op *ops, size_t count)
+{
+    Dwarf_Op *copy = arena_alloc(&tables->rules, count * sizeof *ops);
+    memcpy(copy, ops, count * sizeof *ops);
+    return (struct expression){copy, count};
+}
+
+/* False where the register needs no rule. libdw calls a register undefined where the tables are merely silent on it, so
+ * that is taken as unchanged. */
+static bool compile_register(struct cfi_tables *tables, Dwarf_Frame *frame, int column, struct register_rule *rule,
+                             bool *is_undefined)
+{
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    if (dwarf_frame_register(frame, column, room, &ops, &count) != 0)
+        return false;
+    *is_undefined = count == 0 && ops;
+    if (count == 0)
+        return false;
+    if (ops[0].atom == DW_OP_call_frame_cfa &&
+        (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst && fits_offset(ops[1].number))))
+        rule->offset = count == 2 ? (int32_t)ops[1].number : 0;
+    else
+        rule->expression = keep_expression(tables, ops, count);
+    return true;
+}
+
+static const struct cfi_rule *compile(struct cfi_tables *tables, Dwarf_Frame *frame, const struct arch *arch)
+{
+    struct cfi_rule head = {0};
+    struct register_rule registers[ARCH_MAX_REGISTERS];
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
+    Dwarf_Op *ops;
+    size_t count;
+    if (return_column < 0 || dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
+        return NULL;
+    if (count == 1 && ops[0].atom == DW_OP_bregx && fits_offset(ops[0].number2)) {
+        head.cfa_slot = (uint8_t)slot_of_column(arch, ops[0].number);
+        head.cfa_offset = (int32_t)ops[0].number2;
+    } else {
+        head.cfa_expression = keep_expression(tables, ops, count);
+    }
+    for (size_t slot = 0; slot < (head.is_signal_frame ? arch->register_count : arch->kept_register_count); slot++) {
+        struct register_rule rule = {.slot = (uint8_t)slot};
+        bool is_undefined = false;
+        bool found = compile_register(tables, frame, slot == SLOT_PC ? return_column : arch->registers[slot].dwarf,
+                                      &rule, &is_undefined);
+        if (slot == SLOT_PC && !found && !is_undefined)
+            return NULL;
+        head.is_root |= slot == SLOT_PC && is_undefined;
+        /* The usual rule for the stack pointer says only that it is the CFA. */
+        bool is_usual =
+            slot == SLOT_SP && rule.expression.count == 2 && rule.expression.ops[1].atom == DW_OP_stack_value;
+        if (found && !is_usual)
+            registers[head.register_count++] = rule;
+    }
+    struct cfi_rule *rule = arena_alloc(&tables->rules, sizeof head + head.register_count * sizeof *registers);
+    *rule = head;
+    memcpy(rule->registers, registers, head.register_count * sizeof *registers);
+    return rule;
+}
+
+const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *binary, const struct arch *arch,
+                                   uint64_t offset)
+{
+    uint64_t address;
+    const struct elf_file *file = binary->file;
+    if (!file || file->header.e_machine != arch->elf_machine || !elf_file_address_at(file, offset, &address))
+        return NULL;
+    Dwarf_Frame *frame = find_frame(tables, binary, address);
+    const struct cfi_rule *rule = frame ? compile(tables, frame, arch) : NULL;
+    free(frame);
+    return rule;
+}
+
+static inline enum step_result find_register(const struct register_rule *rule, const struct expression_inputs *inputs,
+                                             uint64_t *value)
+{
+    uint64_t address = inputs->cfa + (uint64_t)(int64_t)rule->offset;
+    if (rule->expression.count) {
+        bool is_value;
+        enum step_result result = expression_evaluate(rule->expression, inputs, value, &is_value);
+        if (result != STEP_DONE || is_value)
+            return result;
+        address = *value;
+    }
+    if (stack_copy_read(inputs->stack, address, value))
+        return STEP_DONE;
+    /* An epilogue pops a register while the tables still name its slot, which is then below the copy. */
+    if (rule->slot > SLOT_SP && address < inputs->stack->start && registers_know(inputs->registers, rule->slot)) {
+        *value = inputs->registers->values[rule->slot];
+        return STEP_DONE;
+    }
+    return STEP_PAST_COPY;
+}
+
+enum step_result cfi_step_from(const struct cfi_rule *rule, uint64_t cfa, const struct arch *arch,
+                               const struct stack_copy *stack, struct registers *registers)
+{
+    struct expression_inputs inputs = {arch, registers, stack, cfa};
+    uint64_t values[ARCH_MAX_REGISTERS];
+    uint32_t known = (registers->known & ((1U << arch->kept_register_count) - 1)) | 1U << SLOT_SP;
+    for (size_t i = 0; i < rule->register_count; i++) {
+        unsigned slot = rule->registers[i].slot;
+        values[i] = 0;
+        enum step_result result = find_register(&rule->registers[i], &inputs, &values[i]);
+        if (result != STEP_DONE && slot <= SLOT_SP)
+            return result;
+        known = result == STEP_DONE ? known | 1U << slot : known & ~(1U << slot);
+    }
+    registers->values[SLOT_SP] = cfa;
+    for (size_t i = 0; i < rule->register_count; i++)
+        registers->values[rule->registers[i].slot] = values[i];
+    registers->known = known;
+    return STEP_DONE;
+}
+
+enum step_result cfi_step(const struct cfi_rule *rule, const struct arch *arch, const struct stack_copy *stack,
+                          struct registers *registers)
+{
+    uint64_t cfa;
+    if (rule->is_root)
+        return STEP_AT_ROOT;
+    if (rule->cfa_expression.count) {
+        bool is_value;
+        enum step_result result = expression_evaluate(
+            rule->cfa_expression, &(struct expression_inputs){arch, registers, stack, 0}, &cfa, &is_value);
+        if (result != STEP_DONE)
+            return result;
+    } else if (registers_know(registers, rule->cfa_slot)) {
+        cfa = registers->values[rule->cfa_slot] + (uint64_t)(int64_t)rule->cfa_offset;
+    } else {
+        return STEP_UNKNOWN_REGISTER;
+    }
+    return cfi_step_from(rule, cfa, arch, stack, registers);
+}

@@ -1,0 +1,42 @@
+/* Call frame information, as compact rules. libdw is asked once for each address; after that a step is a few loads. */
+#pragma once
+
+#include "fold/symbols/binary.h"
+#include "fold/unwind/expression.h"
+
+/* Where a register of the caller is. */
+struct register_rule {
+    uint8_t slot;
+    int32_t offset; /* from the CFA, unless there is an expression */
+    struct expression expression;
+};
+
+/* The CFA, or canonical frame address, is the caller's stack pointer. */
+struct cfi_rule {
+    bool is_root, is_signal_frame;
+    uint8_t cfa_slot;
+    uint8_t register_count;
+    int32_t cfa_offset;
+    struct expression cfa_expression; /* in place of the slot and the offset */
+    struct register_rule registers[];
+};
+
+/* One binary's tables. Starts zeroed. */
+struct cfi_tables {
+    bool has_eh_frame, has_debug_frame; /* whether each has been looked for */
+    struct elf_file *file, *debug_file;
+    Dwarf_CFI *eh_frame, *debug_frame;
+    Dwarf *dwarf;
+    struct arena rules;
+};
+
+void cfi_tables_deinit(struct cfi_tables *tables);
+/* NULL where the binary has no rule. It lasts as long as the tables. */
+const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *binary, const struct arch *arch,
+                                   uint64_t offset);
+/* Turns `registers` into the caller's. On any result but STEP_DONE they are left as they were. */
+enum step_result cfi_step(const struct cfi_rule *rule, const struct arch *arch, const struct stack_copy *stack,
+                          struct registers *registers);
+/* The same for a frame whose CFA has been found another way. */
+enum step_result cfi_step_from(const struct cfi_rule *rule, uint64_t cfa, const struct arch *arch,
+                               const struct stack_copy *stack, struct registers *registers);

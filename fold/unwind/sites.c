@@ -1,0 +1,159 @@
+#include "fold/unwind/sites.h"
+
+#include <stdlib.h>
+
+/* The dynamic loader's entry and _dl_start_user after it have no call frame information and often no symbols. */
+enum {
+    ENTRY_CODE_SIZE = 128
+};
+
+struct binary_sites {
+    struct map by_offset;
+    struct cfi_tables tables;
+    enum {
+        GO_UNKNOWN,
+        GO_NO,
+        GO_YES
+    } go;
+};
+
+static const struct {
+    const char *name;
+    enum site_role role;
+} roles[] = {
+    {"_start", ROLE_ROOT},
+    {"_dl_start_user", ROLE_ROOT},
+    {"thread_start", ROLE_ROOT},
+    {"__start_context", ROLE_ROOT},
+    {"make_fcontext", ROLE_ROOT},
+    {"runtime.goexit", ROLE_ROOT},
+    {"runtime.rt0_go", ROLE_ROOT},
+    {"runtime.mstart", ROLE_ROOT},
+    {"runtime.mcall", ROLE_ROOT},
+    {"runtime.morestack", ROLE_ROOT},
+    {"runtime.sigtramp", ROLE_ROOT},
+    {"runtime.systemstack", ROLE_SWITCHES_STACK},
+    {"runtime.asmcgocall", ROLE_SWITCHES_STACK},
+    {"runtime.nanotime1", ROLE_SWITCHES_STACK},
+    {"runtime.walltime", ROLE_SWITCHES_STACK},
+    {"time.now", ROLE_SWITCHES_STACK},
+    {"main", ROLE_NEAR_ROOT},
+    {"__libc_start_main", ROLE_NEAR_ROOT},
+    {"__libc_start_call_main", ROLE_NEAR_ROOT},
+    {"start_thread", ROLE_NEAR_ROOT},
+    {"do_exit", ROLE_ENDS_PROGRAM},
+    {"load_elf_binary", ROLE_ENDS_PROGRAM},
+    {"bprm_execve", ROLE_ENDS_PROGRAM},
+    {"do_execveat_common", ROLE_ENDS_PROGRAM},
+    {"ret_from_fork", ROLE_ENDS_PROGRAM},
+};
+
+void sites_init(struct sites *sites, struct symbolizer *symbolizer)
+{
+    *sites = (struct sites){.symbolizer = symbolizer, .cache = memory_alloc(SITE_CACHE_LINES, sizeof *sites->cache)};
+}
+
+void sites_deinit(struct sites *sites)
+{
+    for (size_t i = 0; i < sites->binaries.count; i++) {
+        map_deinit(&sites->binaries.items[i]->by_offset);
+        cfi_tables_deinit(&sites->binaries.items[i]->tables);
+    }
+    free(sites->binaries.items);
+    interner_deinit(&sites->texts);
+    map_deinit(&sites->by_text);
+    arena_deinit(&sites->arena);
+    free(sites->cache);
+}
+
+struct site *sites_in_binary(struct sites *sites, struct binary *binary, uint64_t offset)
+{
+    while (sites->binaries.count <= binary->index)
+        ARRAY_PUSH(&sites->binaries, arena_alloc(&sites->arena, sizeof(struct binary_sites)));
+    uint64_t *slot = map_slot(&sites->binaries.items[binary->index]->by_offset, offset);
+    if (!*slot) {
+        struct site *site = arena_alloc(&sites->arena, sizeof *site);
+        *site = (struct site){.binary = binary, .offset = offset};
+        *slot = (uintptr_t)site;
+        symbolizer_expect(sites->symbolizer, binary, offset);
+    }
+    return (struct site *)*slot;
+}
+
+struct site *sites_of_text(struct sites *sites, struct span text)
+{
+    uint32_t id = interner_add(&sites->texts, text);
+    uint64_t *slot = map_slot(&sites->by_text, id);
+    if (!*slot) {
+        struct site *site = arena_alloc(&sites->arena, sizeof *site);
+        *site = (struct site){.text = interner_text(&sites->texts, id).data, .has_rule = true, .role = ROLE_PLAIN};
+        *slot = (uintptr_t)site;
+    }
+    return (struct site *)*slot;
+}
+
+struct site *sites_find_slowly(struct sites *sites, const struct address_space *space, uint64_t address)
+{
+    const struct mapping *mapping = address_space_find(space, address);
+    struct site *site =
+        mapping ? sites_in_binary(sites, mapping->binary, address - mapping->start + mapping->offset) : NULL;
+    *sites_cache_line(sites, address) = (struct site_cache_line){address, space->version, site};
+    return site;
+}
+
+static enum site_role role_by_name(const struct site *site)
+{
+    const struct symbol *symbol =
+        site->binary->identity.kind == BINARY_JIT ? NULL : binary_symbol_at(site->binary, site->offset);
+    for (size_t i = 0; symbol && i < COUNT_OF(roles); i++) {
+        /* A suffix may follow: ".abi0", ".isra.0", "@@GLIBC_2.34". */
+        struct span rest = span_of(symbol->name);
+        bool fits_kind = (roles[i].role == ROLE_ENDS_PROGRAM) == (site->binary->identity.kind == BINARY_KERNEL);
+        if (fits_kind && span_take(&rest, span_of(roles[i].name)) &&
+            (rest.size == 0 || rest.data[0] == '@' || span_equal(rest, SPAN(".abi0")) ||
+             span_starts_with(rest, SPAN(".isra."))))
+            return roles[i].role;
+    }
+    return ROLE_PLAIN;
+}
+
+void sites_load_rule(struct sites *sites, struct site *site)
+{
+    struct binary_sites *own = sites->binaries.items[site->binary->index];
+    site->has_rule = true;
+    site->rule = cfi_rule_at(&own->tables, site->binary, sites->arch, site->offset);
+    if (own->go == GO_UNKNOWN)
+        own->go = own->tables.file && elf_file_is_go(own->tables.file) ? GO_YES : GO_NO;
+    /* Go's tables do not say where its runtime changes stacks. */
+    if (own->go == GO_YES && site->role == ROLE_UNSTUDIED)
+        site->role = role_by_name(site);
+}
+
+static bool is_entry_code(const struct site *site)
+{
+    const struct elf_file *file = site->binary->file;
+    uint64_t address;
+    return file && file->header.e_entry && elf_file_address_at(file, site->offset, &address) &&
+           address - file->header.e_entry < ENTRY_CODE_SIZE && strncmp(binary_short_name(site->binary), "ld-", 3) == 0;
+}
+
+enum site_role sites_role(struct sites *sites, struct site *site)
+{
+    const struct cfi_rule *rule = sites->arch ? sites_rule(sites, site) : NULL;
+    if (site->role == ROLE_UNSTUDIED)
+        site->role = (rule ? rule->is_root : is_entry_code(site)) ? ROLE_ROOT : role_by_name(site);
+    return site->role;
+}
+
+const struct site_function *sites_function(struct sites *sites, struct site *site)
+{
+    if (site->function)
+        return site->function;
+    struct site_function *function = site->function = arena_alloc(&sites->arena, sizeof *function);
+    const struct elf_file *file = site->binary ? site->binary->file : NULL;
+    const struct code_reader *reader = file ? code_reader_for(file->header.e_machine) : NULL;
+    function->is_known = reader && binary_function_start(site->binary, site->offset, &function->start);
+    if (function->is_known)
+        function->prologue = reader->read_prologue(span_after(span_head(file->bytes, site->offset), function->start));
+    return function;
+}

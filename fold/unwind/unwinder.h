@@ -1,0 +1,35 @@
+/* From registers and a copy of the stack, or from a chain of addresses, to sites. The method is chosen frame by frame:
+ * call frame information, else frame pointers or the function's own code (see recover.h). */
+#pragma once
+
+#include "fold/unwind/sites.h"
+
+enum stack_ending {
+    ENDING_ROOT,
+    ENDING_UNKNOWN, /* there is no telling whether the last frame is the root */
+    ENDING_PAST_COPY,
+    ENDING_NO_COPY, /* the kernel could not read the stack at all */
+    ENDING_NO_FILE,
+    ENDING_NO_WAY,
+    ENDING_CHAIN, /* the recorder's own chain stops short */
+    ENDING_NO_ARCH,
+    STACK_ENDINGS,
+};
+
+struct site_list {
+    struct site **items;
+    size_t count, capacity;
+};
+
+struct unwind_input {
+    struct sites *sites;
+    const struct address_space *space;
+    struct stack_copy stack;
+    struct span chain;    /* the recorder's user addresses, 64 bits each, the leaf first; may be empty */
+    bool chain_has_calls; /* its addresses are of calls, as LBR gives them, not return addresses */
+    bool in_kernel;       /* the thread may stand just after a system call */
+};
+
+/* These append to `frames`, the leaf first. */
+enum stack_ending unwind_stack(const struct unwind_input *input, struct registers registers, struct site_list *frames);
+enum stack_ending unwind_chain(const struct unwind_input *input, struct site_list *frames);
