@@ -23,12 +23,14 @@ struct folded_batch {
     ARRAY(struct special_line) specials;
     struct skipped_lines skipped;
     uint64_t lines;
+    bool is_too_deep; /* a line passes LIMIT_STACK_DEPTH, and the batch is empty */
 };
 
 /* One for each worker. Starts zeroed. */
 struct folded_splitter {
     struct text_cache numbers;
     position_list line_ends, frame_ends;
+    ARRAY(struct text_place) places;
 };
 
 void folded_batch_deinit(struct folded_batch *batch);

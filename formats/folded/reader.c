@@ -21,6 +21,7 @@ struct folded_reader {
     const struct read_options *options;
     struct folded_worker *workers;
     struct folded_batch *batches;
+    struct path_memo memo;
     struct skipped_lines skipped;
     uint64_t lines;
     bool window_is_shown; /* the next header starts the facts afresh */
@@ -90,6 +91,8 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
     struct folded_reader *reader = context;
     struct folded_worker *worker = &reader->workers[chunk->worker];
     struct folded_batch *batch = &reader->batches[chunk->slot];
+    if (batch->is_too_deep)
+        return error_set(error, "a stack is deeper than the limit of 1,000,000 frames");
     if (batch->renumbers)
         worker->frame_ids.count = 0;
     for (size_t i = 0; i < batch->new_frames.count; i++)
@@ -100,7 +103,8 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
         const struct special_line *special = i < batch->specials.count ? &batch->specials.items[i] : NULL;
         size_t end = special ? special->paths_before : batch->paths.count;
         if (end > done)
-            profile_add_paths(reader->profile, batch->frames.items, batch->paths.items + done, end - done, 0);
+            profile_add_paths(reader->profile, &reader->memo, batch->frames.items, batch->paths.items + done,
+                              end - done, 0);
         done = end;
         if (special && !take_special(reader, special->text, error))
             return error_prefix(error, "line %" PRIu64, reader->lines + special->number);
@@ -146,6 +150,7 @@ static void reader_deinit(struct folded_reader *reader)
     }
     for (unsigned i = 0; i < chunks_slots(reader->options->threads); i++)
         folded_batch_deinit(&reader->batches[i]);
+    path_memo_deinit(&reader->memo);
     free(reader->workers);
     free(reader->batches);
 }

@@ -14,6 +14,16 @@ struct path_list {
     size_t count, capacity;
 };
 
-/* The same as profile_add_path and profile_add_fraction on each path in turn, down to the ids that stacks get. */
-void profile_add_paths(struct profile *profile, const frame_id *frames, const struct path *paths, size_t count,
-                       uint64_t samples_each);
+/* Where paths led before. It belongs to one profile. Starts zeroed. */
+struct path_memo {
+    stack_id *stacks; /* by the hash of a path from the root; any entry may be wrong */
+    size_t mask;
+    ARRAY(uint32_t) places, guesses;      /* by frame of the current call */
+    ARRAY(struct path_progress) progress; /* by path */
+};
+
+void path_memo_deinit(struct path_memo *memo);
+/* `paths` lie in `frames` in their order, without overlap. The same as profile_add_path and profile_add_fraction on
+ * each path in turn, down to the ids that stacks get. */
+void profile_add_paths(struct profile *profile, struct path_memo *memo, const frame_id *frames,
+                       const struct path *paths, size_t count, uint64_t samples_each);

@@ -143,6 +143,13 @@ stack_id profile_add_stack(struct profile *profile, stack_id parent, frame_id fr
     return add_stack(profile, parent, frame);
 }
 
+void profile_prefetch_stack(const struct profile *profile, stack_id parent, frame_id frame)
+{
+    const struct id_table *table = &profile->stack_table;
+    if (table->slots)
+        __builtin_prefetch(&table->slots[hash_pair(parent, frame) & table->mask]);
+}
+
 stack_id profile_add_path(struct profile *profile, stack_id parent, const frame_id *frames, size_t count)
 {
     if (count > LIMIT_STACK_DEPTH)

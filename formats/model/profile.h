@@ -92,6 +92,8 @@ frame_id profile_add_frame(struct profile *profile, const struct frame *frame);
 /* A frame that has only a name and a kind. The name is taken as it is. */
 frame_id profile_add_named(struct profile *profile, struct span name, enum frame_kind kind);
 stack_id profile_add_stack(struct profile *profile, stack_id parent, frame_id frame);
+/* Says that profile_add_stack will soon be called with these. */
+void profile_prefetch_stack(const struct profile *profile, stack_id parent, frame_id frame);
 /* `frames` runs from the root to the leaf. Checks LIMIT_STACK_DEPTH. */
 stack_id profile_add_path(struct profile *profile, stack_id parent, const frame_id *frames, size_t count);
 /* Adds to a stack's own weight, in the profile's scale. `samples` is 0 where the input does not count them. It does not

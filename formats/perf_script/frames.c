@@ -56,7 +56,8 @@ struct known_root script_frames_root(struct script_frames *frames, struct script
     memset(buffer_reserve(key, TEXT_CACHE_OVERREAD), 0, TEXT_CACHE_OVERREAD);
 
     bool is_new;
-    struct known_root *root = text_cache_get(&frames->roots, buffer_span(key), sizeof *root, &is_new);
+    uint32_t id = text_cache_add(&frames->roots, buffer_span(key), sizeof(struct known_root), &is_new);
+    struct known_root *root = text_cache_value(&frames->roots, id, sizeof *root);
     if (is_new) {
         size_t start = batch->names.size;
         name_clean_command(&batch->names, buffer_span(key));
@@ -130,7 +131,7 @@ static void add_variants(struct script_frames *frames, struct script_batch *batc
     known->has_variants = true;
 }
 
-struct known_line script_frames_learn(struct script_frames *frames, struct script_batch *batch, struct span text)
+static struct known_line learn(struct script_frames *frames, struct script_batch *batch, struct span text)
 {
     const struct read_options *options = frames->options;
     struct frame_line line;
@@ -158,4 +159,15 @@ struct known_line script_frames_learn(struct script_frames *frames, struct scrip
         rest.size = splits && !options->drop_inlined ? rest.size : 0;
     } while (rest.size);
     return known;
+}
+
+struct known_line script_frames_of(struct script_frames *frames, struct script_batch *batch, struct span text)
+{
+    bool is_new;
+    uint32_t id = text_cache_add(&frames->lines, text, sizeof(struct known_line), &is_new);
+    if (is_new) {
+        struct known_line known = learn(frames, batch, text);
+        memcpy(text_cache_value(&frames->lines, id, sizeof known), &known, sizeof known);
+    }
+    return script_frames_by_id(frames, id);
 }

@@ -39,15 +39,13 @@ void script_frames_deinit(struct script_frames *frames);
 void script_frames_start_batch(struct script_frames *frames, struct script_batch *batch, size_t budget);
 struct known_root script_frames_root(struct script_frames *frames, struct script_batch *batch,
                                      const struct header_line *header);
-struct known_line script_frames_learn(struct script_frames *frames, struct script_batch *batch, struct span text);
+/* `text` is as for frame_line_parse and text_cache_add. */
+struct known_line script_frames_of(struct script_frames *frames, struct script_batch *batch, struct span text);
 
-/* `text` is as for frame_line_parse and text_cache_get. */
-static inline struct known_line script_frames_of(struct script_frames *frames, struct script_batch *batch,
-                                                 struct span text)
+/* The same, by an id that text_cache_guess found in `lines`. */
+static inline struct known_line script_frames_by_id(const struct script_frames *frames, uint32_t id)
 {
-    bool is_new;
-    struct known_line *known = text_cache_get(&frames->lines, text, sizeof *known, &is_new);
-    if (is_new)
-        *known = script_frames_learn(frames, batch, text);
-    return *known;
+    struct known_line known;
+    memcpy(&known, text_cache_value(&frames->lines, id, sizeof known), sizeof known);
+    return known;
 }

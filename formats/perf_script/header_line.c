@@ -163,12 +163,22 @@ static bool allows_long_comm(const struct header_line *header)
     return (header->fields & FIELD_TIME) || ((header->fields & FIELD_IDS) && (header->fields & FIELD_EVENT));
 }
 
+static bool starts_with_short_word(struct span line)
+{
+    return take_word(&line).size <= KERNEL_COMM_BYTES;
+}
+
 void header_line_parse(struct span line, struct header_hints hints, struct header_line *header)
 {
     line = without_trailing_blanks(line);
     const char *start = without_leading_blanks(line).data;
     int best = -1;
-    for (struct span rest = line, comm = {start, 0}; comm.size <= LONGEST_COMM; comm = span_between(start, rest.data)) {
+    struct span rest = line, comm = {start, 0};
+    /* A shortcut: where the samples have a name and an id, a line that starts with a letter starts with its name. */
+    if ((hints.shape & FIELD_COMM) && (hints.shape & FIELD_IDS) && line.size && line.data[0] >= 'a' &&
+        starts_with_short_word(line))
+        comm = take_word(&rest);
+    for (; comm.size <= LONGEST_COMM; comm = span_between(start, rest.data)) {
         struct header_line tried = {.comm = comm};
         int score = parse_fields(rest, comm.size == 0, hints.narrow_ids, &tried);
         tried.fields |= comm.size ? FIELD_COMM : 0;

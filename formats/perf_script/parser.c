@@ -23,6 +23,8 @@ void script_parser_deinit(struct script_parser *parser)
 {
     script_frames_deinit(&parser->frames);
     free(parser->line_ends.items);
+    free(parser->places.items);
+    free(parser->guesses.items);
 }
 
 static inline struct span line_at(const struct run *run, size_t index)
@@ -67,7 +69,7 @@ static void open_sample(struct run *run, const struct header_line *header)
     ARRAY_PUSH(&run->batch.frames, root.frame);
 }
 
-static inline void add_frames(struct run *run, struct known_line line)
+static inline __attribute__((always_inline)) void add_frames(struct run *run, struct known_line line)
 {
     if (run->callee.ends_stack)
         return;
@@ -93,7 +95,7 @@ static bool is_source(const struct run *run, struct span line)
 }
 
 /* `text` is on the current line. Takes its source line too. */
-static inline bool take_frame(struct run *run, struct span text)
+static bool take_frame(struct run *run, struct span text)
 {
     struct span next = line_at(run, run->at + 1);
     bool has_source = next.size && next.data[0] == ' ' && is_source(run, next);
@@ -105,6 +107,19 @@ static inline bool take_frame(struct run *run, struct span text)
     add_frames(run, line);
     run->at += has_source;
     return true;
+}
+
+/* Most of the text: frames that have been seen before, start with a tab, and have no source line. */
+static void take_known_frames(struct run *run, const struct text_place *places, const uint32_t *guesses)
+{
+    size_t at = run->at;
+    for (; at + 1 < run->line_count && guesses[at]; at++) {
+        struct known_line known = script_frames_by_id(run->frames, guesses[at]);
+        if (known.count == 0 || run->text.data[places[at].start] != '\t' || run->text.data[places[at + 1].start] == ' ')
+            break;
+        add_frames(run, known);
+    }
+    run->at = at;
 }
 
 static void count_lost(struct run *run, struct span record)
@@ -127,7 +142,7 @@ static void take_record(struct run *run, const struct header_line *header, struc
     }
     open_sample(run, header);
     /* Before a call chain, what looks like a frame is the address of some data. */
-    if (span_starts_with(next, SPAN("\t")) && dialect_is_frame(run->dialect, next))
+    if (header->payload.size == 0 || (span_starts_with(next, SPAN("\t")) && dialect_is_frame(run->dialect, next)))
         return;
     struct span frame = frame_line_in_payload(header->payload);
     if (frame.size && take_frame(run, frame))
@@ -186,6 +201,17 @@ static void take_last_line(struct run *run, struct span line)
         run->in_sample = false;
 }
 
+static void guess_lines(struct script_parser *parser, struct span text)
+{
+    const uint32_t *ends = parser->line_ends.items;
+    size_t count = parser->line_ends.count;
+    struct text_place *places = ARRAY_RESERVE(&parser->places, count);
+    for (uint32_t i = 0, start = 0; i < count; start = ends[i++] + 1)
+        places[i] = (struct text_place){start, ends[i] - start};
+    text_cache_guess(&parser->frames.lines, scan_best_method(), text.data, places, count,
+                     ARRAY_RESERVE(&parser->guesses, count));
+}
+
 void script_parser_run(struct script_parser *parser, const struct chunk *chunk, struct script_batch *batch)
 {
     script_frames_start_batch(&parser->frames, batch,
@@ -197,7 +223,12 @@ void script_parser_run(struct script_parser *parser, const struct chunk *chunk, 
                       .text = chunk->text,
                       .line_ends = parser->line_ends.items,
                       .line_count = parser->line_ends.count};
+    guess_lines(parser, chunk->text);
     for (; run.at + 1 < run.line_count; run.at++) {
+        if (run.in_sample)
+            take_known_frames(&run, parser->places.items, parser->guesses.items);
+        if (run.at + 1 == run.line_count)
+            break;
         struct span line = line_at(&run, run.at);
         if (!(line.data[0] == '\t' && run.in_sample && take_frame(&run, line)))
             take_other_line(&run, line);

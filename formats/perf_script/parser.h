@@ -11,6 +11,8 @@ struct script_parser {
     const struct dialect *dialect;
     struct script_frames frames;
     position_list line_ends;
+    ARRAY(struct text_place) places;
+    ARRAY(uint32_t) guesses; /* by line */
 };
 
 void script_parser_deinit(struct script_parser *parser);

@@ -25,6 +25,7 @@ struct script_reader {
     struct script_batch *batches;
     struct script_selection selection;
     struct path_list paths;
+    struct path_memo memo;
     struct skipped_lines skipped;
     uint64_t lines;
     bool was_cut;
@@ -85,7 +86,7 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
         if (script_selection_takes(&reader->selection, sample, &path.digits))
             ARRAY_PUSH(&reader->paths, path);
     }
-    profile_add_paths(reader->profile, batch->frames.items, reader->paths.items, reader->paths.count, 1);
+    profile_add_paths(reader->profile, &reader->memo, batch->frames.items, reader->paths.items, reader->paths.count, 1);
     skipped_merge(&reader->skipped, &batch->skipped, reader->lines);
     reader->lines += batch->lines;
     reader->was_cut |= batch->was_cut;
@@ -106,6 +107,7 @@ static void reader_deinit(struct script_reader *reader)
         free(reader->batches[i].frames.items);
         free(reader->batches[i].samples.items);
     }
+    path_memo_deinit(&reader->memo);
     free(reader->workers);
     free(reader->batches);
     free(reader->paths.items);

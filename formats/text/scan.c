@@ -8,6 +8,7 @@ enum {
     BLOCK = 64,
     STRETCH = 128 * BLOCK, /* scanned between two checks for room */
     UNROLLED = 4,
+    FETCHED_AHEAD = 2048, /* the processor does not do so across pages */
 };
 
 typedef uint32_t *scanner(const char *text, size_t at, size_t end, char byte, uint32_t *out);
@@ -54,6 +55,7 @@ __attribute__((target("avx2,bmi,popcnt"))) static uint32_t *scan_avx2(const char
 {
     __m256i wanted = _mm256_set1_epi8(byte);
     for (; at + BLOCK <= end; at += BLOCK) {
+        __builtin_prefetch((const void *)((uintptr_t)text + at + FETCHED_AHEAD));
         __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)(text + at)), wanted);
         __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)(text + at + 32)), wanted);
         out = add_positions(out, at, (uint64_t)_mm256_movemask_epi8(high) << 32 | (uint32_t)_mm256_movemask_epi8(low));
