@@ -8,64 +8,6 @@
 
 #define LABEL_PADDING 3
 
-static double pixels(const struct picture *picture, const struct grid *grid, uint64_t weight)
-{
-    return (double)weight * grid->width / (double)picture->span;
-}
-
-/* The first node from `index` on that the grid shows, or the outline's count. */
-static uint32_t next_shown(const struct picture *picture, const struct grid *grid, uint32_t index)
-{
-    const struct outline *outline = &picture->outline;
-    while (
-        index && index < outline->count &&
-        (outline->nodes[index].depth >= grid->rows || pixels(picture, grid, outline->nodes[index].total) < grid->least))
-        index = outline->nodes[index].end;
-    return index;
-}
-
-uint32_t boxes_count_rows(const struct picture *picture, const struct grid *grid)
-{
-    struct grid endless = *grid;
-    endless.rows = UINT32_MAX;
-    uint32_t rows = 0;
-    for (uint32_t i = 0; i < picture->outline.count; i = next_shown(picture, &endless, i + 1)) {
-        if (picture->outline.nodes[i].depth >= rows)
-            rows = picture->outline.nodes[i].depth + 1;
-    }
-    return rows;
-}
-
-uint32_t boxes_count_wide_rows(const struct picture *picture, const struct grid *grid, uint32_t screenful)
-{
-    uint64_t total = picture->outline.nodes[0].total;
-    uint64_t *covered = memory_alloc(grid->rows, sizeof *covered);
-    uint32_t rows = screenful;
-    for (uint32_t i = 0; i < picture->outline.count; i = next_shown(picture, grid, i + 1)) {
-        const struct outline_node *node = picture->outline.nodes + i;
-        covered[node->depth] += node->total;
-        if (node->depth >= rows && (node->total > total / 20 || covered[node->depth] > total / 5))
-            rows = node->depth + 1;
-    }
-    free(covered);
-    /* A cut that saves little is not worth what it hides. */
-    return rows + screenful / 5 >= grid->rows ? grid->rows : rows;
-}
-
-double boxes_choose_least_own(const struct picture *picture, const struct grid *grid, size_t boxes)
-{
-    static const double steps[] = {0, 0.25, 0.5, 1, 1.5, 2, 3};
-    size_t counts[COUNT_OF(steps)] = {0}, step = 0;
-    for (uint32_t i = 0; i < picture->outline.count; i = next_shown(picture, grid, i + 1)) {
-        double width = pixels(picture, grid, picture->outline.nodes[i].total);
-        for (size_t at = 0; at < COUNT_OF(steps); at++)
-            counts[at] += width >= steps[at];
-    }
-    while (step + 1 < COUNT_OF(steps) && counts[step] > boxes)
-        step++;
-    return steps[step];
-}
-
 struct ruler boxes_ruler(const struct picture_options *options, double size)
 {
     return (struct ruler){size * options->fontwidth, !options->fonttype && options->fontwidth == DEFAULT_FONTWIDTH};
@@ -85,6 +27,7 @@ struct mason {
     struct ruler ruler;
     struct dust *dust; /* by row, and one more for the marks over towers that are cut short */
     struct buffer name, text;
+    struct tooltips tooltips;
 };
 
 static double row_top(const struct mason *mason, uint32_t depth)
@@ -143,7 +86,7 @@ static void add_words(struct mason *mason, struct frame_box *box, rgb colour)
     const struct outline_node *node = picture->outline.nodes + box->node;
     struct buffer *text = &mason->text;
     text->size = 0;
-    tooltip_add(text, picture, node);
+    tooltip_add(text, &mason->tooltips, picture, node);
     box->tooltip = scene_keep(mason->scene, buffer_span(text));
 
     double size = picture->options->fontsize, room = box->width - 2 * LABEL_PADDING;
@@ -179,13 +122,12 @@ static rgb node_colour(const struct picture *picture, const struct outline_node 
     return picture->theme.diff[DIFF_SHADES + changes_shade(picture->comparison, &change)];
 }
 
-static void add_node(struct mason *mason, uint32_t index)
+static void add_node(struct mason *mason, struct cell cell)
 {
     const struct picture *picture = mason->picture;
     const struct grid *grid = mason->grid;
-    const struct outline_node *node = picture->outline.nodes + index;
-    double left = grid->left + pixels(picture, grid, node->start);
-    double width = index ? pixels(picture, grid, node->total) : grid->width;
+    const struct outline_node *node = picture->outline.nodes + cell.node;
+    double left = grid->left + (double)node->start * grid->width / (double)picture->span, width = cell.width;
     if (node->depth == grid->rows) {
         add_dust(mason, left, left + width, node->depth, picture->theme.muted, picture->theme.muted);
         return;
@@ -201,7 +143,7 @@ static void add_node(struct mason *mason, uint32_t index)
     if (grid->bare)
         return;
     struct frame_box box = {
-        .node = index, .x = left, .y = row_top(mason, node->depth), .width = width, .height = box_height(grid)};
+        .node = cell.node, .x = left, .y = row_top(mason, node->depth), .width = width, .height = box_height(grid)};
     add_words(mason, &box, colour);
     ARRAY_PUSH(&mason->scene->boxes, box);
 }
@@ -215,14 +157,13 @@ void boxes_lay_out(struct scene *scene, const struct picture *picture, const str
         .ruler = boxes_ruler(picture->options, picture->options->fontsize),
         .dust = memory_alloc((size_t)grid->rows + 1, sizeof *mason.dust),
     };
-    struct grid with_marks = *grid;
-    with_marks.rows += !grid->bare;
-    for (uint32_t i = 0; i < picture->outline.count; i = next_shown(picture, &with_marks, i + 1)) {
-        add_node(&mason, i);
-    }
+    for (size_t i = 0; i < grid->cells.count; i++)
+        if (grid->cells.items[i].depth < grid->rows + !grid->bare)
+            add_node(&mason, grid->cells.items[i]);
     for (uint32_t depth = 0; depth <= grid->rows; depth++)
         settle_dust(&mason, depth);
     free(mason.dust);
+    tooltips_deinit(&mason.tooltips);
     buffer_deinit(&mason.name);
     buffer_deinit(&mason.text);
 }

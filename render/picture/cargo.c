@@ -42,11 +42,13 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 }
 
 /* Weights are mostly whole periods, and are stored as their number. */
-static uint64_t find_step(const struct outline *outline)
+static uint64_t find_step(const struct outline *outline, bool chart)
 {
     uint64_t step = 0;
     for (uint32_t i = 0; i < outline->count && step != 1; i++)
-        step = common_divisor(common_divisor(outline->nodes[i].self, step), outline->nodes[i].start);
+        step = outline->nodes[i].self ? common_divisor(outline->nodes[i].self, step) : step;
+    for (uint32_t i = 0; i < outline->count && step != 1 && chart; i++)
+        step = common_divisor(outline->nodes[i].start, step);
     return step ? step : 1;
 }
 
@@ -86,8 +88,8 @@ static void add_nodes(struct buffer *out, const struct outline *outline, uint64_
 static void add_profile(struct buffer *out, const struct picture *picture)
 {
     const struct outline *outline = &picture->outline;
-    uint64_t step = find_step(outline);
     bool chart = picture->order == ORDER_TIME;
+    uint64_t step = find_step(outline, chart);
     add_number(out, PAYLOAD_VERSION);
     add_number(out, (picture->reversed ? PAYLOAD_REVERSED : 0) | (chart ? PAYLOAD_CHART : 0) |
                         (picture->comparison ? PAYLOAD_DIFF : 0));

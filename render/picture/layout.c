@@ -102,7 +102,7 @@ static void set_cut_notice(struct typesetter *setter, uint32_t hidden_rows)
 
 /* Lowers the grid's rows if the scene would be taller than `height`. */
 static void compose(struct scene *scene, const struct picture *picture, const struct caption *caption,
-                    struct grid *grid, uint32_t all_rows, double height)
+                    struct grid *grid, double height)
 {
     *scene = (struct scene){
         .width = (double)picture->options->width, .top = picture->theme.top, .bottom = picture->theme.bottom};
@@ -123,8 +123,8 @@ static void compose(struct scene *scene, const struct picture *picture, const st
                          fitting, grid->rows);
         grid->rows = (uint32_t)fitting;
     }
-    if (grid->rows < all_rows)
-        set_cut_notice(&setter, all_rows - grid->rows);
+    if (grid->rows < grid->all_rows)
+        set_cut_notice(&setter, grid->all_rows - grid->rows);
     grid->top = setter.y + MARGIN;
     boxes_lay_out(scene, picture, grid);
     scene->height = grid->top + grid->rows * grid->row_height + MARGIN;
@@ -154,21 +154,22 @@ void layout_make(struct scene *scene, const struct picture *picture, const struc
                  struct layout_limits limits)
 {
     const struct picture_options *options = picture->options;
-    struct grid grid = {
-        .left = MARGIN, .width = (double)options->width - 2 * MARGIN, .row_height = (double)options->height};
-    grid.least = options->minwidth.value * (options->minwidth.percent ? grid.width / 100 : 1);
-    uint32_t all_rows = grid.rows = caption->emptiness ? 1 : boxes_count_rows(picture, &grid);
+    double width = (double)options->width - 2 * MARGIN;
+    CLEANUP(grid_deinit) struct grid grid;
+    grid_init(&grid, picture, width, options->minwidth.value * (options->minwidth.percent ? width / 100 : 1));
+    grid.left = MARGIN;
+    grid.row_height = (double)options->height;
     /* Whoever names a least width expects every frame above it. */
     bool may_thin = !options->minwidth.given, may_cut = may_thin && options->rows == ROWS_AUTO;
     if (may_cut)
-        grid.rows = boxes_count_wide_rows(picture, &grid, (uint32_t)ceil(SCREENFUL / grid.row_height));
-    else if (options->rows != ROWS_AUTO && options->rows < all_rows)
+        grid.rows = grid_count_wide_rows(&grid, (uint32_t)ceil(SCREENFUL / grid.row_height));
+    else if (options->rows != ROWS_AUTO && options->rows < grid.all_rows)
         grid.rows = options->rows;
-    if (may_thin && !caption->emptiness)
-        grid.least_own = boxes_choose_least_own(picture, &grid, USUAL_BOXES * options->width / 1200);
+    if (may_thin)
+        grid.least_own = grid_choose_least_own(&grid, USUAL_BOXES * options->width / 1200);
 
     for (;;) {
-        compose(scene, picture, caption, &grid, all_rows, limits.height);
+        compose(scene, picture, caption, &grid, limits.height);
         double excess = limits.markup_size ? (double)markup_size(scene) / (double)limits.markup_size : 0;
         if (excess <= 1 || !may_cut || grid.rows == 1)
             return;

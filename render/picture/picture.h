@@ -29,7 +29,7 @@ struct picture {
 
 /* A profile with more frames in its tree than the first is cut down to the second. */
 #define PICTURE_WHOLE_FRAMES 300000
-#define PICTURE_KEPT_FRAMES 150000
+#define PICTURE_KEPT_FRAMES 100000
 
 /* Without `may_reverse`, --reverse is left to the viewer. Deinit is needed on failure too. */
 bool picture_init(struct picture *picture, const struct view_input *input, bool may_reverse, struct error *error);

@@ -1,6 +1,7 @@
 #include "render/picture/selection.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* A tree in which a parent's index is below its callees'. */
 struct source {
@@ -88,24 +89,42 @@ struct census {
     uint64_t weighted;
 };
 
+/* Faulting tens of megabytes in page by page would take longer than the census itself. Only a hint. */
+static void ask_for_huge_pages(void *block, size_t size)
+{
+    const uintptr_t huge = 2 << 20, start = ((uintptr_t)block + huge - 1) & -huge,
+                    end = ((uintptr_t)block + size) & -huge;
+    if (start < end)
+        (void)madvise((void *)start, end - start, MADV_HUGEPAGE);
+}
+
 static struct census take_census(const struct source *source)
 {
-    struct census census = {memory_alloc(source->count, sizeof(uint64_t)), memory_alloc(BANDS, sizeof(uint32_t)), 0};
-    /* Writing first spares each page a second fault. */
-    memcpy(census.totals, source->weights, source->count * sizeof(uint64_t));
-    for (size_t i = source->count - 1; i > 0; i--) {
-        uint64_t total = census.totals[i];
-        census.totals[source->links[i].parent] += total;
-        census.bands[band_of(total)]++;
-        census.weighted += source->weights[i] != 0;
+    const struct stack *links = source->links;
+    const uint64_t *weights = source->weights;
+    uint64_t *totals = memory_resize(NULL, source->count, sizeof *totals);
+    uint32_t *bands = memory_alloc(BANDS, sizeof *bands);
+    ask_for_huge_pages(totals, source->count * sizeof *totals);
+    memcpy(totals, weights, source->count * sizeof *totals);
+    uint64_t weighted = 0;
+    for (size_t i = source->count - 1; i > 0;) {
+        /* Most nodes are links in a chain, each the only callee of the one before it, and share one total. */
+        uint64_t total = totals[i];
+        size_t last = i;
+        while (links[i].parent == i - 1 && i > 1 && totals[i - 1] == 0)
+            totals[--i] = total;
+        totals[links[i].parent] += total;
+        bands[band_of(total)] += (uint32_t)(last - i + 1);
+        weighted += weights[last] != 0;
+        i--;
     }
-    return census;
+    return (struct census){totals, bands, weighted};
 }
 
 /* Takes the nodes whose total is at least `least`. Their totals are overwritten by their places. */
 static void gather(struct selection *kept, const struct source *source, uint64_t *totals, uint64_t least)
 {
-    for (size_t i = 0; i < source->count; i++) {
+    for (size_t i = 0, count = source->count; i < count; i++) {
         if (totals[i] < least && i)
             continue;
         uint32_t parent = i ? (uint32_t)totals[source->links[i].parent] : 0;

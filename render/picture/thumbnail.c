@@ -20,9 +20,11 @@ bool thumbnail_write(const struct view_input *input, FILE *stream, struct error 
     CLEANUP(scene_deinit)
     struct scene scene = {.width = WIDTH, .height = HEIGHT, .top = picture.theme.top, .bottom = picture.theme.bottom};
     if (profile_total_weight(picture.profile)) {
-        struct grid grid = {.width = WIDTH + 1, .least = 0.5, .least_own = 3, .bare = true};
-        grid.rows = boxes_count_rows(&picture, &grid);
-        grid.rows = (uint32_t)fmin(boxes_count_wide_rows(&picture, &grid, 15), MOST_ROWS);
+        CLEANUP(grid_deinit) struct grid grid;
+        grid_init(&grid, &picture, WIDTH + 1, 0.5);
+        grid.least_own = 3;
+        grid.bare = true;
+        grid.rows = (uint32_t)fmin(grid_count_wide_rows(&grid, 15), MOST_ROWS);
         grid.row_height = fmin(floor((double)HEIGHT / grid.rows), 20);
         grid.top = picture.options->inverted ? 0 : HEIGHT - grid.rows * grid.row_height;
         boxes_lay_out(&scene, &picture, &grid);

@@ -25,7 +25,24 @@ static void add_diff(struct buffer *out, const struct picture *picture, const st
     }
 }
 
-void tooltip_add(struct buffer *out, const struct picture *picture, const struct outline_node *node)
+static void add_amount(struct buffer *out, const struct picture *picture, const struct outline_node *node)
+{
+    buffer_add(out, SPAN(" ("));
+    picture_add_amount(out, picture, profile_amount(picture->profile, node->depth ? node->total : picture->span));
+    if (node->depth)
+        buffer_format(out, ", %.2f%%)", percent((double)node->total, (double)picture->span));
+    else
+        buffer_add(out, SPAN(", 100%)"));
+}
+
+void tooltips_deinit(struct tooltips *tooltips)
+{
+    map_deinit(&tooltips->ids);
+    interner_deinit(&tooltips->amounts);
+}
+
+void tooltip_add(struct buffer *out, struct tooltips *tooltips, const struct picture *picture,
+                 const struct outline_node *node)
 {
     picture_add_name(out, picture, node->frame);
     if (picture->comparison) {
@@ -33,12 +50,14 @@ void tooltip_add(struct buffer *out, const struct picture *picture, const struct
             add_diff(out, picture, node);
         return;
     }
-    buffer_add(out, SPAN(" ("));
-    picture_add_amount(out, picture, profile_amount(picture->profile, node->depth ? node->total : picture->span));
-    if (node->depth)
-        buffer_format(out, ", %.2f%%)", percent((double)node->total, (double)picture->span));
-    else
-        buffer_add(out, SPAN(", 100%)"));
+    uint64_t *id = map_slot(&tooltips->ids, node->depth ? node->total : 0);
+    if (*id) {
+        buffer_add(out, interner_text(&tooltips->amounts, (uint32_t)*id));
+        return;
+    }
+    size_t start = out->size;
+    add_amount(out, picture, node);
+    *id = interner_add(&tooltips->amounts, span_after(buffer_span(out), start));
 }
 
 void tooltip_add_aside(struct buffer *out, const struct picture *picture, const struct outline_node *node)
