@@ -102,13 +102,15 @@ static void add_without_templates(struct buffer *out, struct span name)
         size_t size = symbol ? symbol : angle_group(rest);
         struct span group = size ? span_head(rest, size) : rest;
         rest = span_after(rest, group.size);
-        bool starts_name = open == name.data || strchr(".:", open[-1]);
+        bool starts_name = open == name.data || open[-1] == '.' || span_equal(group, SPAN("<init>"));
         if (size && open == name.data && span_starts_with(rest, SPAN("::")))
             buffer_add(out, implementing_type(group));
         else if (symbol || !size || (starts_name && !span_starts_with(rest, SPAN("::"))))
             buffer_add(out, group); /* also Java's <init> and Python's <module> */
         else if (span_ends_with(before, SPAN("::")))
-            rest = span_after(rest, 2);
+            out->size -= 2; /* Rust's "f::<T>" */
+        else if (span_equal(before, SPAN(" ")))
+            out->size--; /* "operator<< <T>" */
     }
 }
 

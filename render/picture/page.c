@@ -51,6 +51,7 @@ const struct view view_html = {
     .extensions = (const char *const[]){"html", "htm", NULL},
     .groups = picture_groups,
     .shows_diff = true,
+    .by_function = true,
     .write = write_page,
     .needs_order = picture_needs_order,
 };

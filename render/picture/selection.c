@@ -1,7 +1,6 @@
 #include "render/picture/selection.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
 /* A tree in which a parent's index is below its callees'. */
 struct source {
@@ -89,22 +88,12 @@ struct census {
     uint64_t weighted;
 };
 
-/* Faulting tens of megabytes in page by page would take longer than the census itself. Only a hint. */
-static void ask_for_huge_pages(void *block, size_t size)
-{
-    const uintptr_t huge = 2 << 20, start = ((uintptr_t)block + huge - 1) & -huge,
-                    end = ((uintptr_t)block + size) & -huge;
-    if (start < end)
-        (void)madvise((void *)start, end - start, MADV_HUGEPAGE);
-}
-
 static struct census take_census(const struct source *source)
 {
     const struct stack *links = source->links;
     const uint64_t *weights = source->weights;
     uint64_t *totals = memory_resize(NULL, source->count, sizeof *totals);
     uint32_t *bands = memory_alloc(BANDS, sizeof *bands);
-    ask_for_huge_pages(totals, source->count * sizeof *totals);
     memcpy(totals, weights, source->count * sizeof *totals);
     uint64_t weighted = 0;
     for (size_t i = source->count - 1; i > 0;) {

@@ -102,6 +102,7 @@ const struct view view_png = {
     .groups = picture_groups,
     .binary = true,
     .shows_diff = true,
+    .by_function = true,
     .write = write_png,
     .needs_order = picture_needs_order,
 };
@@ -113,6 +114,7 @@ const struct view view_pdf = {
     .groups = picture_groups,
     .binary = true,
     .shows_diff = true,
+    .by_function = true,
     .write = write_pdf,
     .needs_order = picture_needs_order,
 };

@@ -25,6 +25,7 @@ const struct view view_svg = {
     .extensions = (const char *const[]){"svg", NULL},
     .groups = picture_groups,
     .shows_diff = true,
+    .by_function = true,
     .write = write_svg,
     .needs_order = picture_needs_order,
 };

@@ -28,8 +28,9 @@ function withoutTemplates(name) {
         kept += before;
         const qualifies = name.startsWith('::', at);
         if (size && open === 0 && qualifies) kept += group.slice(1, -1).split(/<| as /)[0];
-        else if (symbol || !size || ((open === 0 || '.:'.includes(name[open - 1])) && !qualifies)) kept += group;
-        else if (before.endsWith('::')) at += 2;
+        else if (symbol || !size || ((open === 0 || name[open - 1] === '.' || group === '<init>') && !qualifies)) kept += group;
+        else if (before.endsWith('::')) kept = kept.slice(0, -2);
+ else if (before === ' ') kept = kept.slice(0, -1);
     }
     return kept + name.slice(at);
 }
