@@ -1,13 +1,14 @@
 #include "render/picture/cargo.h"
 
 #include <math.h>
-#include <zlib.h>
 
 #include "formats/folded/header.h"
 #include "formats/svg/payload.h"
 #include "render/picture/changes.h"
+#include "render/picture/packing.h"
 #include "render/picture/settings.h"
 
+#define STORED_TREE_BYTES 200000
 #define PACKED_LIMIT 2000000
 /* Not even names that repeat a lot would pack to the limit from this. */
 #define UNPACKED_LIMIT (16 * PACKED_LIMIT)
@@ -85,7 +86,8 @@ static void add_nodes(struct buffer *out, const struct outline *outline, uint64_
     }
 }
 
-static void add_profile(struct buffer *out, const struct picture *picture)
+/* Returns where the tree starts. */
+static size_t add_profile(struct buffer *out, const struct picture *picture)
 {
     const struct outline *outline = &picture->outline;
     bool chart = picture->order == ORDER_TIME;
@@ -100,7 +102,9 @@ static void add_profile(struct buffer *out, const struct picture *picture)
     add_number(out, outline->frames.count - OUTLINE_FIRST_FRAME);
     for (size_t i = OUTLINE_FIRST_FRAME; i < outline->frames.count; i++)
         add_text(out, outline->frames.items[i].text);
+    size_t tree_start = out->size;
     add_nodes(out, outline, step, chart);
+    return tree_start;
 }
 
 /* For each frame: its colour, its category, and how many bytes of its text follow its function's name. */
@@ -147,48 +151,25 @@ static void add_sides(struct buffer *out, const struct picture *picture)
     }
 }
 
-static void add_deflated(struct buffer *out, struct span bytes)
-{
-    uLongf size = compressBound(bytes.size);
-    if (compress2((Bytef *)buffer_reserve(out, size), &size, (const Bytef *)bytes.data, bytes.size, Z_BEST_SPEED) !=
-        Z_OK)
-        memory_exhausted();
-    out->size += size;
-}
-
-static void add_base64(struct buffer *out, struct span bytes)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const uint8_t *data = (const uint8_t *)bytes.data;
-    char *next = buffer_reserve(out, bytes.size / 3 * 4 + 4);
-    for (size_t at = 0; at < bytes.size; at += 3, next += 4) {
-        size_t left = bytes.size - at;
-        uint32_t bits = (uint32_t)data[at] << 16 | (left > 1 ? data[at + 1] << 8 : 0) | (left > 2 ? data[at + 2] : 0);
-        next[0] = digits[bits >> 18];
-        next[1] = digits[bits >> 12 & 63];
-        next[2] = (char)(left > 1 ? digits[bits >> 6 & 63] : '=');
-        next[3] = (char)(left > 2 ? digits[bits & 63] : '=');
-    }
-    out->size = (size_t)(next - out->data);
-}
-
 /* Fills the payload and returns 0, or returns how many times too large it would be. */
 static double pack(struct cargo *cargo, bool page)
 {
     CLEANUP(buffer_deinit) struct buffer bytes = {0};
     CLEANUP(buffer_deinit) struct buffer packed = {0};
     bool may_shrink = cargo->picture.outline.count > 2;
-    add_profile(&bytes, &cargo->picture);
+    size_t tree_start = add_profile(&bytes, &cargo->picture), tree_size = bytes.size - tree_start;
     if (bytes.size > UNPACKED_LIMIT && may_shrink)
         return (double)bytes.size / UNPACKED_LIMIT;
     add_looks(&bytes, &cargo->picture);
     if (cargo->picture.comparison)
         add_sides(&bytes, &cargo->picture);
     settings_add(&bytes, cargo, page);
-    add_deflated(&packed, buffer_span(&bytes));
+    /* A large tree packs to only about half, and that would take as long as drawing the picture. */
+    bool store = tree_size > STORED_TREE_BYTES && bytes.size < PACKED_LIMIT;
+    packing_add_deflated(&packed, buffer_span(&bytes), (struct span){bytes.data + tree_start, store ? tree_size : 0});
     if (packed.size > PACKED_LIMIT && may_shrink)
         return (double)packed.size / PACKED_LIMIT;
-    add_base64(&cargo->payload, buffer_span(&packed));
+    packing_add_base64(&cargo->payload, buffer_span(&packed));
     return 0;
 }
 

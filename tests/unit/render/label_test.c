@@ -42,7 +42,8 @@ static void shortens_as_the_table_says(void **state)
 static void any_name_fits_and_stays_valid(void **state)
 {
     (void)state;
-    static const char *const pieces[] = {"<", ">", "::", "(", ")", "{", "}", "operator", ".", "/", " ", "ab", "漢", "-"};
+    static const char *const pieces[] = {"<",        ">", "::", "(", ")",  "{",  "}",
+                                         "operator", ".", "/",  " ", "ab", "漢", "-"};
     const struct ruler ruler = {.letter = 7, .proportional = true};
     uint32_t seed = 1;
     for (int round = 0; round < 20000; round++) {
