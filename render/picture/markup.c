@@ -273,11 +273,8 @@ bool markup_write(struct scene *scene, const struct cargo *cargo, FILE *stream, 
     if (!xml.writer)
         memory_exhausted();
     const char *encoding = cargo ? cargo->picture.options->encoding : NULL;
-    bool known = xmlTextWriterStartDocument(xml.writer, NULL, encoding, NULL) >= 0;
-    if (known)
-        put_document(&xml, scene, cargo, buffer_span(&shapes));
+    xml.failed = xmlTextWriterStartDocument(xml.writer, NULL, encoding, NULL) < 0;
+    put_document(&xml, scene, cargo, buffer_span(&shapes));
     xmlFreeTextWriter(xml.writer);
-    if (!known)
-        return error_usage(error, "--encoding: libxml2 does not know '%s'; try UTF-8 or ISO-8859-1", encoding);
     return !xml.failed || error_set(error, "libxml2 cannot write the picture");
 }

@@ -1,5 +1,6 @@
 #include "render/picture/options.h"
 
+#include <libxml/encoding.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -62,6 +63,16 @@ static bool parse_sort(void *field, const char *text, struct error *error)
     return true;
 }
 
+static bool parse_encoding(void *field, const char *text, struct error *error)
+{
+    xmlCharEncodingHandlerPtr handler = text[0] ? xmlFindCharEncodingHandler(text) : NULL;
+    if (!handler)
+        return error_usage(error, "libxml2 does not know '%s'; try UTF-8 or ISO-8859-1", text);
+    xmlCharEncCloseFunc(handler);
+    *(const char **)field = text;
+    return true;
+}
+
 static const char *const themes[] = {"light", "dark", NULL};
 
 #define FIELD(field, kind) .name = #field, .type = OPTION_##kind, .offset = offsetof(struct picture_options, field)
@@ -100,7 +111,7 @@ static const struct option_spec specs[] = {
     {FIELD(factor, NUMBER), .argument = "NUMBER", .help = "multiply the amounts shown (1)", .min = 1e-30, .max = 1e30},
     {FIELD(nameattr, TEXT), .argument = "FILE", .help = "links, tooltips and SVG attributes, by function"},
     {FIELD(notes, TEXT), .argument = "TEXT", .help = "a comment to keep in the file"},
-    {FIELD(encoding, TEXT), .argument = "NAME", .help = "of the SVG's text (UTF-8)"},
+    {FIELD(encoding, CUSTOM), .argument = "NAME", .help = "of the SVG's text (UTF-8)", .parse = parse_encoding},
     {0},
 };
 
