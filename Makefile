@@ -2,7 +2,7 @@
 # make demo     profiles a sample program
 # make test     installs what the tests need and runs them
 # make lint     formatter, linters and type checks
-# make install  honours PREFIX and DESTDIR
+# make install  honours PREFIX and DESTDIR; uninstall, dist and deb are there too
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -87,5 +87,5 @@ $(BUILD)/bin/%: $(BUILD)/obj/%/main.o $(BUILD)/obj/%.a $(BUILD)/obj/formats.a
 clean:
 	rm -rf $(BUILD)
 
-include $(sort $(wildcard .ci/*.mk tests/*.mk tests/*/*.mk samples/*.mk))
+include $(sort $(wildcard .ci/*.mk .packaging/*.mk tests/*.mk tests/*/*.mk samples/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

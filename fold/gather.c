@@ -97,11 +97,16 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
     return profile;
 }
 
-static bool add_input(struct gathering *gathering, const char *path, struct error *error)
+static bool add_input(struct gathering *gathering, const char *path, bool may_be_empty, struct error *error)
 {
     struct input *input = input_open(path, gathering->flags->read.diagnostics, error);
-    struct profile *profile = input ? read_one(gathering, input, error) : NULL;
-    bool done = profile;
+    /* valgrind and others leave empty files beside their profiles. */
+    bool is_skipped =
+        input && may_be_empty && input_peek(input, 1).size == 0 && !input_was_cut(input) && input_check(input, error);
+    if (is_skipped)
+        diagnostics_warn(gathering->flags->read.diagnostics, "%s is empty", input_name(input));
+    struct profile *profile = input && !is_skipped ? read_one(gathering, input, error) : NULL;
+    bool done = profile || is_skipped;
     if (profile) {
         *(profile->facts.has_header ? &gathering->with_header : &gathering->without_header) = true;
         if (gathering->sum) {
@@ -119,9 +124,9 @@ bool gather_and_write(const struct fold_flags *flags, char **paths, struct outpu
 {
     struct gathering gathering = {.flags = flags, .output = output};
     const struct diagnostics *diagnostics = flags->read.diagnostics;
-    bool done = add_input(&gathering, *paths ? *paths++ : "-", error);
-    while (done && *paths)
-        done = add_input(&gathering, *paths++, error);
+    bool done = *paths || add_input(&gathering, "-", false, error);
+    for (; done && *paths; paths++)
+        done = add_input(&gathering, *paths, paths[1] || gathering.sum, error);
     if (done && gathering.with_header && gathering.without_header)
         diagnostics_warn(diagnostics, "some inputs have no header, so their unit cannot be checked and the header's "
                                       "counts leave them out; --header gives text input one");

@@ -170,6 +170,9 @@ static void advise_on_stacks(const struct replay *replay, char *advice, size_t s
         snprintf(
             advice, size,
             "Stacks go beyond what can be copied: build with -fno-omit-frame-pointer and record with --call-graph fp");
+    else if (worst == ENDING_OTHER_STACK)
+        snprintf(advice, size,
+                 "Go's runtime changes stacks, which only frame pointers can follow: record with --call-graph fp");
     else if (worst == ENDING_NO_FILE)
         snprintf(advice, size, "Unwinding needs the recorded %s: use --symfs", where);
     else if (worst == ENDING_NO_WAY)

@@ -41,7 +41,8 @@ static const char *clean(struct locator *locator, const char *raw)
     return (const char *)*slot;
 }
 
-/* "[libz.so.1+0x5a10]" where the function's start is known, else "[libz.so.1]". */
+/* "[libz.so.1+0x5a10]": the function's start where that is known, else the instruction itself, since one name for all
+ * of a file would look like one function. */
 static const char *name_after_binary(struct locator *locator, uint64_t offset)
 {
     struct binary *binary = locator->binary;
@@ -53,8 +54,9 @@ static const char *name_after_binary(struct locator *locator, uint64_t offset)
     locator->text.size = 0;
     buffer_format(&locator->text, "[%.*s", SPAN_ARGS(name));
     uint64_t start;
-    if (binary_function_start(binary, offset, &start))
-        buffer_format(&locator->text, "+0x%jx", (uintmax_t)start);
+    if (binary->identity.kind == BINARY_FILE)
+        buffer_format(&locator->text, "+0x%jx",
+                      (uintmax_t)(binary_function_start(binary, offset, &start) ? start : offset));
     buffer_add_byte(&locator->text, ']');
     return arena_copy(&locator->arena, buffer_span(&locator->text));
 }

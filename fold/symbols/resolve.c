@@ -75,6 +75,31 @@ static bool add_inlined(struct resolution *resolution, struct profile *into, con
     return true;
 }
 
+/* A frame without a module has an address of the process, which only --binary can place. */
+static bool offset_of(const struct frame *frame, struct binary *binary, uint64_t *offset)
+{
+    *offset = frame->address;
+    if (!binary || frame->module)
+        return binary;
+    binary_open(binary);
+    return binary->file && elf_file_offset_of(binary->file, frame->address, offset);
+}
+
+static struct binary *binary_of(struct resolution *resolution, const struct profile *profile, const struct frame *frame,
+                                const char *program, int64_t profile_time)
+{
+    struct binary **binary = &resolution->binaries[frame->module];
+    const struct module *module = profile_module(profile, frame->module);
+    struct binary_identity identity = {.path = frame->module ? profile_string(profile, module->path).data : program,
+                                       .build_id = profile_string(profile, module->build_id).data,
+                                       .profile_time = profile_time};
+    bool is_new;
+    if (!*binary && identity.path)
+        *binary = symbolizer_binary(resolution->symbolizer, &identity,
+                                    frame->module <= 1 && frame->lookup == LOOKUP_NAME, &is_new);
+    return *binary;
+}
+
 static void map_frame(void *context, struct profile *into, const struct profile *from, frame_id id,
                       struct frame_list *out)
 {
@@ -82,8 +107,9 @@ static void map_frame(void *context, struct profile *into, const struct profile 
     struct frame frame = *profile_frame(from, id);
     struct binary *binary = resolution->binaries[frame.module];
     bool lacks_name = frame.lookup == LOOKUP_NAME;
-    if (lacks_name && binary) {
-        bool named = symbolizer_add_frames(resolution->symbolizer, binary, frame.address, into, out);
+    uint64_t offset;
+    if (lacks_name && offset_of(&frame, binary, &offset)) {
+        bool named = symbolizer_add_frames(resolution->symbolizer, binary, offset, into, out);
         resolution->namings[id] = (struct naming){named ? NAMING_NAMED : NAMING_UNNAMED, binary};
         return;
     }
@@ -109,20 +135,16 @@ bool resolve_frames(struct profile **profile, const struct input *input, const s
         .namings = memory_alloc(profile_frame_count(from), sizeof(struct naming)),
         .context = context,
     };
-    bool lacked_names = false, is_new;
+    bool lacked_names = false;
     for (frame_id id = 1; id < profile_frame_count(from); id++) {
         const struct frame *frame = profile_frame(from, id);
         lacked_names |= frame->lookup == LOOKUP_NAME;
-        if (frame->lookup == LOOKUP_NONE || !frame->module)
-            continue;
-        const struct module *module = profile_module(from, frame->module);
-        struct binary_identity identity = {.path = profile_string(from, module->path).data,
-                                           .build_id = profile_string(from, module->build_id).data,
-                                           .profile_time = input_modified(input)};
-        if (!resolution.binaries[frame->module])
-            resolution.binaries[frame->module] = symbolizer_binary(
-                resolution.symbolizer, &identity, frame->module == 1 && frame->lookup == LOOKUP_NAME, &is_new);
-        symbolizer_expect(resolution.symbolizer, resolution.binaries[frame->module], frame->address);
+        uint64_t offset;
+        struct binary *binary = frame->lookup == LOOKUP_NONE
+                                    ? NULL
+                                    : binary_of(&resolution, from, frame, options->program, input_modified(input));
+        if (offset_of(frame, binary, &offset))
+            symbolizer_expect(resolution.symbolizer, binary, offset);
     }
     symbolizer_catch_up(resolution.symbolizer);
     *profile = profile_create();

@@ -153,7 +153,7 @@ bool symbolizer_add_frames(struct symbolizer *symbolizer, struct binary *binary,
         const struct source_frame *source = &location->frames[i];
         struct span name = span_of(source->name);
         CLEANUP(buffer_deinit) struct buffer shown = {0};
-        if (i == 0 && !location->is_named && options->show_addresses) {
+        if (i == 0 && !location->is_named && options->show_addresses && binary->identity.kind != BINARY_FILE) {
             buffer_format(&shown, "%.*s <%jx>]", (int)name.size - 1, name.data, (uintmax_t)offset);
             name = buffer_span(&shown);
         }

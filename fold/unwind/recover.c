@@ -50,7 +50,7 @@ static enum fit fit_of(const struct unwind_input *input, uint64_t return_address
     return !function->is_known ? FIT_POSSIBLE : function->start == target ? FIT_EXACT : FIT_OTHER;
 }
 
-static enum step_result follow_frame_pointer(const struct unwind_input *input, struct registers *registers)
+enum step_result recover_by_frame_pointer(const struct unwind_input *input, struct registers *registers)
 {
     const struct arch *arch = input->sites->arch;
     uint64_t fp = registers->values[SLOT_FP], return_address, saved_fp;
@@ -100,7 +100,7 @@ static bool leads_on(const struct unwind_input *input, struct registers register
             return true;
         uint64_t sp = registers.values[SLOT_SP];
         enum step_result result = rule ? cfi_step(rule, input->sites->arch, &input->stack, &registers)
-                                       : follow_frame_pointer(input, &registers);
+                                       : recover_by_frame_pointer(input, &registers);
         if (result != STEP_DONE)
             return result == STEP_AT_ROOT || (result != STEP_NO_WAY && (is_exact_fit || depth >= CHECKED_CALLS));
         if (rule && rule->is_signal_frame)
@@ -157,7 +157,7 @@ enum step_result recover_step(const struct unwind_input *input, struct site *sit
     const struct elf_file *file = site->binary ? site->binary->file : NULL;
     const struct code_reader *reader = file ? code_reader_for(file->header.e_machine) : NULL;
     if (!reader)
-        return follow_frame_pointer(input, registers);
+        return recover_by_frame_pointer(input, registers);
     struct prologue prologue = sites_function(input->sites, site)->prologue;
     if (is_exact && reader->is_return(span_after(file->bytes, site->offset)))
         prologue = (struct prologue){0};
@@ -166,6 +166,6 @@ enum step_result recover_step(const struct unwind_input *input, struct site *sit
     if (!(has_fp && prologue.sets_fp) && (is_exact || prologue.depth) &&
         follow_prologue(input, site, &prologue, registers))
         return STEP_DONE;
-    enum step_result result = has_fp ? follow_frame_pointer(input, registers) : STEP_NO_WAY;
+    enum step_result result = has_fp ? recover_by_frame_pointer(input, registers) : STEP_NO_WAY;
     return result == STEP_DONE || scan(input, site, &prologue, registers) ? STEP_DONE : result;
 }

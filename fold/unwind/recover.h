@@ -7,3 +7,4 @@
 /* `is_exact` says that the thread stands at the site, and has not called from it. */
 enum step_result recover_step(const struct unwind_input *input, struct site *site, bool is_exact,
                               struct registers *registers);
+enum step_result recover_by_frame_pointer(const struct unwind_input *input, struct registers *registers);

@@ -83,6 +83,8 @@ static inline enum step_result step(const struct unwind_input *input, struct sit
     const struct cfi_rule *rule = sites_rule(input->sites, site);
     if (site->role == ROLE_ROOT)
         return STEP_AT_ROOT;
+    if (site->role == ROLE_SWITCHES_STACK && !is_exact)
+        return recover_by_frame_pointer(input, registers);
     enum step_result result = rule ? cfi_step(rule, input->sites->arch, &input->stack, registers) : STEP_NO_WAY;
     if (rule && result != STEP_UNKNOWN_REGISTER)
         return result;
@@ -108,6 +110,8 @@ static enum stack_ending ending_of(const struct unwind_input *input, enum step_r
 {
     if (result == STEP_AT_ROOT)
         return ENDING_ROOT;
+    if (site->role == ROLE_SWITCHES_STACK)
+        return ENDING_OTHER_STACK;
     if (input->stack.bytes.size == 0)
         return ENDING_NO_COPY;
     if (site->binary && site->binary->identity.kind == BINARY_FILE && !site->binary->file)
@@ -124,8 +128,8 @@ enum stack_ending unwind_stack(const struct unwind_input *input, struct register
         ARRAY_PUSH(frames, site);
         uint64_t sp = registers.values[SLOT_SP];
         sites_rule(input->sites, site);
-        if (site->role == ROLE_SWITCHES_STACK && !is_exact)
-            return finish_by_chain(input, first, 0, frames) ? ENDING_ROOT : ENDING_NO_WAY;
+        if (site->role == ROLE_SWITCHES_STACK && finish_by_chain(input, first, 0, frames))
+            return ENDING_ROOT;
         enum step_result result = step(input, site, is_exact, &registers);
         is_exact = site->rule && site->rule->is_signal_frame;
         if (result == STEP_DONE && registers.values[SLOT_SP] <= sp && ++sideways > MAX_SIDEWAYS)

@@ -8,7 +8,8 @@ enum stack_ending {
     ENDING_ROOT,
     ENDING_UNKNOWN, /* there is no telling whether the last frame is the root */
     ENDING_PAST_COPY,
-    ENDING_NO_COPY, /* the kernel could not read the stack at all */
+    ENDING_NO_COPY,     /* the kernel could not read the stack at all */
+    ENDING_OTHER_STACK, /* the caller is on a stack that was not copied */
     ENDING_NO_FILE,
     ENDING_NO_WAY,
     ENDING_CHAIN, /* the recorder's own chain stops short */
