@@ -23,6 +23,8 @@ struct catalogue {
     struct interner names;
     ARRAY(struct usage) usages;
     size_t run_count;
+    struct span programs[SIDES]; /* two names of one program */
+    uint32_t renamed;            /* the entry that stands for both, or 0 */
 };
 
 static bool is_digit(char byte)
@@ -187,6 +189,51 @@ static struct span without_process_id(const struct catalogue *catalogue, const s
                                                                                                         : name;
 }
 
+/* The first frame with most of the weight, if it is a command's name: a header says so, or the entry point follows. */
+static uint32_t find_program(const struct profile *run, const uint32_t *entries)
+{
+    uint64_t *totals = profile_sum_subtrees(run);
+    uint32_t program = 0;
+    for (stack_id id = 1; id < profile_stack_count(run) && !program; id++) {
+        struct stack stack = profile_stack(run, id);
+        bool is_entry = run->facts.root == ROOT_UNSTATED && stack.parent != ROOT_STACK &&
+                        span_equal(profile_frame_name(run, stack.frame), SPAN("_start"));
+        struct stack first = is_entry ? profile_stack(run, stack.parent) : stack;
+        if ((is_entry || run->facts.root >= ROOT_COMM) && first.parent == ROOT_STACK &&
+            totals[id] > profile_total_weight(run) / 2)
+            program = entries[first.frame];
+    }
+    free(totals);
+    return program;
+}
+
+/* Two builds are often kept side by side under two names, and that must not make every stack new. */
+static void match_programs(struct catalogue *catalogue, struct profile *const runs[SIDES],
+                           uint32_t *const entries[SIDES])
+{
+    CLEANUP(buffer_deinit) struct buffer both = {0};
+    struct span names[SIDES];
+    for (enum side side = 0; side < SIDES; side++) {
+        uint32_t entry = find_program(runs[side], entries[side]);
+        if (!entry || catalogue->usages.items[entry].kinds[!side])
+            return;
+        names[side] = without_process_id(catalogue, runs[side], entry);
+    }
+    if (span_equal(names[SIDE_BEFORE], names[SIDE_AFTER]))
+        return;
+    buffer_format(&both, "%.*s -> %.*s", SPAN_ARGS(names[SIDE_BEFORE]), SPAN_ARGS(names[SIDE_AFTER]));
+    catalogue->renamed = catalogue_add(catalogue, buffer_span(&both));
+    memcpy(catalogue->programs, names, sizeof names);
+}
+
+static struct span first_name(const struct catalogue *catalogue, const struct profile *run, uint32_t entry)
+{
+    struct span name = without_process_id(catalogue, run, entry);
+    bool is_program =
+        span_equal(name, catalogue->programs[SIDE_BEFORE]) || span_equal(name, catalogue->programs[SIDE_AFTER]);
+    return catalogue->renamed && is_program ? interner_text(&catalogue->names, catalogue->renamed) : name;
+}
+
 static stack_id *import_run(struct profile *into, const struct profile *run, const struct catalogue *catalogue,
                             const uint32_t *entries, const uint32_t *final)
 {
@@ -198,7 +245,7 @@ static stack_id *import_run(struct profile *into, const struct profile *run, con
         frame_id frame = frames[stack.frame];
         enum frame_kind kind = common_kind(&catalogue->usages.items[entry], profile_frame(run, stack.frame)->kind);
         if (stack.parent == ROOT_STACK)
-            frame = profile_add_named(into, without_process_id(catalogue, run, final[entry]), kind);
+            frame = profile_add_named(into, first_name(catalogue, run, final[entry]), kind);
         else if (!frame)
             frame = frames[stack.frame] = profile_add_named(into, interner_text(&catalogue->names, final[entry]), kind);
         targets[id] = profile_add_stack(into, targets[stack.parent], frame);
@@ -216,6 +263,8 @@ void same_names_import(struct profile *into, struct profile *const *runs, size_t
     for (size_t run = 0; run < count; run++)
         entries[run] = catalogue_run(&catalogue, runs[run], run < before_count ? SIDE_BEFORE : SIDE_AFTER, strip_hex);
     uint32_t *final = merge_moved_functions(&catalogue);
+    match_programs(&catalogue, (struct profile *[]){runs[0], runs[before_count]},
+                   (uint32_t *[]){entries[0], entries[before_count]});
     for (size_t run = 0; run < count; run++) {
         targets[run] = import_run(into, runs[run], &catalogue, entries[run], final);
         free(entries[run]);

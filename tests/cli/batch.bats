@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# render --report, and the CI recipes around it.
+load helpers
+
+# profile FILE LEX: 2,101 samples, and LEX more in lex.
+profile() {
+    mkdir -p "$(dirname "$1")"
+    printf '%s\n' "main;parse;lex $2" 'main;eval 1301' 'main;print 800' >"$1"
+}
+
+setup() {
+    common_setup
+    for name in same slower faster dropped; do profile base/$name.folded 900; done
+    profile now/same.txt 900
+    gzip now/same.txt
+    profile now/slower.folded 1800
+    profile now/faster.folded 100
+    profile now/added.folded 900
+    for run in 1 2 3; do
+        profile base/runs/$run.folded $((900 + run))
+        profile now/runs/$run.folded $((1200 + run))
+    done
+}
+
+statuses() {
+    jq -r '[.profiles[] | "\(.name)=\(.status)"] | join(" ")' "$1/summary.json"
+}
+
+@test "a report pairs by name, and has every file whatever the verdict" {
+    run -3 render --report out/site --diff base now --fail-over 5
+    [[ $output == *"slower: regressed: lex"*"2 regressed, 1 improved, 1 new, 1 missing, 1 unchanged"* ]]
+    cd out/site
+    [ "$(statuses .)" = "added=new dropped=missing faster=improved runs=regressed same=unchanged slower=regressed" ]
+    jq -e '.gate_failed and (.profiles[3] | .runs_before == 3 and .total.change == 300)' summary.json
+    [ "$(grep -c '<img' index.html)" = 5 ]
+    grep -oP '(href|src)="\K(?!data:)[^"]+' index.html | xargs ls
+    # shellcheck disable=SC2016 # Markdown's backticks
+    grep -F '| `slower` | **regressed** | 3,001 samples | 3,901 samples | +30.0% | `lex` +30.0% |' summary.md
+    grep 'dropped.*missing' summary.md
+    need xmllint
+    [ "$(xmllint --xpath 'concat(count(//testcase), //@failures, count(//failure), count(//skipped))' junit.xml)" = 6221 ]
+    xmllint --noout ./*.svg thumbnails/*.svg
+}
+
+@test "without a gate nothing fails, and without a baseline budgets still hold" {
+    render --report site --diff base now
+    grep 'failures="0"' site/junit.xml
+    render --report plain now/slower.folded now/faster.folded
+    [ "$(statuses plain)" = "faster=profiled slower=profiled" ]
+    run -3 render --report capped --budget lex=40 now
+    [ "$(statuses capped)" = "added=unchanged faster=unchanged runs=unchanged same=unchanged slower=regressed" ]
+}
+
+@test "a bad input is reported, the rest are made, and the status is 1" {
+    echo 'not a profile' >now/broken.folded
+    mkdir now/empty
+    profile other/faster.folded 1
+    run -1 render -q --report site --diff base now other gone.folded --fail-over 5
+    [[ $output == *now/broken.folded* && $output == *gone.folded* && $output == *"same name"* ]]
+    [ "$(statuses site)" = "added=new broken=error dropped=missing empty=error faster=error gone=error runs=regressed same=unchanged slower=regressed" ]
+    grep 'errors="4"' site/junit.xml
+    [ -s site/slower.html ]
+    run -1 render --report none --diff nosuch now
+    [ ! -e none ]
+}
+
+@test "the files are the same at any number of threads, and however the inputs are named" {
+    render -q --report one -n 1 --diff base now
+    render -q --report four -n 4 --diff base/ now/*
+    diff -r one four
+    render -q --report now/site --diff base now
+    render -q --report now/site --diff base now
+    diff -r one now/site
+}
+
+@test "names stay text, and cannot take another file's place" {
+    rm -r now base
+    for name in index Index '<img src=x>|"&`' $'a\nb\xff' 'a b' 'a_b'; do
+        profile "base/$name.folded" 100
+        profile "now/$name.folded" 2000
+    done
+    sed -i 's,lex,]]></script>|@x,' base/* now/*
+    run -3 render --report site --diff base now --fail-over 5
+    [ "$(jq -r '.profiles[].page | ascii_downcase' site/summary.json | sort -u | grep -cvx index.html)" = 6 ]
+    run ! grep -e '<img src=x' -e '</script' site/index.html
+    [ "$(sed 's/\\|//g' site/summary.md | awk -F '|' '/^\|/ { print NF }' | sort -u)" = 8 ]
+    need xmllint
+    xmllint --noout site/junit.xml
+}
+
+@test "the CI script keeps a baseline, and then gates against it" {
+    skip_if_sanitized
+    need_perf_event
+    rm -r base now
+    build_sample orders
+    echo 'orders ./orders 10' >benchmarks.txt
+    export RUNS=3 FAIL_OVER=20 GITHUB_STEP_SUMMARY=$PWD/step.md
+    "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
+    [ "$(statuses profile-report)" = orders=new ]
+    mv profiles baseline
+    build_sample orders cc -DBUCKETS=32
+    run -3 "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
+    jq -e '.profiles[0] | .runs_before == 3 and .gate.findings[0].function == "find_customer"' profile-report/summary.json
+    grep find_customer step.md
+    echo 'broken false' >benchmarks.txt
+    run -1 "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
+}
+
+@test "the recipes are YAML that runs the script" {
+    /usr/bin/python3 -c 'import yaml' || skip "python3-yaml is not installed"
+    for recipe in github-actions.yml gitlab-ci.yml; do
+        /usr/bin/python3 -c 'import sys, yaml; assert "profile-gate.sh" in str(yaml.safe_load(open(sys.argv[1])))' "$ROOT/samples/ci/$recipe"
+    done
+}
