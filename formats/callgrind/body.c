@@ -83,12 +83,23 @@ static struct span without_context(struct span name)
     return name;
 }
 
+/* Our own exports append only a number; see writer.c. */
+static struct span without_ordinal(struct span name)
+{
+    size_t size = name.size;
+    while (size && isdigit((unsigned char)name.data[size - 1]))
+        size--;
+    return size > 1 && size < name.size && name.data[size - 1] == '\'' ? span_head(name, size - 1) : name;
+}
+
 static frame_id current_site(struct callgrind_body *body)
 {
     struct profile *profile = body->importer->profile;
     uint64_t *shown = map_slot(&body->shown_names, body->function.name);
     if (!*shown) {
         struct span name = profile_string(profile, body->function.name);
+        if (body->importer->style == NAMES_FINAL)
+            name = without_ordinal(name);
         *shown = importer_name(body->importer, body->has_contexts ? without_context(name) : name);
     }
     struct frame frame = {.name = (string_id)*shown, .file = body->file, .module = body->function.module};

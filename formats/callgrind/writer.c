@@ -2,7 +2,10 @@
  *
  * KCachegrind and callgrind_annotate take a function's inclusive cost to be the sum of the calls to it. So a call to a
  * function that is already on the stack is written with no cost, which would otherwise count twice; and where a
- * function is both a root and a callee, one more function calls all the roots. */
+ * function is both a root and a callee, one more function calls all the roots.
+ *
+ * KCachegrind tells functions apart by name and object, and callgrind_annotate by name and file. So a function that
+ * runs below another of its name is numbered, as valgrind numbers recursion: <module>'2. */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -21,13 +24,20 @@
 struct function_state {
     uint32_t activations; /* on the stack being walked */
     uint32_t first_line;
+    uint32_t ordinal; /* among its namesakes, from 2; or 0 */
     bool is_root, is_called;
+};
+
+struct name_state {
+    uint32_t activations; /* of all functions with this name */
+    uint32_t numbered;
 };
 
 /* The names of one kind that have been given a number. */
 struct aliases {
     struct map numbers;
     uint64_t count;
+    const char *blank; /* written for an empty name */
 };
 
 struct writer {
@@ -37,6 +47,7 @@ struct writer {
     struct call_graph graph;
     uint32_t *function_of;            /* by frame */
     struct function_state *functions; /* by function */
+    struct name_state *namesakes;     /* by string */
     uint32_t all, unknown;
     uint64_t *own, *totals; /* by stack, as whole numbers */
     struct aliases objects, files, names;
@@ -51,6 +62,7 @@ static void find_functions(struct writer *writer)
     writer->unknown = call_graph_add_function(&writer->graph, (struct graph_function){.name = UNKNOWN_NAME_ID});
     writer->function_of = memory_alloc(count, sizeof *writer->function_of);
     writer->functions = memory_alloc(count + 3, sizeof *writer->functions);
+    writer->namesakes = memory_alloc(interner_count(&profile->strings), sizeof *writer->namesakes);
     for (frame_id id = 0; id < count; id++) {
         const struct frame *frame = profile_frame(profile, id);
         writer->function_of[id] =
@@ -77,12 +89,20 @@ static uint32_t function_at(const struct writer *writer, stack_id stack)
     return writer->function_of[profile_stack(writer->profile, stack).frame];
 }
 
+static struct name_state *namesakes_at(const struct writer *writer, stack_id stack)
+{
+    return &writer->namesakes[profile_frame(writer->profile, profile_stack(writer->profile, stack).frame)->name];
+}
+
 /* No sum here can overflow, since each is at most the profile's total. */
 static void enter_stack(struct writer *writer, stack_id id)
 {
     struct stack stack = profile_stack(writer->profile, id);
     uint32_t function = function_at(writer, id);
     struct function_state *state = &writer->functions[function];
+    struct name_state *namesakes = namesakes_at(writer, id);
+    if (namesakes->activations++ && !state->activations && !state->ordinal)
+        state->ordinal = 2 + namesakes->numbered++;
     if (writer->own[id])
         call_graph_add_flow(&writer->graph, (struct graph_flow){function, 0, stack.frame, writer->own[id]});
     struct graph_flow call = {writer->all, function, 0, state->activations++ ? 0 : writer->totals[id]};
@@ -92,6 +112,12 @@ static void enter_stack(struct writer *writer, stack_id id)
     }
     *(stack.parent == ROOT_STACK ? &state->is_root : &state->is_called) = true;
     call_graph_add_flow(&writer->graph, call);
+}
+
+static void leave_stack(struct writer *writer, stack_id id)
+{
+    writer->functions[function_at(writer, id)].activations--;
+    namesakes_at(writer, id)->activations--;
 }
 
 static void build_graph(struct writer *writer)
@@ -110,7 +136,7 @@ static void build_graph(struct writer *writer)
         const stack_id *children = tree_children(&tree, step->stack, &count);
         if (step->next_child == count) {
             if (--path.count)
-                writer->functions[function_at(writer, step->stack)].activations--;
+                leave_stack(writer, step->stack);
             continue;
         }
         stack_id child = children[step->next_child++];
@@ -127,15 +153,17 @@ static void build_graph(struct writer *writer)
 }
 
 /* Every name gets a number, so one that starts like a number is still a name. */
-static void write_name(struct writer *writer, const char *key, struct aliases *aliases, string_id id, const char *blank)
+static void write_name(struct writer *writer, const char *key, struct aliases *aliases, string_id id, uint32_t ordinal)
 {
-    uint64_t *number = map_slot(&aliases->numbers, id);
+    uint64_t *number = map_slot(&aliases->numbers, (uint64_t)ordinal << 32 | id);
     writer->text.size = 0;
     if (!*number) {
         *number = ++aliases->count;
         struct span name = id == ALL_NAME_ID ? SPAN(CALLGRIND_ALL_NAME) : profile_string(writer->profile, id);
         buffer_add_byte(&writer->text, ' ');
-        text_add_printable(&writer->text, span_trim(name).size ? name : span_of(blank));
+        text_add_printable(&writer->text, span_trim(name).size ? name : span_of(aliases->blank));
+        if (ordinal)
+            buffer_format(&writer->text, "'%u", ordinal);
     }
     fprintf(writer->stream, "%s=(%llu)%s\n", key, (unsigned long long)*number, buffer_text(&writer->text));
 }
@@ -144,9 +172,9 @@ static void write_place(struct writer *writer, uint32_t id, bool as_callee)
 {
     struct graph_function function = call_graph_function(&writer->graph, id);
     string_id path = profile_module(writer->profile, function.module)->path;
-    write_name(writer, as_callee ? "cob" : "ob", &writer->objects, path, CALLGRIND_UNKNOWN);
-    write_name(writer, as_callee ? "cfi" : "fl", &writer->files, function.file, CALLGRIND_UNKNOWN);
-    write_name(writer, as_callee ? "cfn" : "fn", &writer->names, function.name, UNKNOWN_NAME);
+    write_name(writer, as_callee ? "cob" : "ob", &writer->objects, path, 0);
+    write_name(writer, as_callee ? "cfi" : "fl", &writer->files, function.file, 0);
+    write_name(writer, as_callee ? "cfn" : "fn", &writer->names, function.name, writer->functions[id].ordinal);
 }
 
 static void write_function(struct writer *writer, uint32_t id)
@@ -203,6 +231,7 @@ static void writer_deinit(struct writer *writer)
     call_graph_deinit(&writer->graph);
     free(writer->function_of);
     free(writer->functions);
+    free(writer->namesakes);
     free(writer->own);
     free(writer->totals);
     map_deinit(&writer->objects.numbers);
@@ -216,6 +245,8 @@ bool callgrind_write(const struct profile *profile, FILE *stream, const struct d
 {
     (void)error;
     CLEANUP(writer_deinit) struct writer writer = {.profile = profile, .stream = stream};
+    writer.objects.blank = writer.files.blank = CALLGRIND_UNKNOWN;
+    writer.names.blank = UNKNOWN_NAME;
     note_missing_positions(profile, "KCachegrind's source view", diagnostics);
     whole_scale_init(&writer.scale, profile, profile->facts.unit[0] ? profile->facts.unit : UNIT_SAMPLES, diagnostics);
     find_functions(&writer);

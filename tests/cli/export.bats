@@ -43,6 +43,13 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     run ! grep -F 'all stacks' back
 }
 
+@test "callgrind: a function below its namesake is numbered, and read back without the number" {
+    printf '%s\n' 'run (a.py:1) 1' 'run (a.py:1);run (b.py:1) 2' >namesakes.folded
+    render --to callgrind namesakes.folded >out
+    grep -q "fn=(2) run'2$" out
+    fold -q --lines out | sed 1d | diff - namesakes.folded
+}
+
 @test "go tool pprof finds the unit, period, samples, lines and inlining" {
     need go
     render --to pprof "$FILES/export.folded" >out.pb.gz
