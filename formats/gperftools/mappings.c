@@ -109,6 +109,7 @@ static int compare_starts(const void *a, const void *b)
 bool mappings_read(struct mappings *mappings, struct importer *importer)
 {
     struct texts texts = {0};
+    *mappings = (struct mappings){0};
     bool read = read_lines(mappings, &texts, importer);
     if (read) {
         add_modules(mappings, &texts, importer->profile);

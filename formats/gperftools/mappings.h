@@ -8,13 +8,14 @@ struct mapping {
     module_id module;
 };
 
-/* The executable mappings that have a name. Starts zeroed. */
+/* The executable mappings that have a name. */
 struct mappings {
     struct mapping *items;
     size_t count, capacity;
 };
 
-/* Reads to the end of the input, and adds the modules to the importer's profile, the program first. */
+/* Reads to the end of the input, and adds the modules to the importer's profile, the program first.
+ * Call mappings_deinit even if it fails. */
 bool mappings_read(struct mappings *mappings, struct importer *importer);
 void mappings_deinit(struct mappings *mappings);
 /* NULL if none holds the address. */

@@ -58,7 +58,7 @@ static void place_frame(void *context, struct profile *into, const struct profil
 bool raw_process_finish(struct raw_process *process)
 {
     struct importer *importer = process->importer;
-    CLEANUP(mappings_deinit) struct mappings mappings = {0};
+    CLEANUP(mappings_deinit) struct mappings mappings;
     if (!mappings_read(&mappings, importer))
         return false;
     stack_id *targets = profile_import_stacks(importer->profile, process->stacks, place_frame, &mappings);

@@ -10,8 +10,9 @@ enum {
 struct walk {
     struct importer *importer;
     const struct frame_list *frames;
-    int decimals; /* numbers are read as multiples of 10^-decimals of the file's unit */
-    int kept;     /* which are multiples of 10^-kept of the model's */
+    int decimals;   /* numbers are read as multiples of 10^-decimals of the file's unit */
+    int kept;       /* which are multiples of 10^-kept of the model's */
+    uint32_t scale; /* 10^kept */
     __int128_t clock;
 };
 
@@ -19,10 +20,8 @@ struct walk {
 static bool advance(struct walk *walk, stack_id stack, __int128_t length, uint64_t samples)
 {
     const struct read_options *options = walk->importer->options;
-    __int128_t from = walk->clock, to = walk->clock += length, scale = 1;
-    for (int i = 0; i < walk->kept; i++)
-        scale *= 10;
-    if (to / scale > UINT64_MAX)
+    __int128_t from = walk->clock, to = walk->clock += length, scale = walk->scale;
+    if (to > UINT64_MAX * scale)
         return unit_overflow(walk->importer->error);
     if (options->has_time_range) {
         samples = importer_wants_time(walk->importer, (uint64_t)(from / scale)) ? samples : 0;
@@ -149,8 +148,10 @@ bool speedscope_read_stacks(struct importer *importer, const struct frame_list *
     bool is_time = span_equal(part->unit.name, SPAN(UNIT_NANOSECONDS));
     if (importer->options->has_time_range && !is_time)
         return error_usage(importer->error, "its unit is no time, so --time cannot select from it");
-    struct walk walk = {.importer = importer, .frames = frames};
+    struct walk walk = {.importer = importer, .frames = frames, .scale = 1};
     walk.kept = importer->style == NAMES_FINAL ? LIMIT_WEIGHT_DECIMALS : is_time ? 0 : FOREIGN_DECIMALS;
+    for (int i = 0; i < walk.kept; i++)
+        walk.scale *= 10;
     walk.decimals = walk.kept + part->unit.exponent;
     return part->evented ? read_evented(&walk, &part->events, &part->end_value)
                          : read_sampled(&walk, &part->samples, &part->weights);
