@@ -28,7 +28,7 @@ bool raw_process_count(struct raw_process *process, uint64_t weight, uint64_t sa
     struct profile *stacks = process->stacks;
     if (process->path.count == most_frames) {
         ARRAY_PUSH(&process->path, profile_add_named(stacks, SPAN(TRUNCATED_NAME), FRAME_NATIVE));
-        process->importer->profile->facts.counts[COUNT_TRUNCATED] += samples;
+        process->truncated += samples;
     }
     if (process->path.count == 0)
         ARRAY_PUSH(&process->path, profile_add_named(stacks, SPAN(UNKNOWN_NAME), FRAME_NATIVE));
@@ -64,5 +64,10 @@ bool raw_process_finish(struct raw_process *process)
     stack_id *targets = profile_import_stacks(importer->profile, process->stacks, place_frame, &mappings);
     profile_import_weights(importer->profile, process->stacks, targets);
     free(targets);
+    /* These are not put in the facts, which would also state how many stacks are whole: that is not known. */
+    if (process->truncated)
+        diagnostics_warn(importer->options->diagnostics,
+                         "%s: %llu samples have as many frames as gperftools keeps, and are marked " TRUNCATED_NAME,
+                         input_name(importer->input), (unsigned long long)process->truncated);
     return true;
 }

@@ -9,6 +9,7 @@ struct raw_process {
     struct importer *importer;
     struct profile *stacks;
     struct frame_list path; /* of the stack being read, the leaf first */
+    uint64_t truncated;     /* samples */
 };
 
 void raw_process_init(struct raw_process *process, struct importer *importer);

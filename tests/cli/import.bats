@@ -13,9 +13,9 @@ stacks() {
 
 # golden FILE FORMAT: the stacks are right by path, detected from a gzipped pipe, and with the format named.
 golden() {
-    stacks --lines "$FILES/$1" | diff - "$FILES/$1.folded"
-    gzip <"$FILES/$1" | stacks --lines | diff - "$FILES/$1.folded"
-    stacks --lines --from "$2" "$FILES/$1" | diff - "$FILES/$1.folded"
+    stacks --lines --instructions "$FILES/$1" | diff - "$FILES/$1.folded"
+    gzip <"$FILES/$1" | stacks --lines --instructions | diff - "$FILES/$1.folded"
+    stacks --lines --instructions --from "$2" "$FILES/$1" | diff - "$FILES/$1.folded"
 }
 
 # refused REGEX [FLAG...]: fold exits 1 on standard input and says this, within 1 GiB and 10 s of processor time.
@@ -155,14 +155,14 @@ repeat() {
 
 @test "xctrace, also as UTF-16" {
     golden time-profile.xml xctrace
-    sed '1s/?>/ encoding="UTF-16"?>/' "$FILES/time-profile.xml" | iconv -t UTF-16 | stacks --lines |
+    sed '1s/?>/ encoding="UTF-16"?>/' "$FILES/time-profile.xml" | iconv -t UTF-16 | stacks --lines --instructions |
         diff - "$FILES/time-profile.xml.folded"
 }
 
 @test "xctrace: by command, thread, state and time" {
     local file=$FILES/time-profile.xml
     [[ $(stacks --comm helper "$file") == 'helper;[unknown] 1000000' ]]
-    [[ $(stacks --tid --state blocked "$file") == 'My_App-7/12;main;[App+0xf80] 500000' ]]
+    [[ $(stacks --tid --state blocked "$file") == 'My_App-7/12;main;[App] 500000' ]]
     [[ $(stacks --time 0.5,1.5 "$file" | total -) == 1500000 ]]
     sed 's/time-profile/os-signpost/' "$file" | refused 'export one with --xpath'
 }
@@ -176,7 +176,7 @@ repeat() {
 
 @test "a title or a prompt above a text format is skipped and shown" {
     for file in valgrind.callgrind tcmalloc.heap; do
-        { echo '$ cat profile' && sed 's/$/\r/' "$FILES/$file"; } | fold --lines 2>err | sed 1d | diff - "$FILES/$file.folded"
+        { echo '$ cat profile' && sed 's/$/\r/' "$FILES/$file"; } | fold --lines --instructions 2>err | sed 1d | diff - "$FILES/$file.folded"
         grep -q 'cat profile' err
     done
 }

@@ -24,7 +24,8 @@ weight() {
     need_library libprofiler.so.0
     build_sample split
     CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=200 LD_PRELOAD=libprofiler.so.0 ./split 1 2>log
-    fold cpu.prof >out
+    fold cpu.prof >out 2>err
+    grep -q 'as many frames as gperftools keeps' err
     [[ $(header out .samples) == $(sed -n 's|.*bytes = \([0-9]*\)/.*|\1|p' log | sort -n | tail -n 1) ]]
     # The forked child is not in this profile, so shares are of the other 85%.
     near "$(share out '^\[truncated\];descend;')" 35 12
@@ -32,7 +33,7 @@ weight() {
     near "$(share out ';blend;mix_\[i\]')" 18 12
 
     mv split moved
-    fold --binary moved cpu.prof | cmp - <(sed 's/"command":"[^"]*"/"command":"split"/' out)
+    fold --binary moved cpu.prof | cmp - out
 }
 
 @test "gperftools' tcmalloc" {
