@@ -140,7 +140,7 @@ static bool read_site(const struct heap_profile *profile, const struct image *im
 }
 
 static void write_site(struct heap_profile *profile, const struct image *image, const struct site *site,
-                       struct perf_sample_fields *samples)
+                       const struct perf_sample_fields *samples)
 {
     /* Readers take the first address as it stands, so it is moved back into the call. */
     uint64_t chain[SHARED_MAX_FRAMES + 1];
@@ -148,12 +148,13 @@ static void write_site(struct heap_profile *profile, const struct image *image, 
     memcpy(chain + 1, image->frames.items + site->first_frame, site->frame_count * sizeof *chain);
     chain[1] = site->frame_count ? chain[1] - 1 : 0;
     for (size_t i = 0; i < profile->event_count; i++) {
-        samples[i].origin = next_origin(profile, image);
-        samples[i].ip = chain[1];
-        samples[i].callchain = chain;
-        samples[i].callchain_count = site->frame_count + 1;
-        if (samples[i].period)
-            perf_write_sample(output(profile), &profile->attr, &samples[i]);
+        struct perf_sample_fields sample = samples[i];
+        sample.origin = next_origin(profile, image);
+        sample.ip = chain[1];
+        sample.callchain = chain;
+        sample.callchain_count = site->frame_count + 1;
+        if (sample.period)
+            perf_write_sample(output(profile), &profile->attr, &sample);
     }
 }
 

@@ -72,26 +72,26 @@ HOOK void *malloc(size_t size)
     return leave_with(process.next.malloc(padded(size)), size, 0, CALLER);
 }
 
-HOOK void *calloc(size_t count, size_t size)
+HOOK void *calloc(size_t nmemb, size_t size)
 {
     size_t bytes;
     process_ensure_started();
-    if (__builtin_mul_overflow(count, size, &bytes) || !heap_enter())
-        return process.next.calloc(count, size);
+    if (__builtin_mul_overflow(nmemb, size, &bytes) || !heap_enter())
+        return process.next.calloc(nmemb, size);
     return leave_with(process.next.calloc(1, padded(bytes)), bytes, bytes, CALLER);
 }
 
-HOOK void free(void *block)
+HOOK void free(void *ptr)
 {
-    if (!block)
+    if (!ptr)
         return;
     if (!heap_enter()) {
-        process.next.free(block);
+        process.next.free(ptr);
         return;
     }
-    if (UNLIKELY(heap_may_track(block)))
-        heap_remove(block);
-    process.next.free(block);
+    if (UNLIKELY(heap_may_track(ptr)))
+        heap_remove(ptr);
+    process.next.free(ptr);
     leave();
 }
 
@@ -115,16 +115,16 @@ static inline void *reallocate(void *block, size_t size, uintptr_t caller)
     return moved;
 }
 
-HOOK void *realloc(void *block, size_t size)
+HOOK void *realloc(void *ptr, size_t size)
 {
-    return reallocate(block, size, CALLER);
+    return reallocate(ptr, size, CALLER);
 }
 
-HOOK void *reallocarray(void *block, size_t count, size_t size)
+HOOK void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
     size_t bytes;
-    if (!__builtin_mul_overflow(count, size, &bytes))
-        return realloc(block, bytes); // NOLINT(clang-analyzer-optin.portability.UnixAPI): the caller's choice
+    if (!__builtin_mul_overflow(nmemb, size, &bytes))
+        return realloc(ptr, bytes); // NOLINT(clang-analyzer-optin.portability.UnixAPI): the caller's choice
     errno = ENOMEM;
     return NULL;
 }
@@ -143,12 +143,12 @@ HOOK void *aligned_alloc(size_t alignment, size_t size)
     return leave_with(process.next.aligned_alloc(alignment, padded(size)), size, 0, CALLER);
 }
 
-HOOK int posix_memalign(void **block, size_t alignment, size_t size)
+HOOK int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     if (!heap_enter())
-        return process.next.posix_memalign(block, alignment, size);
-    int result = process.next.posix_memalign(block, alignment, padded(size));
-    leave_with(result == 0 ? *block : NULL, size, 0, CALLER);
+        return process.next.posix_memalign(memptr, alignment, size);
+    int result = process.next.posix_memalign(memptr, alignment, padded(size));
+    leave_with(result == 0 ? *memptr : NULL, size, 0, CALLER);
     return result;
 }
 
@@ -164,14 +164,14 @@ HOOK void *pvalloc(size_t size)
 }
 
 /* A leak check scans only the bytes that were asked for, so the program must not learn of more. */
-HOOK size_t malloc_usable_size(void *block)
+HOOK size_t malloc_usable_size(void *ptr)
 {
     process_ensure_started();
     size_t size = 0;
     if (!process_checks_leaks() || !heap_enter())
-        return process.next.malloc_usable_size(block);
-    if (!heap_size_of(block, &size))
-        size = process.next.malloc_usable_size(block);
+        return process.next.malloc_usable_size(ptr);
+    if (!heap_size_of(ptr, &size))
+        size = process.next.malloc_usable_size(ptr);
     leave();
     return size;
 }

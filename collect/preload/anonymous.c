@@ -55,39 +55,38 @@ static void note_mapped(void *address, size_t size, uint32_t stack)
         heap_note_no_memory();
 }
 
-HOOK void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+HOOK void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     /* A mapping without access only reserves addresses, but it may become a root by mprotect. */
     uint32_t stack;
-    if (!begin((flags & MAP_ANONYMOUS) && protection != PROT_NONE, CALLER, &stack))
-        return process.next.mmap(address, size, protection, flags, fd, offset);
-    void *mapped = process.next.mmap(address, size, protection, flags, fd, offset);
+    if (!begin((flags & MAP_ANONYMOUS) && prot != PROT_NONE, CALLER, &stack))
+        return process.next.mmap(addr, len, prot, flags, fd, offset);
+    void *mapped = process.next.mmap(addr, len, prot, flags, fd, offset);
     int saved_errno = errno;
     if (mapped != MAP_FAILED) {
-        note_unmapped(mapped, size);
+        note_unmapped(mapped, len);
         if (flags & MAP_ANONYMOUS)
-            note_mapped(mapped, size, stack);
+            note_mapped(mapped, len, stack);
     }
     end(saved_errno);
     return mapped;
 }
 
-HOOK void *mmap64(void *address, size_t size, int protection, int flags, int fd, off64_t offset)
-    __attribute__((alias("mmap")));
+HOOK void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset) __attribute__((alias("mmap")));
 
-HOOK int munmap(void *address, size_t size)
+HOOK int munmap(void *addr, size_t len)
 {
     uint32_t stack;
     if (!begin(false, CALLER, &stack))
-        return process.next.munmap(address, size);
-    int result = process.next.munmap(address, size), saved_errno = errno;
+        return process.next.munmap(addr, len);
+    int result = process.next.munmap(addr, len), saved_errno = errno;
     if (result == 0)
-        note_unmapped(address, size);
+        note_unmapped(addr, len);
     end(saved_errno);
     return result;
 }
 
-HOOK void *mremap(void *address, size_t old_size, size_t size, int flags, ...)
+HOOK void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
 {
     va_list arguments;
     va_start(arguments, flags);
@@ -96,16 +95,16 @@ HOOK void *mremap(void *address, size_t old_size, size_t size, int flags, ...)
 
     uint32_t stack;
     if (!begin(true, CALLER, &stack))
-        return process.next.mremap(address, old_size, size, flags, wanted);
-    void *moved = process.next.mremap(address, old_size, size, flags, wanted);
+        return process.next.mremap(addr, old_len, new_len, flags, wanted);
+    void *moved = process.next.mremap(addr, old_len, new_len, flags, wanted);
     int saved_errno = errno;
     if (moved != MAP_FAILED) {
-        bool is_anonymous = ranges_find(&heap.mappings, (uintptr_t)address) != NULL;
+        bool is_anonymous = ranges_find(&heap.mappings, (uintptr_t)addr) != NULL;
         if (!(flags & MREMAP_DONTUNMAP))
-            note_unmapped(address, old_size);
-        note_unmapped(moved, size);
+            note_unmapped(addr, old_len);
+        note_unmapped(moved, new_len);
         if (is_anonymous)
-            note_mapped(moved, size, stack);
+            note_mapped(moved, new_len, stack);
     }
     end(saved_errno);
     return moved;

@@ -5,10 +5,12 @@
 #include <unwind.h>
 
 #include "collect/preload/frame_rule.h"
+#include "collect/preload/machine.h"
 #include "collect/preload/process.h"
 
 #define POOL_SIZE 32
 #define CACHE_BITS 15
+#define LARGEST_CHECKED_FRAME ((uintptr_t)1 << 20)
 
 /* The low bits of an address choose the entry and the others are its tag, so that one atomic word is a whole entry. */
 union cached_rule {
@@ -42,12 +44,27 @@ void backtrace_forget_rules(void)
         atomic_store_explicit(&cache[i], 0, memory_order_relaxed);
 }
 
+/* After a guess, any pointer may be wrong. So the stack is read only as far as it is known to go on without a gap. */
+static bool is_on_stack(const uintptr_t *sp, const uintptr_t *caller_sp, struct frame_rule rule, uintptr_t *checked_end)
+{
+    uintptr_t start = (uintptr_t)sp, end = (uintptr_t)caller_sp;
+    if (end % sizeof *sp || end - start > LARGEST_CHECKED_FRAME || rule.saved_fp_words * sizeof *sp > end - start)
+        return false;
+    if (*checked_end < start)
+        *checked_end = machine_page_up(start);
+    for (; *checked_end < end; *checked_end += MACHINE_PAGE_BYTES)
+        if (!raw_is_readable(*checked_end))
+            return false;
+    return true;
+}
+
 /* False on meeting a frame that needs the full unwinder. Asking for the frame's address gives it a frame record. */
 __attribute__((noinline)) static bool walk_by_rules(struct backtrace *backtrace)
 {
     const uintptr_t *record = __builtin_frame_address(0), *sp = record + 2, *fp = (const uintptr_t *)record[0];
     struct range library = process.library;
     size_t count = 0;
+    uintptr_t checked_end = 0;
     for (uintptr_t pc = record[1]; pc && count < SHARED_MAX_FRAMES; pc = sp[-1]) {
         if (!range_holds(library, pc))
             backtrace->frames[count++] = pc;
@@ -56,6 +73,8 @@ __attribute__((noinline)) static bool walk_by_rules(struct backtrace *backtrace)
             return false;
         const uintptr_t *caller_sp = (rule.kind == RULE_FROM_SP ? sp : fp) + rule.frame_words;
         if (rule.kind == RULE_LAST || caller_sp <= sp)
+            break;
+        if (UNLIKELY(rule.kind == RULE_GUESSED || checked_end) && !is_on_stack(sp, caller_sp, rule, &checked_end))
             break;
         sp = caller_sp;
         if (rule.saved_fp_words)
@@ -70,7 +89,10 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     struct backtrace *backtrace = argument;
     int interrupted = 0;
     uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
-    /* Readers step back from each address, which for an interrupted instruction would leave it. */
+    /* Readers step back from each address into its call. An interrupted instruction follows no call, nor does the
+     * signal trampoline before it. */
+    if (interrupted && backtrace->count)
+        backtrace->frames[backtrace->count - 1]++;
     if (pc && !range_holds(process.library, pc))
         backtrace->frames[backtrace->count++] = pc + (interrupted != 0);
     return backtrace->count < SHARED_MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;

@@ -249,7 +249,7 @@ struct frame_rule frame_rule_find(uintptr_t return_address)
     struct eh_bases bases;
     const uint8_t *fde = _Unwind_Find_FDE((void *)(return_address - 1), &bases);
     if (!fde)
-        return (struct frame_rule){.kind = RULE_LAST};
+        return (struct frame_rule){.kind = RULE_GUESSED, .saved_fp_words = 2, .frame_words = 2};
     struct program program = {.location = (uintptr_t)bases.function};
     if (!find_row(&program, fde, return_address - 1))
         return (struct frame_rule){.kind = RULE_COMPLEX};

@@ -31,13 +31,21 @@ static void forget_addresses(void)
     backtrace_forget_rules();
 }
 
+/* The loader does not map all code: a JIT maps its own. */
+static bool has_unknown_code(const struct backtrace *backtrace)
+{
+    for (size_t i = 0; i < backtrace->count; i++)
+        if (!modules_cover(backtrace->frames[i] - 1))
+            return true;
+    return false;
+}
+
 static uint32_t number_stack(const struct backtrace *backtrace)
 {
     uint32_t stack = stacks_find(&heap.stacks, backtrace->frames, backtrace->count);
     if (stack)
         return stack;
-    /* Code that the loader did not map, such as a JIT's, ends a stack. */
-    if (backtrace->count && !modules_cover(backtrace->frames[backtrace->count - 1] - 1))
+    if (has_unknown_code(backtrace))
         modules_publish(forget_addresses);
     stack = stacks_add(&heap.stacks, backtrace->frames, backtrace->count);
     if (stack)

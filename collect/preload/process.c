@@ -115,12 +115,20 @@ void process_start(void)
     errno = saved_errno;
 }
 
+/* glibc's lock on its list of streams. fork takes it after the handlers have run, and a thread that holds it may be
+ * waiting for one that is inside a hook, so it has to come before ours. */
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
+void _IO_list_resetlock(void);
+
 /* The heap's tables must be whole in the child. Other fork handlers may allocate meanwhile, which `forking` allows.
  * The timer's handler must be able to sample a fork, and its child starts afresh anyway. */
 static void before_fork(void)
 {
-    if (process.watches_heap && !this_thread.inside && process_lock())
-        this_thread.forking = true;
+    if (process.watches_heap && !this_thread.inside && process_is_recorded()) {
+        _IO_list_lock();
+        this_thread.forking = process_lock();
+    }
 }
 
 static void after_fork_in_parent(void)
@@ -128,6 +136,7 @@ static void after_fork_in_parent(void)
     if (this_thread.forking) {
         this_thread.forking = false;
         process_unlock();
+        _IO_list_unlock();
     }
 }
 
@@ -136,6 +145,8 @@ static void after_fork_in_child(void)
     if (process.watches_heap && !this_thread.forking)
         return;
     int saved_errno = errno;
+    if (this_thread.forking)
+        _IO_list_resetlock();
     this_thread.forking = false;
     lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     announce(true);

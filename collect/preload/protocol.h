@@ -45,7 +45,7 @@ struct preload_settings {
     uint64_t interval_ns;
 };
 
-struct shared {
+struct shared { // NOLINT(clang-analyzer-optin.performance.Padding): writers and the reader keep to their cache lines
     uint32_t version;
     _Atomic uint32_t problems;
     struct preload_settings settings;

@@ -62,3 +62,9 @@ void raw_sleep_ms(int count)
     syscall(SYS_nanosleep, &(struct timespec){count / 1000, count % 1000 * 1000000L}, NULL);
     errno = saved_errno;
 }
+
+/* The kernel reads the new mask before it rejects the request, and no sandbox forbids this call. */
+bool raw_is_readable(uintptr_t address)
+{
+    return syscall(SYS_rt_sigprocmask, -1L, address, NULL, sizeof(uint64_t)) != 0 && errno == EINVAL;
+}

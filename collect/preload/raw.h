@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Starts zeroed. */
 struct pages {
@@ -27,3 +28,5 @@ void raw_close(int fd);
 bool raw_read_file(struct pages *pages, const char *path);
 /* Keeps errno. A signal may cut it short. */
 void raw_sleep_ms(int count);
+/* Whether the word at this address can be read without a fault. */
+bool raw_is_readable(uintptr_t address);

@@ -179,8 +179,8 @@ HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*s
 }
 
 /* glibc's own goes past pthread_create's hook. Its threads are POSIX threads whose result is cut to an int. */
-HOOK int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
+HOOK int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
-    int result = pthread_create(thread, NULL, (void *(*)(void *))(void (*)(void))function, argument);
+    int result = pthread_create(thr, NULL, (void *(*)(void *))(void (*)(void))func, arg);
     return result == 0 ? thrd_success : result == ENOMEM ? thrd_nomem : thrd_error;
 }
