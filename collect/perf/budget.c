@@ -9,6 +9,8 @@
 #define SMALLEST_RING ((size_t)512 << 10)
 #define LARGEST_RING ((size_t)64 << 20)
 #define ALL_RINGS ((size_t)256 << 20)
+/* What a CPU may have however many there are. */
+#define FAIR_RING ((size_t)2 << 20)
 #define SAMPLE_WITHOUT_STACK 512
 #define SMALLEST_STACK 8192
 
@@ -16,7 +18,7 @@ size_t budget_ring_size(uint64_t rate, uint32_t stack_bytes, size_t cpu_count)
 {
     uint64_t wanted = rate * (stack_bytes + SAMPLE_WITHOUT_STACK) * WANTED_MS / 1000;
     size_t size = SMALLEST_RING;
-    while (size < wanted && size < LARGEST_RING && 2 * size * cpu_count <= ALL_RINGS)
+    while (size < wanted && size < LARGEST_RING && (size < FAIR_RING || 2 * size * cpu_count <= ALL_RINGS))
         size *= 2;
     return size;
 }

@@ -1,0 +1,179 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <sys/mman.h>
+
+#include "collect/perf/relay.h"
+#include "collect/perf/sample.h"
+#include "collect/stream/history.h"
+#include "collect/stream/records.h"
+
+static void add_mapping(struct buffer *out, struct perf_origin origin, uint64_t start, const char *path)
+{
+    struct perf_mapping mapping = {.start = start, .size = 4096, .protection = PROT_EXEC, .path = span_of(path)};
+    perf_write_mapping(out, origin, &mapping);
+}
+
+static void end_round(struct history *history, struct buffer *round, uint64_t time)
+{
+    history_add_round(history, buffer_span(round), time);
+    round->size = 0;
+}
+
+/* As "PID/TID=NAME " and "PID:PATH ". */
+static void assert_state(const struct history *history, const char *expected)
+{
+    CLEANUP(buffer_deinit) struct buffer records = {0};
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    history_write(history, &records);
+    struct span rest = buffer_span(&records);
+    for (const struct perf_event_header *record; (record = records_next(&rest));) {
+        const struct comm_record *comm = (const void *)record;
+        const struct mmap2_record *mapping = (const void *)record;
+        if (record->type == PERF_RECORD_COMM)
+            buffer_format(&text, "%u/%u=%s ", comm->pid, comm->tid, comm->name);
+        else if (record->type == PERF_RECORD_MMAP2)
+            buffer_format(&text, "%u:%s ", mapping->pid, mapping->path);
+        else
+            buffer_format(&text, "type%u ", record->type);
+    }
+    assert_string_equal(buffer_text(&text), expected);
+}
+
+static void history_orders_records_that_come_a_round_late(void **state)
+{
+    (void)state;
+    CLEANUP(buffer_deinit) struct buffer round = {0};
+    struct history *history = history_create();
+    perf_write_comm(&round, (struct perf_origin){1, 1, 1}, SPAN("parent"), true);
+    add_mapping(&round, (struct perf_origin){1, 1, 2}, 0x1000, "/covered");
+    add_mapping(&round, (struct perf_origin){1, 1, 2}, 0x1000, "/early");
+    perf_write_fork(&round, (struct perf_origin){2, 2, 8}, 1, 1);
+    end_round(history, &round, 10);
+    add_mapping(&round, (struct perf_origin){1, 1, 7}, 0x2000, "/late");
+    add_mapping(&round, (struct perf_origin){1, 1, 9}, 0x3000, "/after-fork");
+    perf_write_exit(&round, (struct perf_origin){1, 1, 10});
+    end_round(history, &round, 20);
+    assert_state(history, "2/2=parent 2:/early 2:/late ");
+
+    perf_write_comm(&round, (struct perf_origin){2, 2, 25}, SPAN("new"), true);
+    end_round(history, &round, 30);
+    assert_state(history, "2/2=parent 2:/early 2:/late 2/2=new ");
+    end_round(history, &round, 40);
+    assert_state(history, "2/2=new ");
+    history_destroy(history);
+}
+
+static void history_keeps_a_process_until_its_last_thread_ends(void **state)
+{
+    (void)state;
+    CLEANUP(buffer_deinit) struct buffer round = {0};
+    struct history *history = history_create();
+    perf_write_comm(&round, (struct perf_origin){1, 1, 0}, SPAN("main"), false);
+    add_mapping(&round, (struct perf_origin){1, 1, 0}, 0x1000, "/code");
+    perf_write_fork(&round, (struct perf_origin){1, 2, 0}, 1, 1);
+    perf_write_exit(&round, (struct perf_origin){1, 1, 0});
+    for (uint32_t child = 100; child < 5100; child++) {
+        perf_write_fork(&round, (struct perf_origin){child, child, 0}, 1, 2);
+        perf_write_exit(&round, (struct perf_origin){child, child, 0});
+    }
+    end_round(history, &round, 10);
+    assert_state(history, "1/2=main 1:/code ");
+    perf_write_exit(&round, (struct perf_origin){1, 2, 0});
+    end_round(history, &round, 20);
+    assert_state(history, "");
+    history_destroy(history);
+}
+
+static struct perf_event_attr full_attr(void)
+{
+    struct perf_event_attr attr;
+    perf_attr_init(&attr, PERF_TYPE_SOFTWARE, 0);
+    attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT;
+    attr.sample_regs_user = 0x5;
+    return attr;
+}
+
+static void an_oversized_sample_still_fits_its_record(void **state)
+{
+    (void)state;
+    static const uint64_t words[10000] = {1, 2};
+    struct perf_event_attr attr = full_attr();
+    for (size_t depth = 0; depth <= COUNT_OF(words); depth += 2500) {
+        CLEANUP(buffer_deinit) struct buffer out = {0};
+        struct perf_sample_fields read, written = {.callchain = words,
+                                                   .callchain_count = depth,
+                                                   .registers = words,
+                                                   .stack = {(const char *)words, sizeof words},
+                                                   .weight = 77};
+        perf_write_sample(&out, &attr, &written);
+        const struct perf_event_header *record = (const void *)out.data;
+        assert_int_equal(record->size, PERF_RECORD_MAX_SIZE);
+        assert_int_equal(out.size, PERF_RECORD_MAX_SIZE);
+        sample_parse(&attr, record, &read);
+        assert_int_equal(read.registers[1], 2);
+        assert_int_equal(read.weight, 77);
+    }
+}
+
+static void trimming_equals_writing_the_filled_part(void **state)
+{
+    (void)state;
+    static const char stack[64] = "the filled part of a stack, and then what the ring held before";
+    struct perf_event_attr attr = full_attr();
+    for (uint64_t filled = 0; filled <= sizeof stack; filled++) {
+        CLEANUP(buffer_deinit) struct buffer kernel = {0};
+        CLEANUP(buffer_deinit) struct buffer trimmed = {0};
+        CLEANUP(buffer_deinit) struct buffer expected = {0};
+        struct perf_sample_fields read, written = {.stack = {stack, sizeof stack}, .weight = 5};
+        perf_write_sample(&kernel, &attr, &written);
+        memcpy(kernel.data + kernel.size - 2 * sizeof filled, &filled, sizeof filled);
+        sample_parse(&attr, (const void *)kernel.data, &read);
+        sample_append_trimmed(&trimmed, (const void *)kernel.data, &read);
+        written.stack.size = filled;
+        perf_write_sample(&expected, &attr, &written);
+        assert_true(span_equal(buffer_span(&trimmed), buffer_span(&expected)));
+    }
+}
+
+static bool is_relayed(struct relay *relay, uint32_t tid, size_t ring, uint64_t id)
+{
+    CLEANUP(buffer_deinit) struct buffer record = {0};
+    struct perf_event_attr attr = full_attr();
+    perf_write_sample(&record, &attr, &(struct perf_sample_fields){.id = id, .origin.tid = tid});
+    relay->out->size = 0;
+    relay_sample(relay, (const void *)record.data, (struct relay_source){&attr, 0, ring});
+    return relay->out->size > 0;
+}
+
+static void a_thread_with_two_events_is_counted_once(void **state)
+{
+    (void)state;
+    CLEANUP(buffer_deinit) struct buffer out = {0};
+    CLEANUP(buffer_deinit) struct buffer birth = {0};
+    CLEANUP(relay_deinit) struct relay relay = {.out = &out, .may_see_double = true};
+    assert_true(is_relayed(&relay, 7, 0, 100));
+    assert_false(is_relayed(&relay, 7, 0, 200));
+    assert_true(is_relayed(&relay, 7, 0, 100));
+    assert_true(is_relayed(&relay, 7, 1, 201));
+    assert_true(is_relayed(&relay, 8, 0, 200));
+
+    perf_write_fork(&birth, (struct perf_origin){1, 7, 0}, 1, 1);
+    relay_other(&relay, (const void *)birth.data);
+    assert_true(is_relayed(&relay, 7, 0, 300));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(history_orders_records_that_come_a_round_late),
+        cmocka_unit_test(history_keeps_a_process_until_its_last_thread_ends),
+        cmocka_unit_test(an_oversized_sample_still_fits_its_record),
+        cmocka_unit_test(trimming_equals_writing_the_filled_part),
+        cmocka_unit_test(a_thread_with_two_events_is_counted_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
