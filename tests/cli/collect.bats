@@ -22,12 +22,12 @@ teardown() { collect_teardown; }
     need_perf_event
     need_perf
     collect ./acts <<<'first 0.2 threads 2 crowd 0.1 children 1' >rec
-    perf script -i - <rec >script
+    perf script -i - <rec >printed
     fold rec >folded
-    [[ $(grep -c '^acts ' script) == "$(fold --samples rec | weight /dev/stdin '^acts;')" ]]
-    (($(grep -c ' first+' script) > 100))
-    (($(grep -c ' member+' script) > 30))
-    (($(grep -c ' _start+' script) > 100))
+    [[ $(grep -c '^acts ' printed) == "$(fold --samples rec | weight /dev/stdin '^acts;')" ]]
+    (($(grep -c ' first+' printed) > 100))
+    (($(grep -c ' member+' printed) > 30))
+    (($(grep -c ' _start+' printed) > 100))
 }
 
 @test "stack copies are cut to what was used" {

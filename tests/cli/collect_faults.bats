@@ -68,6 +68,7 @@ stage_with_stalled_reader() {
 }
 
 @test "a program's own failure outranks the reader's" {
+    # shellcheck disable=SC2016
     run -9 bash -c 'collect sh -c "until grep -q gone errors; do sleep 0.02; done; exit 9" 2>errors | true
         exit "${PIPESTATUS[0]}"'
 }

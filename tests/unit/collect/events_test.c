@@ -115,7 +115,8 @@ static void scales_shared_counters_before_taking_ratios(void **state)
     (void)state;
     CLEANUP(event_list_deinit) struct event_list list = {0};
     struct error error;
-    assert_true(event_list_add(&list, "cpu-cycles,instructions,branches,branch-misses,cache-misses,instructions:u", &error));
+    assert_true(
+        event_list_add(&list, "cpu-cycles,instructions,branches,branch-misses,cache-misses,instructions:u", &error));
     const struct counter_reading readings[] = {{1000000, 800, 200}, {3000000, 800, 400}, {5000, 800, 800},
                                                {125, 800, 400},     {0, 800, 0},         {7, 800, 800}};
     struct counter counters[COUNT_OF(readings)];
