@@ -70,6 +70,7 @@ static void relay_mapping(struct relay *relay, const struct mmap2_record *record
 
 static void note_fork(struct relay *relay, const struct task_record *task)
 {
+    relay->births++;
     discover(relay, task->parent_pid);
     if (relay->discovers_processes)
         *map_slot(&relay->known_processes, task->pid) = 1;
@@ -84,6 +85,8 @@ void relay_other(struct relay *relay, const struct perf_event_header *record)
         relay->reported_lost += ((const struct lost_record *)record)->count;
     else if (record->type == PERF_RECORD_THROTTLE)
         relay->throttles++;
+    else if (record->type == PERF_RECORD_EXIT)
+        relay->exits++;
     else if (record->type == PERF_RECORD_FORK)
         note_fork(relay, (const void *)record);
     else if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_MMAP2)

@@ -15,7 +15,7 @@ struct relay {
     /* A thread that was born while we attached may have both its creator's events and its own. */
     bool may_see_double;
 
-    uint64_t reported_lost, throttles;
+    uint64_t reported_lost, throttles, births, exits;
     struct map known_processes;
     struct map sources; /* thread, ring and event -> the one id whose samples count */
 };

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "collect/perf/access.h"
@@ -387,6 +388,19 @@ uint64_t perf_sampler_count(const struct perf_sampler *sampler, size_t event)
     return read_sums(&sampler->events.items[event]).count;
 }
 
+/* Each thread that is born is reported to exit, and so is the first. */
+static void report_survivors(const struct perf_sampler *sampler)
+{
+    const struct target *target = sampler->run->target;
+    const struct relay *relay = &sampler->relay;
+    if (target->scope == SCOPE_PROGRAM && target->child_ended && WIFEXITED(target->child_status) &&
+        relay->reported_lost == 0 && relay->exits > 0 && relay->births + 1 > relay->exits)
+        diagnostics_note(sampler->run->diagnostics,
+                         "%s left processes running, which are recorded no further; keep a server in the "
+                         "foreground, or attach with -p",
+                         target->command[0]);
+}
+
 void perf_sampler_report(struct perf_sampler *sampler)
 {
     const struct diagnostics *diagnostics = sampler->run->diagnostics;
@@ -400,6 +414,8 @@ void perf_sampler_report(struct perf_sampler *sampler)
         diagnostics_warn(diagnostics,
                          "%" PRIu64 " notices of new threads and mappings were lost, so some frames may lack names",
                          untracked);
+    else
+        report_survivors(sampler);
     if (sampler->relay.throttles)
         diagnostics_warn(diagnostics,
                          "the kernel held sampling back %" PRIu64 " times, so busy code is under-counted; sample less "

@@ -33,5 +33,6 @@ void perf_sampler_set_paused(struct perf_sampler *sampler, bool paused);
 void perf_sampler_read_totals(struct perf_sampler *sampler, struct run_totals *totals);
 /* How often the event with this index has happened while not paused, sampled or not. */
 uint64_t perf_sampler_count(const struct perf_sampler *sampler, size_t event);
-/* Warns of what makes the profile less than true: lost records, and throttling. For the engine's stop. */
+/* Warns of what makes the profile less than true: lost records, throttling, and children that outlive the
+ * program. For the engine's stop, after a drain. */
 void perf_sampler_report(struct perf_sampler *sampler);

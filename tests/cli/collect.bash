@@ -76,7 +76,7 @@ weight() {
 # has_seconds FILE FUNCTION SECONDS: within a quarter, as the samples of a busy virtual machine are.
 has_seconds() {
     local all
-    all=$(weight "$1" ";$2[; ]")
+    all=$(weight "$1" ";$2[.; ]")
     if [[ $(header "$1" .unit) == cycles ]]; then
         ((all > 0))
     else

@@ -126,6 +126,16 @@ teardown() { collect_teardown; }
     run -7 env --ignore-signal=CHLD collect -o rec sh -c 'exit 7'
 }
 
+@test "collect does not wait for a daemon, and says that it is recorded no further" {
+    need_perf_event
+    collect -o rec sh -c '(until [ -e go ]; do sleep 0.02; done; rm go) &' 2>errors 3>&-
+    touch go
+    eventually test ! -e go
+    grep 'sh left processes running' errors
+    collect -o rec sh -c 'true & wait' 2>errors
+    [[ ! -s errors ]]
+}
+
 @test "a program that cannot run gives 127 or 126, and leaves the output as it was" {
     echo precious >old
     run -127 collect -o old ./missing

@@ -52,7 +52,7 @@ attach() {
 
 @test "-p takes several processes, and a signal ends the recording but not them" {
     need_perf_event
-    yes 'third 0.01' | head -n 100000 >script
+    printf 'third 0.01 %.0s' {1..10000} >script
     background bash -c 'exec ./acts <script >/dev/null'
     other=$PID
     stage ./acts
@@ -115,7 +115,7 @@ attach() {
     fold rec >folded
     [[ $(weight folded ';first;') == 0 ]]
     has_seconds folded second 0.2
-    between "$(share folded ';offspring;')" 5 50
+    between "$(share folded ';offspring[.;]')" 5 50
     between "$(share folded '^acts;')" 98 100
     is_whole folded
     run -125 collect -o rec --cgroup "$name-missing"
@@ -195,7 +195,8 @@ last_keeps_the_end() {
     ends_with 0 "$PID"
     fold rec.0001 >spike
     fold rec >folded
-    [[ $(weight spike ';(first|member);') == 0 && $(weight folded ';(first|second);') == 0 ]]
+    between "$(share spike ';second;')" 97 100
+    between "$(share folded ';member;')" 97 100
     is_whole spike
     is_whole folded
     between "$(header folded .duration_ns)" 3.9e8 1e9
@@ -236,7 +237,7 @@ last_keeps_the_end() {
     need_perf_event
     echo earlier >rec.0001
     collect --rotate 0.15 -z -e page-faults -c 1 --call-graph dwarf,16384 -o rec ./acts \
-        <<<"$(yes 'faults 20 first 0.02' | head -n 40)"
+        <<<"$(printf 'faults 20 first 0.02 %.0s' {1..40})"
     [[ $(<rec.0001) == earlier && -e rec.0005 && $(stat -c %a rec.0005) == 600 ]]
     rm rec.0001
     for file in rec.*; do fold -q "$file" || true; done >folded
