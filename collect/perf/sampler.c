@@ -323,12 +323,6 @@ static void take_record(void *context, const struct perf_event_header *record)
                      (struct relay_source){&sampler->events.items[index].attr, (size_t)index, sampler->draining});
 }
 
-void perf_sampler_drain(struct perf_sampler *sampler)
-{
-    for (sampler->draining = 0; sampler->draining < sampler->rings.all.count; sampler->draining++)
-        rings_drain(&sampler->rings, sampler->draining, take_record, sampler);
-}
-
 static void update_unseen_time(struct perf_sampler *sampler)
 {
     if (!sampler->misses_kernel_time)
@@ -337,6 +331,15 @@ static void update_unseen_time(struct perf_sampler *sampler)
     if (!sampler->is_paused && now > sampler->kernel_ns_at_resume)
         sampler->unseen_kernel_ns += now - sampler->kernel_ns_at_resume;
     sampler->kernel_ns_at_resume = now;
+}
+
+void perf_sampler_drain(struct perf_sampler *sampler)
+{
+    for (sampler->draining = 0; sampler->draining < sampler->rings.all.count; sampler->draining++)
+        rings_drain(&sampler->rings, sampler->draining, take_record, sampler);
+    /* A process that is not our child takes its times with it when it ends. */
+    if (sampler->run->target->scope == SCOPE_PROCESSES)
+        update_unseen_time(sampler);
 }
 
 void perf_sampler_set_paused(struct perf_sampler *sampler, bool paused)

@@ -95,6 +95,22 @@ attach() {
     [[ $output == *"another user's"*"run as root"* ]]
 }
 
+@test "-p by an ordinary user states the unseen kernel time of a process that ends first" {
+    need_perf_event
+    need_plain_user
+    stage as_user ./acts
+    background as_user collect --engine perf -o rec -p "$(pgrep -x acts -P "$PID" || echo "$PID")"
+    eventually test -s rec
+    act faults 100000
+    act first 0.2
+    eventually folds_to rec ';first;'
+    curtain
+    ends_with 0 "$PID"
+    fold rec >folded
+    has_seconds folded first 0.2
+    between "$(header folded .unseen_kernel_ns)" 2e7 2e10
+}
+
 @test "--cgroup records what is in it, also what joins later, and nothing else" {
     need_root
     need_perf_event
