@@ -9,14 +9,17 @@
 /* One stack does not vouch for more time than this many periods, or milliseconds if that is more. */
 #define MOST_PERIODS_PER_SAMPLE 100
 #define UNSAMPLED_PERCENT_TO_WARN 5
+#define SLEEPING_PLACES 32
 
 struct cpu_account {
     bool known, asleep;
     struct task_clocks clocks; /* at the last look */
     uint64_t charged_ns;
-    uint64_t preemptions;
-    bool was_preempted; /* between the last two looks */
-    struct stack stack; /* the latest */
+    uint64_t preemptions, sleeps;
+    uint64_t earlier_sleeps;                   /* at the look before the last */
+    bool was_preempted;                        /* between those two */
+    uint32_t sleeping_places[SLEEPING_PLACES]; /* a cache of hashes */
+    struct stack stack;                        /* the latest */
     uint64_t stack_generation;
 };
 
@@ -50,14 +53,29 @@ static void give_up_old_time(struct cpu_profile *profile, struct thread *thread,
     account->charged_ns += excess;
 }
 
+/* A thread that has woken and is waiting for a processor stops in the call in which it slept. On a busy machine that is
+ * most of its stops, though it spends no CPU time there. The kernel does not say why a thread last lost its processor,
+ * only how often it has slept and been preempted. Where it has done both, the place decides. */
+static bool is_just_awake(struct cpu_account *account, const struct stopped_sample *sample)
+{
+    if (sample->call == NO_CALL || sample->clocks.arrivals == account->clocks.arrivals)
+        return false;
+    if (sample->sleeps <= account->earlier_sleeps + 1)
+        return !account->was_preempted;
+    uint64_t place = map_hash(map_hash(sample->stack->pc) + sample->sp);
+    uint32_t *slot = &account->sleeping_places[(place >> 32) % SLEEPING_PLACES];
+    if (!account->was_preempted || sample->sleeps > account->sleeps + 1)
+        *slot = (uint32_t)place;
+    return *slot == (uint32_t)place;
+}
+
 static void on_sample(void *context, struct thread *thread, const struct stopped_sample *sample)
 {
     struct cpu_profile *profile = context;
     struct cpu_account *account = thread->account;
-    /* A thread that had woken and was waiting for a processor stops in the call in which it slept. That is not where it
-     * spends CPU time, so its time waits for a better sample. */
-    bool had_to_arrive = sample->clocks.arrivals != account->clocks.arrivals;
-    if (profile->paused || (had_to_arrive && sample->call != NO_CALL && !account->was_preempted))
+    bool is_useless = profile->paused || is_just_awake(account, sample);
+    account->sleeps = sample->call != NO_CALL ? sample->sleeps : account->sleeps + 1;
+    if (is_useless)
         return;
     give_up_old_time(profile, thread, sample->time);
     write_time(profile, sample->stack, thread_origin(thread, sample->time),
@@ -125,6 +143,8 @@ static bool look(struct cpu_profile *profile, struct thread *thread)
     account->asleep = status.state != 'R';
     account->was_preempted = status.preemptions != account->preemptions;
     account->preemptions = status.preemptions;
+    account->earlier_sleeps = account->sleeps;
+    account->sleeps = status.sleeps;
     if (!account->asleep && !profile->paused)
         stopper_request(profile->stopper, thread);
     return true;

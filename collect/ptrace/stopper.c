@@ -46,6 +46,10 @@ static void on_stop(void *context, pid_t tid, const struct registers *registers)
         return;
     *sample = (struct stopped_sample){.stack = &stopper->stack, .call = registers->call, .time = loop_now()};
     stack_copy_stopped(sample->stack, stopper->event, &thread->task, registers->words);
+    sample->sp = registers->words[arch_of_host()->registers[SLOT_SP].ptrace];
+    struct task_status status;
+    if (sample->call != NO_CALL && task_read_status(&thread->task, &status))
+        sample->sleeps = status.sleeps;
     /* Now, because a short-lived process may be gone as soon as it is let go. */
     stopper->taken = task_read_clocks(&thread->task, &sample->clocks) &&
                      task_read_stat(&thread->task, &stopper->stat) &&

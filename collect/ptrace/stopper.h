@@ -8,8 +8,9 @@ struct stopper;
 struct stopped_sample {
     struct stack *stack; /* the callback may swap its contents for another stack's */
     struct task_clocks clocks;
-    long call; /* that the thread was in, or NO_CALL */
-    uint64_t time;
+    long call;       /* that the thread was in, or NO_CALL */
+    uint64_t sleeps; /* as in task_status, with this stop; known only inside a call */
+    uint64_t sp, time;
 };
 
 /* Called once the thread runs again. */

@@ -1,11 +1,15 @@
 #include "collect/threads/pace.h"
 
 #include <linux/sched.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "formats/base/map.h"
+
 #define REST_PER_WORK 2
+#define LONGEST_JITTER_NS (5 * NS_PER_MS)
 #define SHORTEST_SLICE_NS 100000
 
 /* The first version of struct sched_attr, whose header clashes with libc's. */
@@ -37,6 +41,13 @@ static void ask_for_short_slices(void)
     syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
+/* Keeps the ticks from falling into step with a program that also works by the clock. */
+static uint64_t jitter(const struct pace *pace)
+{
+    uint64_t range = pace->period_ns / 2 < LONGEST_JITTER_NS ? pace->period_ns / 2 : LONGEST_JITTER_NS;
+    return map_hash(pace->due) % (range + 1);
+}
+
 static void on_timer(void *context)
 {
     struct pace *pace = context;
@@ -48,12 +59,14 @@ static void on_timer(void *context)
     pace->due += pace->period_ns;
     if (pace->due < earliest)
         pace->due += ((earliest - pace->due) / pace->period_ns + 1) * pace->period_ns;
-    loop_add_timer(pace->loop, pace->due, 0, on_timer, pace);
+    loop_add_timer(pace->loop, pace->due + jitter(pace), 0, on_timer, pace);
 }
 
 void pace_start(struct pace *pace, uint64_t first_delay_ns)
 {
     ask_for_short_slices();
+    /* With slack, the kernel would wake collect together with the program's own timers. */
+    prctl(PR_SET_TIMERSLACK, 1);
     pace->running = true;
     pace->due = loop_now() + first_delay_ns;
     loop_add_timer(pace->loop, pace->due, 0, on_timer, pace);

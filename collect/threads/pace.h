@@ -1,5 +1,5 @@
-/* Calls back at a steady rate, and less often where the work would take over a third of a processor. Samples are
- * weighed by the time that has passed, so a lower rate costs detail and leaves the totals alone. */
+/* Calls back at a steady average rate, and less often where the work would take over a third of a processor. Samples
+ * are weighed by the time that has passed, so a lower rate costs detail and leaves the totals alone. */
 #pragma once
 
 #include "collect/loop.h"

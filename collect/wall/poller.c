@@ -17,9 +17,10 @@
 /* The most CPU time by which perf_event's latest sample lags behind a tick. */
 #define PERF_PERIOD_NS 2003000
 #define FIRST_TICK_NS (10 * NS_PER_MS)
-/* How long the last tick's running threads get to yield a stack. */
+/* How long a running thread's ticks wait for its first perf_event sample. */
 #define LINGER_NS (500 * NS_PER_MS)
-#define MOST_CREDIT_NS (100 * NS_PER_MS)
+/* Bounds how far one phase of a thread can colour the next. */
+#define MOST_CREDIT_NS (50 * NS_PER_MS)
 
 /* Time that a thread's clocks have counted, and that ticks have yet to show. */
 struct credit {
@@ -29,13 +30,14 @@ struct credit {
 
 struct wall_account {
     bool known, waiting, ended;
+    bool keeps_wait; /* its stack, after it is over */
     struct wait wait;
     struct stack_charge waited; /* in `wait`, and not written yet */
     uint64_t seen_time, written_time;
     struct stack_charge brief; /* in waits too short to copy; it goes to the next one */
 
-    struct stack_charge ran, queued; /* until there is a stack for them */
-    struct credit queue_credit, kernel_credit;
+    struct stack_charge ready; /* running or waiting for a processor, and without a stack yet */
+    struct credit run_credit, queue_credit, kernel_credit;
     struct stack running; /* from perf_event */
     uint64_t running_time, exec_time;
     long interrupted_call;
@@ -76,19 +78,72 @@ static void write_wait(struct poller *poller, struct thread *thread)
     pay(poller, thread, &account->wait.stack, &account->waited, account->seen_time);
 }
 
-static void write_running(struct poller *poller, struct thread *thread, const struct stack *stack, uint64_t time)
+static void earn(struct credit *credit, uint64_t clock, uint64_t most)
+{
+    credit->balance += (int64_t)counter_growth(credit->clock, clock);
+    credit->balance = credit->balance < (int64_t)most ? credit->balance : (int64_t)most;
+    credit->clock = clock;
+}
+
+static bool can_spend(const struct credit *credit, uint64_t tick_ns)
+{
+    return credit->balance > (int64_t)tick_ns / 2;
+}
+
+static void spend(struct credit *credit, uint64_t tick_ns)
+{
+    credit->balance -= (int64_t)tick_ns;
+    credit->balance = credit->balance > -(int64_t)MOST_CREDIT_NS ? credit->balance : -(int64_t)MOST_CREDIT_NS;
+}
+
+/* perf_event has no sample of a thread that has woken and not run since. It is still where it slept. */
+static const struct stack *stack_in_queue(const struct poller *poller, const struct thread *thread,
+                                          const struct stack *running)
+{
+    const struct wall_account *account = thread->account;
+    bool slept_last = account->seen_time > account->running_time && account->seen_time > account->exec_time;
+    return poller->sampler && !thread->gone && account->keeps_wait && slept_last ? &account->wait.stack : running;
+}
+
+/* A look cannot tell whether a thread has a processor, for collect may just have taken it. So the ticks are dealt out
+ * by the thread's clocks. The queue's clock also counts delays that belong to waits, so running has the greater say. */
+static void write_ready(struct poller *poller, struct thread *thread, const struct stack *stack,
+                        const struct task_clocks *clocks, uint64_t time)
 {
     struct wall_account *account = thread->account;
-    account->queued.label = REASON_CPU;
-    pay(poller, thread, stack, &account->ran, time);
-    pay(poller, thread, stack, &account->queued, time);
+    struct stack_charge *ready = &account->ready, ran = {0}, queued = {.label = REASON_CPU};
+    struct stack_charge unseen = {.label = LABEL_KERNEL};
+    if (!ready->samples)
+        return;
+    uint64_t most = ready->nanoseconds + MOST_CREDIT_NS;
+    earn(&account->run_credit, clocks->run_ns, 2 * most);
+    earn(&account->queue_credit, clocks->queued_ns, most);
+    /* Without privileges perf_event skips the kernel, whose time must not go to the latest stack in the program. */
+    struct task_stat stat;
+    if (poller->sampler && !perf_sampler_sees_kernel(poller->sampler) && task_read_stat(&thread->task, &stat))
+        earn(&account->kernel_credit, stat.kernel_ns, most);
+
+    for (; ready->samples; ready->samples--) {
+        uint64_t tick_ns = ready->nanoseconds / ready->samples;
+        ready->nanoseconds -= tick_ns;
+        bool is_queued =
+            can_spend(&account->queue_credit, tick_ns) && account->queue_credit.balance > account->run_credit.balance;
+        bool is_unseen = !is_queued && can_spend(&account->kernel_credit, tick_ns);
+        spend(is_queued ? &account->queue_credit : &account->run_credit, tick_ns);
+        if (is_unseen)
+            spend(&account->kernel_credit, tick_ns);
+        add_tick(is_queued ? &queued : is_unseen ? &unseen : &ran, tick_ns);
+    }
+    pay(poller, thread, stack, &ran, time);
+    pay(poller, thread, stack_in_queue(poller, thread, stack), &queued, time);
+    pay(poller, thread, NULL, &unseen, time);
 }
 
 static void settle(void *context, struct thread *thread)
 {
     struct wall_account *account = thread->account;
     write_wait(context, thread);
-    write_running(context, thread, NULL, loop_now());
+    write_ready(context, thread, NULL, &account->wait.clocks, loop_now());
     pay(context, thread, NULL, &account->brief, loop_now());
 }
 
@@ -105,28 +160,6 @@ static void deinit_account(void *pointer)
     stack_deinit(&account->running);
 }
 
-/* Whether this tick should stand for the time that `clock` counts. */
-static bool spend_credit(struct credit *credit, uint64_t clock, uint64_t tick_ns)
-{
-    int64_t most = (int64_t)(tick_ns + MOST_CREDIT_NS);
-    credit->balance += (int64_t)counter_growth(credit->clock, clock);
-    credit->balance = credit->balance < most ? credit->balance : most;
-    credit->clock = clock;
-    if (credit->balance <= (int64_t)tick_ns / 2)
-        return false;
-    credit->balance -= (int64_t)tick_ns;
-    return true;
-}
-
-/* Without privileges perf_event skips the kernel, whose time must not go to the latest stack in the program. */
-static bool is_unseen_kernel_tick(struct poller *poller, struct thread *thread, uint64_t tick_ns)
-{
-    struct wall_account *account = thread->account;
-    struct task_stat stat;
-    return poller->sampler && !perf_sampler_sees_kernel(poller->sampler) && task_read_stat(&thread->task, &stat) &&
-           spend_credit(&account->kernel_credit, stat.kernel_ns, tick_ns);
-}
-
 static bool has_perf_stack(const struct wall_account *account)
 {
     return !stack_is_empty(&account->running) && account->running_time > account->exec_time;
@@ -137,17 +170,13 @@ static void count_running(struct poller *poller, struct thread *thread, uint64_t
     struct wall_account *account = thread->account;
     if (poller->options.source == RUNNING_LEFT_OUT)
         return;
-    if (spend_credit(&account->queue_credit, account->wait.clocks.queued_ns, tick_ns))
-        add_tick(&account->queued, tick_ns);
-    else if (is_unseen_kernel_tick(poller, thread, tick_ns))
-        pay(poller, thread, NULL, &(struct stack_charge){tick_ns, 1, LABEL_KERNEL}, loop_now());
-    else
-        add_tick(&account->ran, tick_ns);
-
+    add_tick(&account->ready, tick_ns);
     if (poller->stopper)
         stopper_request(poller->stopper, thread);
     else if (has_perf_stack(account))
-        write_running(poller, thread, &account->running, loop_now());
+        write_ready(poller, thread, &account->running, &account->wait.clocks, loop_now());
+    else if (account->ready.nanoseconds > LINGER_NS)
+        write_ready(poller, thread, NULL, &account->wait.clocks, loop_now());
 }
 
 static void on_stopped(void *context, struct thread *thread, const struct stopped_sample *sample)
@@ -155,7 +184,7 @@ static void on_stopped(void *context, struct thread *thread, const struct stoppe
     struct wall_account *account = thread->account;
     if (!reason_call_is_resumed(sample->call))
         account->interrupted_call = sample->call;
-    write_running(context, thread, sample->stack, sample->time);
+    write_ready(context, thread, sample->stack, &sample->clocks, sample->time);
 }
 
 /* Keeps each thread's latest sample, and lets only the other records through. */
@@ -176,7 +205,7 @@ static bool on_perf_record(void *context, const struct perf_event_header *record
     } else if (origin.time > account->running_time) {
         account->running_time = origin.time;
         stack_copy_sample(&account->running, sample, true);
-        write_running(poller, thread, &account->running, origin.time);
+        write_ready(poller, thread, &account->running, &account->wait.clocks, origin.time);
     }
     return is_exec;
 }
@@ -202,7 +231,7 @@ static void begin_wait(struct poller *poller, struct thread *thread, uint64_t ti
 static bool continue_wait(struct poller *poller, struct thread *thread, uint64_t tick_ns)
 {
     struct wall_account *account = thread->account;
-    struct task_clocks clocks = account->wait.clocks;
+    struct task_clocks clocks;
     if (task_read_clocks(&thread->task, &clocks) && task_clocks_equal(&account->wait.clocks, &clocks)) {
         if (account->ended)
             return true;
@@ -214,7 +243,6 @@ static bool continue_wait(struct poller *poller, struct thread *thread, uint64_t
     }
     write_wait(poller, thread);
     account->waiting = account->ended = false;
-    account->queue_credit.clock = clocks.queued_ns;
     return false;
 }
 
@@ -230,6 +258,7 @@ static void meet(struct poller *poller, struct thread *thread, bool count_from_n
     if (!poller->sampler)
         stack_event_name(&poller->event, thread, stat.name, loop_now());
     if (count_from_now) {
+        account->run_credit = (struct credit){.clock = clocks.run_ns};
         account->queue_credit = (struct credit){.clock = clocks.queued_ns};
         account->kernel_credit = (struct credit){.clock = stat.kernel_ns};
     }
@@ -244,6 +273,8 @@ static void look(struct poller *poller, struct thread *thread, uint64_t tick_ns)
         return;
     enum sighting sighting =
         blocked_look(&poller->census, thread, &poller->event, account->interrupted_call, &account->wait);
+    if (sighting != SEEN_RUNNING)
+        account->keeps_wait = sighting == SEEN_BLOCKED;
     /* The stop that collect has asked for is not a wait of the program's. */
     if (sighting == SEEN_BLOCKED && thread->asked_to_stop && account->wait.stat.state == 't')
         sighting = SEEN_RUNNING;
@@ -275,7 +306,7 @@ static void linger(void *context)
     bool owes = false;
     for (size_t i = 0; i < poller->census.threads.count && poller->sampler; i++) {
         const struct wall_account *account = poller->census.threads.items[i]->account;
-        owes |= account->ran.samples || account->queued.samples;
+        owes |= account->ready.samples > 0;
     }
     if (!owes || loop_now() - poller->tick_time > LINGER_NS)
         loop_request_stop(poller->run->loop);

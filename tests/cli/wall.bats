@@ -36,7 +36,8 @@ widest_leaf_path() {
 
 check_contention() {
     [[ $(widest_leaf_path) == *';start_thread;clerk;take_ledger_lock;'*';[wait: futex] '* ]]
-    between "$(share out ';start_thread;clerk;take_ledger_lock;')" 68 "$1"
+    # 78% on a quiet machine. On a busy one, threads also queue for a processor outside the lock.
+    between "$(share out ';start_thread;clerk;take_ledger_lock;')" 55 83
     between "$(whole_percent out)" 97 100
 }
 
@@ -58,7 +59,7 @@ check_contention() {
 @test "a contended lock is the widest frame, without frame pointers" {
     build_sample contention
     without_perf collect -q --wall ./contention 1 | fold -q >out
-    check_contention 83
+    check_contention
 }
 
 @test "a contended lock is the widest frame, with frame pointers" {
@@ -66,7 +67,7 @@ check_contention() {
     for level in -O0 -O2; do
         build_sample contention cc "$level" -fno-omit-frame-pointer
         as_user collect -q --wall ./contention 1 | fold -q >out
-        check_contention 83
+        check_contention
     done
 }
 
