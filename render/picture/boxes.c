@@ -13,7 +13,7 @@ struct ruler boxes_ruler(const struct picture_options *options, double size)
     return (struct ruler){size * options->fontwidth, !options->fonttype && options->fontwidth == DEFAULT_FONTWIDTH};
 }
 
-/* Narrow frames that lie side by side in one row. */
+/* Narrow frames of one category that lie side by side in one row. */
 struct dust {
     double left, right;
     rgb colour;
@@ -68,12 +68,13 @@ static void settle_dust(struct mason *mason, uint32_t depth)
     dust->any = false;
 }
 
-static void add_dust(struct mason *mason, double left, double right, uint32_t depth, rgb colour, rgb run_colour)
+/* A run stays narrow, so that it is not taken for one frame. */
+static void add_dust(struct mason *mason, double left, double right, uint32_t depth, rgb colour)
 {
     struct dust *dust = mason->dust + depth;
-    if (dust->any && left - dust->right <= fmax(mason->grid->least_own / 2, 0.25)) {
+    double reach = fmax(mason->grid->least_own / 2, 0.25), longest = fmax(2 * mason->grid->least_own, 5);
+    if (dust->any && dust->colour == colour && left - dust->right <= reach && right - dust->left <= longest) {
         dust->right = right;
-        dust->colour = run_colour;
         return;
     }
     settle_dust(mason, depth);
@@ -129,13 +130,13 @@ static void add_node(struct mason *mason, struct cell cell)
     const struct outline_node *node = picture->outline.nodes + cell.node;
     double left = grid->left + (double)node->start * grid->width / (double)picture->span, width = cell.width;
     if (node->depth == grid->rows) {
-        add_dust(mason, left, left + width, node->depth, picture->theme.muted, picture->theme.muted);
+        add_dust(mason, left, left + width, node->depth, picture->theme.muted);
         return;
     }
     rgb colour = node_colour(picture, node);
     if (width < grid->least_own) {
-        rgb run_colour = picture->comparison ? picture->theme.diff[DIFF_SHADES] : picture->theme.dust;
-        add_dust(mason, left, left + width, node->depth, colour, run_colour);
+        add_dust(mason, left, left + width, node->depth,
+                 picture->comparison ? colour : picture->swatches[picture->looks[node->frame].category]);
         return;
     }
     settle_dust(mason, node->depth);

@@ -135,16 +135,17 @@ static void list_changes(struct caption *caption, const struct picture *picture)
 
 static void list_categories(struct caption *caption, const struct picture *picture)
 {
-    unsigned present = 0;
+    unsigned present = picture->outline.merged_stacks && picture->order != ORDER_TIME ? 1U << CATEGORY_MERGED : 0;
     for (size_t i = OUTLINE_FIRST_FRAME; i < picture->outline.frames.count; i++)
         present |= 1U << picture->looks[i].category;
     if (!(present & ~(1U << CATEGORY_NATIVE | 1U << CATEGORY_PLAIN)))
         return;
     for (enum frame_category category = 0; category < CATEGORY_PLAIN; category++) {
-        int palette = picture->options->colors;
-        rgb colour = theme_tone(&picture->theme, palette_swatch(palette, category));
         if (present >> category & 1)
-            ARRAY_PUSH(&caption->legend, (struct legend_entry){palette_category_name(palette, category), {colour}, 1});
+            ARRAY_PUSH(&caption->legend,
+                       (struct legend_entry){palette_category_name(picture->options->colors, category),
+                                             {picture->swatches[category]},
+                                             1});
     }
 }
 

@@ -29,9 +29,24 @@ static int compare_fills(const void *a, const void *b)
     const struct fill *left = a, *right = b;
     if (left->colour != right->colour)
         return COMPARE(left->colour, right->colour);
-    if (left->y != right->y)
-        return COMPARE(left->y, right->y);
-    return left->x != right->x ? COMPARE(left->x, right->x) : COMPARE(left->width, right->width);
+    if (left->x != right->x)
+        return COMPARE(left->x, right->x);
+    return left->y != right->y ? COMPARE(left->y, right->y) : COMPARE(left->width, right->width);
+}
+
+/* A tower under a pixel wide looks the same without the gaps between its rows, and such towers are most of a graph. */
+static void join_hairlines(struct scene *scene)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < scene->fills.count; i++) {
+        struct fill fill = scene->fills.items[i], *above = count ? scene->fills.items + count - 1 : NULL;
+        if (above && fill.width < 1 && fill.colour == above->colour && fill.x == above->x &&
+            fill.width == above->width && fill.y - (above->y + above->height) <= 1)
+            above->height = fill.y + fill.height - above->y;
+        else
+            scene->fills.items[count++] = fill;
+    }
+    scene->fills.count = count;
 }
 
 void drawing_paint(cairo_t *cairo, struct scene *scene)
@@ -42,6 +57,7 @@ void drawing_paint(cairo_t *cairo, struct scene *scene)
     };
     paint_background(cairo, scene);
     memory_sort(scene->fills.items, scene->fills.count, sizeof *scene->fills.items, compare_fills);
+    join_hairlines(scene);
     for (size_t i = 0, held = 0; i < scene->fills.count; i++) {
         const struct fill *fill = scene->fills.items + i;
         cairo_rectangle(cairo, fill->x, fill->y, fill->width, fill->height);

@@ -6,7 +6,7 @@
 #include "formats/base/error.h"
 #include "render/picture/scene.h"
 
-/* The background and the fills. It sorts the scene's fills. */
+/* The background and the fills. It sorts and joins the scene's fills. */
 void drawing_paint(cairo_t *cairo, struct scene *scene);
 void drawing_set_colour(cairo_t *cairo, rgb colour);
 /* Destroys the context, and says whether all went well. */

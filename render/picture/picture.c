@@ -81,8 +81,11 @@ static bool paint(struct picture *picture, struct error *error)
 
     free(picture->looks);
     picture->looks = memory_alloc(picture->outline.frames.count, sizeof *picture->looks);
-    picture->looks[OUTLINE_ROOT] = (struct look){picture->theme.dust, CATEGORY_PLAIN};
-    picture->looks[OUTLINE_MERGED] = (struct look){picture->theme.dust, CATEGORY_MERGED};
+    for (enum frame_category category = 0; category < FRAME_CATEGORIES; category++)
+        picture->swatches[category] = theme_tone(&picture->theme, palette_swatch(palette, category));
+    picture->swatches[CATEGORY_MERGED] = picture->theme.neutral;
+    picture->looks[OUTLINE_ROOT] = (struct look){picture->theme.neutral, CATEGORY_PLAIN};
+    picture->looks[OUTLINE_MERGED] = (struct look){picture->theme.neutral, CATEGORY_MERGED};
     for (size_t i = OUTLINE_FIRST_FRAME; i < picture->outline.frames.count; i++) {
         frame_id id = picture->outline.frames.items[i].id;
         struct span name = profile_frame_name(picture->profile, id);

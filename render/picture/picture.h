@@ -21,14 +21,15 @@ struct picture {
     struct theme theme;
     struct outline outline;
     struct look *looks; /* by frame of the outline */
-    uint64_t span;      /* the weight that fills the width */
+    rgb swatches[FRAME_CATEGORIES];
+    uint64_t span; /* the weight that fills the width */
 
     struct profile *own_profile;
     struct comparison *own_comparison;
 };
 
 /* A profile with more frames in its tree than the first is cut down to the second. */
-#define PICTURE_WHOLE_FRAMES 300000
+#define PICTURE_WHOLE_FRAMES 400000
 #define PICTURE_KEPT_FRAMES 100000
 
 /* Without `may_reverse`, --reverse is left to the viewer. Deinit is needed on failure too. */

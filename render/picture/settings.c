@@ -91,8 +91,8 @@ static void add_style(struct buffer *out, const struct picture *picture)
                   options->minwidth.percent ? options->minwidth.value / 100 : 0);
     add_flag(out, "inverted", options->inverted);
     add_flag(out, "dark", theme->dark);
-    buffer_format(out, "\"theme\":{\"top\":%u,\"bottom\":%u,\"ink\":%u,\"muted\":%u,\"warning\":%u,\"dust\":%u},",
-                  theme->top, theme->bottom, theme->ink, theme->muted, theme->warning, theme->dust);
+    buffer_format(out, "\"theme\":{\"top\":%u,\"bottom\":%u,\"ink\":%u,\"muted\":%u,\"warning\":%u},", theme->top,
+                  theme->bottom, theme->ink, theme->muted, theme->warning);
     add_colours(out, "shades", theme->diff, COUNT_OF(theme->diff));
     buffer_add(out, SPAN("\"categories\":["));
     for (enum frame_category category = 0; category < FRAME_CATEGORIES; category++) {

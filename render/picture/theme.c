@@ -7,7 +7,7 @@ static const struct theme light = {
     .ink = DARK_INK,
     .muted = 0x62656b,
     .warning = 0x9a4a00,
-    .dust = 0xe2d9cf,
+    .neutral = 0xe2d9cf,
     .diff = {0x2a69b5, 0x5b9fdb, 0x90c2ea, 0xbcdcf7, 0xe3e3e3, 0xfbc9b9, 0xf7a088, 0xee7259, 0xc22f2c},
 };
 
@@ -18,7 +18,7 @@ static const struct theme dark = {
     .ink = 0xeceae6,
     .muted = 0xa2a6ad,
     .warning = 0xf2b45c,
-    .dust = 0x5d554d,
+    .neutral = 0x5d554d,
     .diff = {0x7dbcf7, 0x5499dd, 0x38699f, 0x344f70, 0x3d4046, 0x71423c, 0xa54a3f, 0xe5705a, 0xff9a80},
 };
 

@@ -10,7 +10,7 @@ struct theme {
     bool dark;
     rgb top, bottom; /* of the background */
     rgb ink, muted, warning;
-    rgb dust;                      /* runs of frames too narrow to draw one by one */
+    rgb neutral;                   /* the root, and merged frames */
     rgb diff[2 * DIFF_SHADES + 1]; /* from shrank most, through within noise, to grew most */
 };
 

@@ -45,7 +45,7 @@ export class NodeNames {
         this.halves = [];
     }
 
-    // Two hashes, as one of 32 bits would confuse some of 300,000 nodes.
+    // Two hashes, as one of 32 bits would confuse some nodes of a large profile.
     hashes() {
         const { count, frame, parent, gap } = this.tree;
         while (this.halves.length < 2) {

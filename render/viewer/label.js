@@ -28,9 +28,10 @@ function withoutTemplates(name) {
         kept += before;
         const qualifies = name.startsWith('::', at);
         if (size && open === 0 && qualifies) kept += group.slice(1, -1).split(/<| as /)[0];
-        else if (symbol || !size || ((open === 0 || name[open - 1] === '.' || group === '<init>') && !qualifies)) kept += group;
+        else if (symbol || !size || ((open === 0 || name[open - 1] === '.' || group === '<init>') && !qualifies))
+            kept += group;
         else if (before.endsWith('::')) kept = kept.slice(0, -2);
- else if (before === ' ') kept = kept.slice(0, -1);
+        else if (before === ' ') kept = kept.slice(0, -1);
     }
     return kept + name.slice(at);
 }

@@ -1,6 +1,6 @@
 // The HTML page: the viewer, with other views of the tree, a thread picker and the tables.
 
-import { element, switcher } from './dom.js';
+import { button, element, switcher } from './dom.js';
 import { sumFunctions, sumNeighbours } from './functions.js';
 import { loadProfile } from './payload.js';
 import { onlyUnder, reverseTree, shadeReversed } from './regroup.js';
@@ -51,14 +51,18 @@ class Page {
         this.callers = new Table('fp-callers', 'Callers', choose, null);
         this.callees = new Table('fp-callees', 'Callees', choose, null);
         this.chosen = element('h2', '');
+        const detail = element('div', 'fp-detail', this.chosen, this.callers.element, this.callees.element);
+        this.panel = element('section', 'fp-panel', this.functions.element, detail);
+        this.toggle = button('Tables', 'Show or hide the tables', () =>
+            this.viewer.update({ tables: this.panel.hidden ? '' : 'off' }, false),
+        );
     }
 
     start() {
         const { viewer } = this;
         if (!this.profile.settings.emptiness) {
-            const detail = element('div', 'fp-detail', this.chosen, this.callers.element, this.callees.element);
-            viewer.element.append(element('section', 'fp-panel', this.functions.element, detail));
-            viewer.toolbar.extras.append(this.views.element, this.picker);
+            viewer.element.append(this.panel);
+            viewer.toolbar.extras.append(this.views.element, this.picker, this.toggle);
         }
         document.body.append(viewer.element);
         viewer.start();
@@ -172,6 +176,8 @@ class Page {
     /** @param {State} state */
     show(state) {
         const tree = this.treeOf(state.thread);
+        this.panel.hidden = state.tables === 'off';
+        this.toggle.setAttribute('aria-expanded', String(!this.panel.hidden));
         this.views.show(this.viewOf(state));
         this.picker.value = tree === this.profile.tree ? '' : state.thread;
         this.fillFunctions(tree, state.search, state.sort || 'self');

@@ -28,6 +28,7 @@ import { AFTER, BEFORE, isWithin } from './tree.js';
  */
 
 const MATCH_COLOUR = 0xf06ee6;
+const FADED = 0.35;
 const PADDING = 3;
 // A narrower frame's callees are not visited.
 export const FAINTEST = 0.1;
@@ -61,6 +62,14 @@ export class Painter {
     colourOf({ tree, matches }, node) {
         if (matches?.[tree.frame[node]] && !tree.shade) return MATCH_COLOUR;
         return tree.shade ? this.settings.shades[tree.shade[node] + 4] : this.frames[tree.frame[node]].colour;
+    }
+
+    /**
+     * @param {View} view
+     * @param {number} node
+     */
+    isFaded({ tree, matches, zoom }, node) {
+        return matches ? !matches[tree.frame[node]] : node < zoom;
     }
 
     /**
@@ -114,8 +123,8 @@ export class Painter {
         const x = extent >= 3 ? Math.round(left) : left;
         const width = extent >= 3 ? Math.round(left + extent) - x - 1 : 0.8 * extent;
         const y = viewport.topOf(view.tree.depth[node]);
-        const faded = view.matches ? !view.matches[frame] : node < view.zoom;
-        context.globalAlpha = faded ? 0.35 : 1;
+        const faded = this.isFaded(view, node);
+        context.globalAlpha = faded ? FADED : 1;
         context.fillStyle = cssColour(this.colourOf(view, node));
         context.fillRect(x, y, width, this.boxHeight);
         context.globalAlpha = 1;
@@ -130,18 +139,19 @@ export class Painter {
 
     /**
      * Frames under a pixel wide tint the pixel that they lie in.
+     * @param {View} view
      * @param {Viewport} viewport
      * @param {Float32Array} cover by row and pixel
-     * @param {number} colour
+     * @param {Int32Array} owners a node in each of those pixels
      */
-    drawDust(viewport, cover, colour) {
+    drawDust(view, viewport, cover, owners) {
         const { context } = this;
-        context.fillStyle = cssColour(colour);
         for (let at = 0; at < cover.length; at++) {
             if (!cover[at]) continue;
-            context.globalAlpha = Math.min(0.25 + cover[at], 1);
-            const y = viewport.topOf(viewport.firstDepth + Math.floor(at / viewport.width));
-            context.fillRect(at % viewport.width, y, 1, this.boxHeight);
+            const node = owners[at];
+            context.globalAlpha = Math.min(0.15 + cover[at], 0.85) * (this.isFaded(view, node) ? FADED : 1);
+            context.fillStyle = cssColour(this.colourOf(view, node));
+            context.fillRect(at % viewport.width, viewport.topOf(view.tree.depth[node]), 1, this.boxHeight);
         }
         context.globalAlpha = 1;
     }
@@ -187,6 +197,7 @@ export class Painter {
         const least = Math.max(this.settings.leastPixels, this.settings.leastShare * viewport.width);
         const labels = document.createDocumentFragment();
         const cover = new Float32Array(Math.max(lastDepth - firstDepth + 1, 0) * viewport.width);
+        const owners = new Int32Array(cover.length);
         this.clear(viewport);
         for (let node = zoom; node > 0;) {
             node = tree.parent[node];
@@ -197,11 +208,16 @@ export class Painter {
             const depth = tree.depth[node];
             const [left, width] = viewport.extentOf(node);
             const shown = depth >= firstDepth && depth <= lastDepth && width >= least;
-            if (shown && width >= 1) this.drawBox(view, viewport, node, labels);
-            else if (shown) cover[(depth - firstDepth) * viewport.width + Math.floor(left)] += width;
+            if (shown && width >= 1) {
+                this.drawBox(view, viewport, node, labels);
+            } else if (shown) {
+                const pixel = (depth - firstDepth) * viewport.width + Math.min(Math.floor(left), viewport.width - 1);
+                if (width > cover[pixel] / 2) owners[pixel] = node;
+                cover[pixel] += width;
+            }
             node = width < Math.max(least, FAINTEST) || depth >= lastDepth ? tree.end[node] : node + 1;
         }
-        this.drawDust(viewport, cover, tree.shade ? this.settings.shades[4] : this.settings.theme.dust);
+        this.drawDust(view, viewport, cover, owners);
         this.drawNarrowMatches(view, viewport);
         this.labels.replaceChildren(labels);
     }

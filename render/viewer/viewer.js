@@ -212,7 +212,7 @@ export class Viewer {
         const node = this.stage.nodeAt(event);
         if (node < 0) return;
         const link = this.profile.settings.links[this.view.tree.frame[node]];
-        if (link?.href && !event.ctrlKey && !event.metaKey) open(link.href, link.target ?? '_top', 'noopener');
+        if (link?.href && !event.ctrlKey && !event.metaKey) open(link.href, link.target ?? '_top');
         else this.zoomTo(node);
     }
 

@@ -106,27 +106,27 @@ export function browserTests(title, scenarios) {
     test(title, { skip: !executablePath && 'chromium is not installed' }, async (suite) => {
         const browser = await chromium.launch({ executablePath, args: FLAGS });
         suite.after(() => browser.close());
-        const context = await browser.newContext({ viewport: { width: 1200, height: 800 } });
+        const page = await browser.newPage();
+        const faults = [];
+        const opened = new Set();
+        page.on('pageerror', (error) => faults.push(error.stack));
+        page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
+        page.on('dialog', (dialog) => (faults.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
+        page.on('request', (request) => opened.has(request.url().split('#')[0]) || faults.push(request.url()));
+        const open = async (path, { fragment = '', ready = '.fp', also = [] } = {}) => {
+            for (const each of [path, ...also]) opened.add(pathToFileURL(each).href);
+            await page.goto(pathToFileURL(path).href + fragment);
+            await page.locator(ready).first().waitFor();
+            return new Visit(page);
+        };
         for (const [name, scenario] of Object.entries(scenarios)) {
             await suite.test(name, async () => {
-                const faults = [];
-                const opened = new Set();
-                const page = await context.newPage();
-                page.on('pageerror', (error) => faults.push(error.stack));
-                page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
-                page.on('dialog', (dialog) => (faults.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
-                page.on('request', (request) => opened.has(request.url().split('#')[0]) || faults.push(request.url()));
-                const open = async (path, { fragment = '', ready = '.fp', also = [] } = {}) => {
-                    for (const each of [path, ...also]) opened.add(pathToFileURL(each).href);
-                    await page.goto(pathToFileURL(path).href + fragment);
-                    await page.locator(ready).first().waitFor();
-                    return new Visit(page);
-                };
+                await page.setViewportSize({ width: 1200, height: 800 });
+                await page.mouse.move(0, 0);
                 try {
                     await scenario(open);
                 } finally {
-                    await page.close();
-                    assert.deepEqual(faults, []);
+                    assert.deepEqual(faults.splice(0), []);
                 }
             });
         }
