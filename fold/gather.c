@@ -91,8 +91,9 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
         return NULL;
     gathering->looked_up_names |= is_recording;
     if (resolve_is_needed(profile))
-        gathering->looked_up_names |=
-            resolve_frames(&profile, input, &symbols, flags->script->context, &gathering->advice, read.diagnostics);
+        gathering->looked_up_names |= resolve_frames(
+            &profile, input, &symbols, (struct inline_style){flags->script->context, flags->output->header},
+            &gathering->advice, read.diagnostics);
     shape(&profile, format->traits, flags);
     return profile;
 }

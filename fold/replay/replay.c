@@ -169,7 +169,7 @@ static void advise_on_stacks(const struct replay *replay, char *advice, size_t s
     else if (worst == ENDING_PAST_COPY || worst == ENDING_NO_COPY)
         snprintf(
             advice, size,
-            "Stacks go beyond what can be copied: build with -fno-omit-frame-pointer and record with --call-graph fp");
+            "Stacks go beyond what can be copied: frame pointers reach further, so build with -fno-omit-frame-pointer");
     else if (worst == ENDING_OTHER_STACK)
         snprintf(advice, size,
                  "Go's runtime changes stacks, which only frame pointers can follow: record with --call-graph fp");

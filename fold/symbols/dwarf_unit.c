@@ -254,10 +254,12 @@ void dwarf_unit_add_scope(const struct dwarf_unit *unit, Dwarf_Die *declaration,
          place = unit->scopes.items[place].parent)
         chain[count++] = unit->scopes.items[place].die;
     while (count--) {
-        const char *name = dwarf_diename(&chain[count]);
+        const char *name = dwarf_diename(&chain[count]),
+                   *member = count ? dwarf_diename(&chain[count - 1]) : dwarf_diename(declaration);
+        const char *unnamed = member && strncmp(member, "operator()", 10) == 0 ? "{lambda}" : "{unnamed type}";
         buffer_format(out, "%s::",
                       name                                           ? name
                       : dwarf_tag(&chain[count]) == DW_TAG_namespace ? "(anonymous namespace)"
-                                                                     : "{unnamed type}");
+                                                                     : unnamed);
     }
 }

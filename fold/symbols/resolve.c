@@ -7,7 +7,7 @@ struct resolution {
     struct symbolizer *symbolizer;
     struct binary **binaries; /* by module */
     struct naming *namings;   /* by frame */
-    bool context;
+    struct inline_style style;
 };
 
 bool resolve_is_needed(const struct profile *profile)
@@ -55,6 +55,8 @@ static bool add_inlined(struct resolution *resolution, struct profile *into, con
 {
     struct binary *binary = resolution->binaries[frame->module];
     struct span name = profile_string(from, frame->name);
+    const char *version = span_find(name, SPAN("@@"));
+    name = version ? span_between(name.data, version) : name;
     uint64_t offset = frame->address;
     if (!binary || !binary->file)
         return false;
@@ -64,13 +66,15 @@ static bool add_inlined(struct resolution *resolution, struct profile *into, con
     size_t first = out->count;
     symbolizer_add_frames(resolution->symbolizer, binary, offset, into, out);
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    for (size_t i = first; resolution->context && i < out->count; i++) {
+    for (size_t i = first; i < out->count; i++) {
         struct frame found = *profile_frame(into, out->items[i]);
         text.size = 0;
         buffer_add(&text, profile_string(into, found.name));
-        if (found.file)
+        if (found.file && resolution->style.positions)
             buffer_format(&text, ":%.*s:%u", SPAN_ARGS(span_basename(profile_string(into, found.file))), found.line);
-        out->items[i] = profile_add_named(into, buffer_span(&text), found.kind);
+        found.name = profile_add_string(into, buffer_span(&text));
+        found.kind = i > first && resolution->style.marks ? FRAME_INLINED : frame->kind;
+        out->items[i] = profile_add_frame(into, &found);
     }
     return true;
 }
@@ -126,14 +130,14 @@ static void map_frame(void *context, struct profile *into, const struct profile 
 }
 
 bool resolve_frames(struct profile **profile, const struct input *input, const struct symbolizer_options *options,
-                    bool context, struct advice *advice, const struct diagnostics *diagnostics)
+                    struct inline_style style, struct advice *advice, const struct diagnostics *diagnostics)
 {
     struct profile *from = *profile;
     struct resolution resolution = {
         .symbolizer = symbolizer_create(options),
         .binaries = memory_alloc(profile_module_count(from), sizeof(struct binary *)),
         .namings = memory_alloc(profile_frame_count(from), sizeof(struct naming)),
-        .context = context,
+        .style = style,
     };
     bool lacked_names = false;
     for (frame_id id = 1; id < profile_frame_count(from); id++) {

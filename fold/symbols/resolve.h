@@ -5,11 +5,16 @@
 #include "fold/symbols/symbolizer.h"
 #include "formats/base/input.h"
 
+/* How the inlined frames that are looked up for text are spelled. */
+struct inline_style {
+    bool positions; /* NAME:FILE:LINE, as stackcollapse-perf.pl --context has it */
+    bool marks;
+};
+
 bool resolve_is_needed(const struct profile *profile);
-/* Replaces `*profile`, and counts its named frames. `context` spells the positions of looked-up inlined frames into
- * their names, as stackcollapse-perf.pl does. Returns whether any frame had no name before. */
+/* Replaces `*profile`, and counts its named frames. Returns whether any frame had no name before. */
 bool resolve_frames(struct profile **profile, const struct input *input, const struct symbolizer_options *options,
-                    bool context, struct advice *advice, const struct diagnostics *diagnostics);
+                    struct inline_style style, struct advice *advice, const struct diagnostics *diagnostics);
 
 /* What became of each frame of a profile whose frames were named. */
 struct naming {

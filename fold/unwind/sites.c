@@ -37,6 +37,7 @@ static const struct {
     {"runtime.nanotime1", ROLE_SWITCHES_STACK},
     {"runtime.walltime", ROLE_SWITCHES_STACK},
     {"time.now", ROLE_SWITCHES_STACK},
+    {"runtime.asyncPreempt", ROLE_INTERRUPTS},
     {"main", ROLE_NEAR_ROOT},
     {"__libc_start_main", ROLE_NEAR_ROOT},
     {"__libc_start_call_main", ROLE_NEAR_ROOT},
@@ -117,11 +118,23 @@ static enum site_role role_by_name(const struct site *site)
     return ROLE_PLAIN;
 }
 
+static bool may_end_call(const struct site *site)
+{
+    const struct elf_file *file = site->binary->file;
+    const struct code_reader *reader = file ? code_reader_for(file->header.e_machine) : NULL;
+    uint64_t target;
+    if (!reader || site->offset < LONGEST_CALL || site->offset >= file->bytes.size)
+        return true;
+    return reader->call_before((struct span){file->bytes.data + site->offset + 1 - LONGEST_CALL, LONGEST_CALL}, 0,
+                               &target) != CALL_NONE;
+}
+
 void sites_load_rule(struct sites *sites, struct site *site)
 {
     struct binary_sites *own = sites->binaries.items[site->binary->index];
     site->has_rule = true;
     site->rule = cfi_rule_at(&own->tables, site->binary, sites->arch, site->offset);
+    site->may_end_call = may_end_call(site);
     if (own->go == GO_UNKNOWN)
         own->go = own->tables.file && elf_file_is_go(own->tables.file) ? GO_YES : GO_NO;
     /* Go's tables do not say where its runtime changes stacks. */

@@ -13,6 +13,7 @@ enum site_role {
     ROLE_ROOT,           /* no stack goes on from here */
     ROLE_NEAR_ROOT,      /* main and the like: only the C library's start-up code is below */
     ROLE_SWITCHES_STACK, /* its caller is on another stack */
+    ROLE_INTERRUPTS,     /* a signal handler made it look called, from an instruction that has not run yet */
     ROLE_ENDS_PROGRAM,   /* kernel code of exit or exec, where the thread has no user stack left */
 };
 
@@ -20,7 +21,8 @@ struct site {
     const struct cfi_rule *rule;
     struct binary *binary; /* NULL for a frame that is only a text */
     uint64_t offset;
-    bool has_rule; /* whether it has been looked for */
+    bool has_rule;     /* whether it has been looked for */
+    bool may_end_call; /* whether a call can end in this byte; known once the rule is */
     uint8_t role;
     frame_id frame; /* the owner's to use */
     struct site_function *function;

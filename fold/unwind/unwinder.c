@@ -91,19 +91,40 @@ static inline enum step_result step(const struct unwind_input *input, struct sit
     return sites_role(input->sites, site) == ROLE_ROOT ? STEP_AT_ROOT : recover_step(input, site, is_exact, registers);
 }
 
+static struct site *leaf_site(const struct unwind_input *input, uint64_t pc)
+{
+    struct site *site = sites_find(input->sites, input->space, pc);
+    if (!site)
+        return sites_of_text(input->sites, SPAN(UNKNOWN_NAME));
+    /* A system call may be its function's last instruction. */
+    struct site *before =
+        input->in_kernel && !sites_rule(input->sites, site) ? sites_find(input->sites, input->space, pc - 1) : NULL;
+    return before && sites_rule(input->sites, before) ? before : site;
+}
+
+/* A return address that no call pushed was planted: by the kernel for a signal handler, or by makecontext as the
+ * bottom of a new stack. Either way it is the start of a function. */
+static struct site *planted_site(const struct unwind_input *input, uint64_t pc, struct site *before, bool *is_root)
+{
+    struct site *site = sites_find(input->sites, input->space, pc);
+    if (!site)
+        return before;
+    const struct cfi_rule *rule = sites_rule(input->sites, site);
+    if (rule && rule->is_signal_frame)
+        return site;
+    const struct site_function *function = sites_function(input->sites, site);
+    *is_root = function->is_known && function->start == site->offset;
+    return *is_root ? site : before;
+}
+
 /* A return address is looked up less one, since a call may be its function's last instruction. */
-static inline struct site *site_of(const struct unwind_input *input, uint64_t pc, bool is_exact, bool is_leaf)
+static inline struct site *caller_site(const struct unwind_input *input, uint64_t pc, bool is_exact, bool *is_root)
 {
     struct site *site = sites_find(input->sites, input->space, pc - !is_exact);
-    if (!site)
-        return NULL;
+    if (!site || is_exact)
+        return site;
     const struct cfi_rule *rule = sites_rule(input->sites, site);
-    struct site *other = NULL;
-    if (!is_exact && rule && rule->is_signal_frame)
-        other = sites_find(input->sites, input->space, pc); /* nothing called the trampoline: this is its start */
-    else if (is_leaf && input->in_kernel && !rule)
-        other = sites_find(input->sites, input->space, pc - 1); /* a system call may be the last instruction too */
-    return other && sites_rule(input->sites, other) ? other : site;
+    return site->may_end_call && !(rule && rule->is_signal_frame) ? site : planted_site(input, pc, site, is_root);
 }
 
 static enum stack_ending ending_of(const struct unwind_input *input, enum step_result result, const struct site *site)
@@ -122,22 +143,24 @@ static enum stack_ending ending_of(const struct unwind_input *input, enum step_r
 enum stack_ending unwind_stack(const struct unwind_input *input, struct registers registers, struct site_list *frames)
 {
     size_t first = frames->count, sideways = 0;
-    struct site *site = site_of(input, registers.values[SLOT_PC], true, true);
-    site = site ? site : sites_of_text(input->sites, SPAN(UNKNOWN_NAME));
-    for (bool is_exact = true;;) {
+    struct site *site = leaf_site(input, registers.values[SLOT_PC]);
+    for (bool is_exact = true, is_root = false;;) {
         ARRAY_PUSH(frames, site);
+        if (is_root)
+            return ENDING_ROOT;
         uint64_t sp = registers.values[SLOT_SP];
         sites_rule(input->sites, site);
         if (site->role == ROLE_SWITCHES_STACK && finish_by_chain(input, first, 0, frames))
             return ENDING_ROOT;
         enum step_result result = step(input, site, is_exact, &registers);
-        is_exact = site->rule && site->rule->is_signal_frame;
+        is_exact = (site->rule && site->rule->is_signal_frame) || site->role == ROLE_INTERRUPTS;
         if (result == STEP_DONE && registers.values[SLOT_SP] <= sp && ++sideways > MAX_SIDEWAYS)
             result = STEP_NO_WAY;
         /* A stack's maker may end it with a return address of 0. */
         if (result == STEP_DONE && registers.values[SLOT_PC] == 0 && site->rule && !is_exact)
             result = STEP_AT_ROOT;
-        struct site *caller = result == STEP_DONE ? site_of(input, registers.values[SLOT_PC], is_exact, false) : NULL;
+        struct site *caller =
+            result == STEP_DONE ? caller_site(input, registers.values[SLOT_PC], is_exact, &is_root) : NULL;
         if (!caller) {
             if (result != STEP_AT_ROOT && finish_by_chain(input, first, CHAIN_OVERLAP, frames))
                 return ENDING_ROOT;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -89,6 +90,8 @@ static FILE *open_file(struct output *output, const char *path)
 
 bool output_init(struct output *output, const char *path, bool binary, struct error *error)
 {
+    /* Past a limit on file size, a write then fails like one to a full disk, and does not end the process. */
+    signal(SIGXFSZ, SIG_IGN);
     bool standard = !path || strcmp(path, "-") == 0;
     *output = (struct output){.name = standard ? "standard output" : path};
     output->stream = standard ? stdout : open_file(output, path);

@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# collect | fold | render, on programs whose profile is known and on stock ones.
+load helpers
+
+setup() { common_setup; }
+teardown() { common_teardown; }
+
+check_split() {
+    near "$(share "$1" ';main;descend;descend;')" 30 3
+    near "$(share "$1" ';main;sort_pair;.*qsort.*;compare')" 20 3
+    near "$(share "$1" ';main;blend;mix_.i.')" 15 3
+    near "$(share "$1" ';worker')" 20 3
+    near "$(share "$1" ';main;child')" 15 3
+    between "$(share "$1" '^split;.truncated.')" 0 1
+    between "$(header "$1" '100 * .whole / .samples')" 99 100
+    # All 301 levels, and no more.
+    [[ $(awk -F ';descend' '/;descend;burn/ { print NF - 1 }' "$1" | sort -u) == 301 ]]
+}
+
+split_by() {
+    need "$1"
+    enter_user_dir
+    build_sample split "$1"
+    "${@:2}" bash -o pipefail -c 'collect ./split 1.5 | fold | tee split.folded | render >split.svg'
+    check_split split.folded
+    grep -q '<title>descend (' split.svg
+}
+
+@test "a known split, built by gcc" { split_by gcc env; }
+@test "a known split, built by clang" { split_by clang env; }
+@test "a known split, built by gcc, as an ordinary user" { split_by gcc as_user; }
+@test "a known split, built by clang, as an ordinary user" { split_by clang as_user; }
+
+# whole_stacks PERCENT COMMAND...: as the caller, and as an ordinary user.
+whole_stacks() {
+    local runner
+    for runner in env as_user; do
+        "$runner" collect -q "${@:2}" 2>/dev/null | fold >stock.folded
+        between "$(header stock.folded .samples)" 100 1000000
+        between "$(share stock.folded '^[^;]*;.truncated.')" 0 $((100 - $1))
+        rm -f made
+        ((EUID == 0)) || break
+    done
+}
+
+enter_workloads() {
+    need "$@"
+    need_perf_event
+    skip_if_sanitized
+    enter_user_dir
+    cp "$ROOT"/samples/workloads/* .
+}
+
+@test "stock sqlite3 has 99% whole stacks" {
+    enter_workloads sqlite3
+    whole_stacks 99 sqlite3 :memory: '.read orders.sql'
+    between "$(share stock.folded ';sqlite3_step;')" 90 100
+}
+
+@test "stock python3 has 99% whole stacks" {
+    enter_workloads /usr/bin/python3
+    whole_stacks 99 /usr/bin/python3 records.py
+    between "$(share stock.folded ';_PyEval_EvalFrameDefault')" 90 100
+}
+
+@test "a g++ compile has 99% whole stacks" {
+    enter_workloads g++
+    whole_stacks 99 g++ -O1 templates.cpp -o made
+    between "$(share stock.folded '^cc1plus;.*;toplev::main;')" 70 100
+}
+
+@test "a Rust program has 99% whole stacks, and plain names" {
+    enter_workloads rustc
+    rustc -O -g records.rs
+    whole_stacks 99 ./records
+    between "$(share stock.folded ';records::shuffle_records[; ]')" 95 100
+}
+
+@test "a Go program has 99% whole stacks, and keeps its names when stripped" {
+    enter_workloads go
+    export GOCACHE=$BATS_RUN_TMPDIR/go
+    go build -o records records.go
+    whole_stacks 99 ./records
+    between "$(share stock.folded ';main.shuffleRecords[; ]')" 40 100
+    go build -ldflags '-s -w' -o records records.go
+    whole_stacks 99 ./records
+    between "$(share stock.folded ';main.shuffleRecords[; ]')" 40 100
+}
+
+@test "node has 95% whole stacks, and its JIT code is named" {
+    enter_workloads node
+    whole_stacks 95 node records.js
+    collect -q node --perf-basic-prof records.js 2>/dev/null | fold --pid >node.folded
+    rm -f "/tmp/perf-$(sed -n '2s/^[^;]*-\([0-9]*\);.*/\1/p' node.folded).map"
+    between "$(share node.folded 'fibonacci[^;]*_.j.')" 3 100
+}
+
+@test "perf script reads collect's stream, unwinds it, and counts the same samples" {
+    need_perf
+    build_sample split
+    collect -o split.rec ./split 0.5
+    fold --samples split.rec >ours.folded
+    perf script -i - --no-inline <split.rec 2>/dev/null | fold --samples >perfs.folded
+    [[ $(total perfs.folded) == "$(total ours.folded)" ]]
+    near "$(share perfs.folded ';main;blend')" "$(share ours.folded ';main;blend')" 0.5
+}
+
+@test "Ctrl-C on the whole pipeline ends the program and still gives the graph" {
+    build_sample awkward
+    set -m
+    (
+        trap : INT
+        collect ./awkward spin 60 | tee -i raw.rec | fold | render >out.svg
+    ) &
+    set +m
+    for _ in $(seq 300); do
+        ! fold -q raw.rec 2>/dev/null | grep -q ';spin' || break
+        sleep 0.1
+    done
+    kill -INT -- "-$!"
+    wait "$!" || [[ $? == 130 ]]
+    grep -q '<title>spin (' out.svg
+}
+
+@test "the closing line tells an ordinary user of the kernel time that was not seen" {
+    enter_user_dir
+    as_user collect --engine perf -q -o /dev/null true || skip "perf_event_open is refused to ordinary users here"
+    (($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip "ordinary users may sample the kernel here"
+    as_user collect -o dd.rec dd if=/dev/urandom of=/dev/null bs=256 count=600000 status=none
+    run --separate-stderr fold dd.rec
+    # shellcheck disable=SC2154
+    [[ $stderr =~ ^fold:\ [0-9,]+\ samples.*whole\ stacks.*named,\ 0\ lost,\ .*s\ of\ kernel\ time\ unseen\.\ To\ see ]]
+}
+
+@test "render says that a raw stream has not been through fold" {
+    run -1 render "$DATA/recordings/version1.rec"
+    [[ $output == *"has not been through flamepipe's fold"*"flamepipe env"* ]]
+}
