@@ -16,6 +16,7 @@ enum {
     MAX_LAYERS = 4,
     RELEASE_STEP = 8 << 20,
     PIPE_SIZE = 1 << 20,
+    LINE_END_PREFIX = 64 << 10,
 };
 
 /* Layer 0 is the file. Each further one decodes the layer below. */
@@ -145,6 +146,19 @@ uint64_t input_skip(struct input *input, uint64_t size)
     return size - left;
 }
 
+/* Stops at the first LF or binary byte, so that it keeps no live stream waiting. */
+static bool ends_lines_with_cr(struct input *input)
+{
+    bool has_cr = false;
+    struct span bytes;
+    for (size_t at = 0; at < LINE_END_PREFIX && (bytes = input_peek(input, at + 1)).size > at; at++) {
+        if (bytes.data[at] == '\n' || (uint8_t)bytes.data[at] < '\t')
+            return false;
+        has_cr |= bytes.data[at] == '\r';
+    }
+    return has_cr;
+}
+
 static struct input *unwrap(struct input *input)
 {
     for (struct decoder *decoder;
@@ -152,6 +166,8 @@ static struct input *unwrap(struct input *input)
         input->layers[++input->top] = (struct layer){.rest = SPAN(""), .decoder = decoder};
     if (span_starts_with(input_peek(input, 3), SPAN("\xef\xbb\xbf")))
         input_skip(input, 3);
+    if (input->top + 1 < MAX_LAYERS && ends_lines_with_cr(input))
+        input->layers[++input->top] = (struct layer){.rest = SPAN(""), .decoder = decoder_create_for_cr()};
     input->offset = 0;
     return input;
 }

@@ -12,12 +12,13 @@ enum wrapping {
     WRAPPING_GZIP,
     WRAPPING_ZSTD,
     WRAPPING_UTF16LE,
-    WRAPPING_UTF16BE
+    WRAPPING_UTF16BE,
+    WRAPPING_CR,
 };
 
 struct decoder {
     enum wrapping wrapping;
-    bool at_boundary;
+    bool at_boundary, after_cr;
     z_stream gzip;
     ZSTD_DStream *zstd;
 };
@@ -62,6 +63,13 @@ struct decoder *decoder_create(struct span prefix)
         decoder->zstd = ZSTD_createDStream();
     if (wrapping == WRAPPING_ZSTD && !decoder->zstd)
         memory_exhausted();
+    return decoder;
+}
+
+struct decoder *decoder_create_for_cr(void)
+{
+    struct decoder *decoder = memory_alloc(1, sizeof *decoder);
+    *decoder = (struct decoder){.wrapping = WRAPPING_CR, .at_boundary = true};
     return decoder;
 }
 
@@ -141,13 +149,29 @@ static void step_utf16(struct decoder *decoder, struct span *in, struct buffer *
     decoder->at_boundary = in->size == 0;
 }
 
+static void step_cr(struct decoder *decoder, struct span *in, struct buffer *out, size_t room)
+{
+    struct span part = span_head(*in, room);
+    for (size_t i = 0; i < part.size; i++) {
+        if (part.data[i] == '\r')
+            buffer_add_byte(out, '\n');
+        else if (part.data[i] != '\n' || !decoder->after_cr)
+            buffer_add_byte(out, part.data[i]);
+        decoder->after_cr = part.data[i] == '\r';
+    }
+    *in = span_after(*in, part.size);
+}
+
 bool decoder_step(struct decoder *decoder, struct span *in, struct buffer *out, size_t room, struct error *error)
 {
     if (decoder->wrapping == WRAPPING_GZIP)
         return step_gzip(decoder, in, out, room, error);
     if (decoder->wrapping == WRAPPING_ZSTD)
         return step_zstd(decoder, in, out, room, error);
-    step_utf16(decoder, in, out, room);
+    if (decoder->wrapping == WRAPPING_CR)
+        step_cr(decoder, in, out, room);
+    else
+        step_utf16(decoder, in, out, room);
     return true;
 }
 

@@ -27,16 +27,22 @@ static bool is_escape_parameter(char byte)
     return byte >= '0' && byte <= '?';
 }
 
+/* Text copied from a terminal has colours, and text copied from a web page has no-break spaces. */
 static struct span plain_line(struct span line, struct buffer *storage)
 {
-    if (!span_find(line, SPAN("\x1b[")))
+    line = without_byte_order_mark(line);
+    if (!span_find(line, SPAN("\x1b")) && !span_find(line, SPAN("\xc2")))
         return without_trailing_blanks(line);
     storage->size = 0;
     while (line.size) {
-        struct span text = text_before(line, SPAN("\x1b["));
-        buffer_add(storage, text);
-        line = span_after(line, text.size + 2);
-        take_while(&line, is_escape_parameter);
+        if (span_take(&line, SPAN("\xc2\xa0"))) {
+            buffer_add_byte(storage, ' ');
+            continue;
+        }
+        if (span_take(&line, SPAN("\x1b[")))
+            take_while(&line, is_escape_parameter);
+        else
+            buffer_add_byte(storage, line.data[0]);
         line = span_after(line, 1);
     }
     return without_trailing_blanks(buffer_span(storage));

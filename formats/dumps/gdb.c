@@ -146,6 +146,8 @@ static bool is_chatter(struct span line)
         "Missing separate debug",
         "(No debugging symbols",
         "Core was ",
+        "    at ",
+        "   from ",
     };
     if (starts_with_any(line, starts, COUNT_OF(starts)))
         return true;

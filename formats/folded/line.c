@@ -5,7 +5,8 @@
 #include "formats/text/words.h"
 
 enum {
-    LARGEST_EXPONENT = 400
+    LARGEST_EXPONENT = 400,
+    LONGEST_PROMPT = 64,
 };
 
 /* The "e+06" that awk and printf's %g give large sums. */
@@ -75,9 +76,20 @@ static enum folded_line_kind parse_count(struct span text, struct folded_count *
     return evaluate(whole, fraction, exponent, count);
 }
 
+/* "$ head -n 20", "me@host:~$ head -n 20" or "// run 2" would pass for a stack and its count. */
+static bool is_prompt(struct span line)
+{
+    const char *space = memchr(line.data, ' ', span_head(line, LONGEST_PROMPT).size);
+    if (!space || space == line.data || !strchr("$#/", space[-1]))
+        return false;
+    struct span word = span_between(line.data, space);
+    return span_equal(word, SPAN("$")) || span_equal(word, SPAN("//")) ||
+           (span_find(word, SPAN("@")) && span_find(word, SPAN(":")) && !span_find(word, SPAN(";")));
+}
+
 enum folded_line_kind folded_line_split(struct span line, struct span *stack, struct folded_count *count)
 {
-    line = without_trailing_blanks(line);
+    line = without_trailing_blanks(without_byte_order_mark(line));
     if (line.size == 0)
         return FOLDED_BLANK;
     if (is_comment(line))
@@ -85,7 +97,7 @@ enum folded_line_kind folded_line_split(struct span line, struct span *stack, st
     size_t start = line.size;
     while (start && !is_blank(line.data[start - 1]))
         start--;
-    if (start == 0)
+    if (start == 0 || is_prompt(line))
         return FOLDED_OTHER;
     /* More blanks are padding, unless they are all that the last frame has. */
     size_t end = start - 1;

@@ -38,7 +38,8 @@ static enum probe_answer probe(struct span prefix, bool whole)
             return PROBE_CERTAIN;
         if (!whole && span_end(line) == span_end(prefix))
             break;
-        if (kind == FOLDED_STACK && stack.size) {
+        if ((kind == FOLDED_STACK || kind == FOLDED_TOO_LARGE || kind == FOLDED_AMBIGUOUS) && stack.size &&
+            !memchr(stack.data, 0, stack.size)) {
             stacks++;
             deep += memchr(stack.data, ';', stack.size) != NULL;
         } else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT) {
@@ -75,7 +76,7 @@ static bool take_special(struct folded_reader *reader, struct span line, struct 
         if (reader->window_is_shown)
             reader->profile->facts = (struct profile_facts){.time_order = reader->options->time_order};
         reader->window_is_shown = false;
-        return folded_header_parse(reader->profile, line, error);
+        return folded_header_parse(reader->profile, without_byte_order_mark(line), error);
     }
     line = without_trailing_blanks(line);
     struct span number = span_head(take_last_while(&line, is_not_blank), 40);

@@ -43,6 +43,10 @@ void name_clean(struct buffer *out, struct span symbol, unsigned flags)
     size_t start = out->size;
     bool demangle = !(flags & NAME_KEEP_MANGLED), from_jit = flags & NAME_FROM_JIT;
     if (demangle && symbol.size > 2 && symbol.data[0] == '_' && demangle_symbol(out, symbol)) {
+        /* The demangler leaves the arguments of a thunk. */
+        struct span name = span_after(buffer_span(out), start);
+        if (span_find(name, SPAN(" thunk to ")) || span_find(name, SPAN(" for ")))
+            out->size = start + signature_without_arguments(name, false).size;
         name_make_foldable(out, start);
         return;
     }

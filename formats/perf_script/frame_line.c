@@ -5,11 +5,17 @@
 enum {
     ADDRESS_WIDTH = 16,
     LONGEST_PATH = 4096,
+    LONGEST_AREA_NAME = 64,
 };
 
 static bool starts_module(struct span text)
 {
     return span_starts_with(text, SPAN(" (/")) || span_starts_with(text, SPAN(" (["));
+}
+
+static bool ends_symbol(struct span text)
+{
+    return take_offset(&text, false) || span_ends_with(text, SPAN(UNKNOWN_NAME));
 }
 
 /* Where the " (" of the module is in a text that ends in ")". Symbols and paths both hold brackets, not always paired.
@@ -18,17 +24,19 @@ static const char *find_module(struct span text)
 {
     const char *balanced = NULL, *rooted = NULL;
     size_t depth = 0;
+    bool is_closed = false;
     for (size_t at = text.size - 1; at > 0 && text.size - at < LONGEST_PATH; at--) {
         depth += text.data[at] == ')';
         if (text.data[at] != '(')
             continue;
-        bool closes_all = depth && --depth == 0;
-        struct span symbol = span_head(text, at - 1);
+        bool closes_all = !is_closed && --depth == 0;
+        is_closed |= closes_all;
+
         if (text.data[at - 1] != ' ')
             continue;
-        if (take_offset(&symbol, false) || span_ends_with(symbol, SPAN(UNKNOWN_NAME)))
+        if (ends_symbol(span_head(text, at - 1)))
             return text.data + at - 1;
-        if (closes_all && !balanced)
+        if (closes_all)
             balanced = text.data + at - 1;
         if (!rooted && starts_module(span_after(text, at - 1)))
             rooted = text.data + at - 1;
@@ -96,18 +104,39 @@ bool frame_line_parse(struct span text, struct frame_line *frame)
     return true;
 }
 
+/* The same in a text that goes on. Rust's "f::<u8, ([u8], u8)>" only looks like one. */
+static const char *find_first_module(struct span text)
+{
+    const char *rooted = NULL;
+    for (struct span rest = text; (rest = span_after(rest, text_before(rest, SPAN(" (")).size)).size;
+         rest = span_after(rest, 2)) {
+        if (ends_symbol(span_between(text.data, rest.data)))
+            return rest.data;
+        struct span name = text_before(span_head(rest, LONGEST_AREA_NAME), SPAN(")"));
+        if (!rooted && starts_module(rest) && (rest.data[2] == '/' || !span_find(name, SPAN(","))))
+            rooted = rest.data;
+    }
+    return rooted;
+}
+
+/* After the "(/opt/a b)" of "(/opt/a b) c/lib.so)". */
+static bool continues_path(struct span rest)
+{
+    rest = span_head(rest, LONGEST_PATH);
+    return span_find(text_before(rest, SPAN("(")), SPAN(")"));
+}
+
 /* Up to the bracket that closes the module, or without one up to the fields that follow a symbol. */
 static struct span up_to_frame_end(struct span text)
 {
-    const char *module = span_find(text, SPAN(" (/")), *special = span_find(text, SPAN(" (["));
-    if (!module || (special && special < module))
-        module = special;
+    const char *module = find_first_module(text);
     if (!module)
         return without_trailer(text);
     size_t depth = 0;
     for (const char *at = module; at < span_end(text); at++) {
         depth += *at == '(';
-        if (*at == ')' && depth && --depth == 0 && (at + 1 == span_end(text) || is_blank(at[1])))
+        if (*at == ')' && depth && --depth == 0 && (at + 1 == span_end(text) || is_blank(at[1])) &&
+            !continues_path(span_between(at + 1, span_end(text))))
             return span_between(text.data, at + 1);
     }
     const char *close = memrchr(module, ')', (size_t)(span_end(text) - module));

@@ -152,6 +152,7 @@ static void take_record(struct run *run, const struct header_line *header, struc
 static void take_other_line(struct run *run, struct span line)
 {
     struct span next = line_at(run, run->at + 1);
+    line = without_byte_order_mark(line);
     struct header_line header;
     bool has_frames = run->in_sample && run->callee.count;
     if (without_leading_blanks(line).size == 0) {

@@ -107,6 +107,12 @@ static inline bool take_offset(struct span *symbol, bool decimal_too)
     return true;
 }
 
+/* `cat` leaves the mark of each file but the first at the start of a line. */
+static inline struct span without_byte_order_mark(struct span line)
+{
+    return span_starts_with(line, SPAN("\xef\xbb\xbf")) ? span_after(line, 3) : line;
+}
+
 /* A line that starts with "#" and a space, or is nothing else. */
 static inline bool is_comment(struct span line)
 {

@@ -1,0 +1,7 @@
+# `make test-threads` runs the readers that use threads under ThreadSanitizer. setarch is for older runtimes, which fail
+# where addresses are very random.
+.PHONY: test-threads
+test-threads:
+	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' VARIANT_FLAGS=-fsanitize=thread \
+	    $(BUILD)/tsan/unit/text/chunked_test
+	setarch -R $(BUILD)/tsan/unit/text/chunked_test
