@@ -39,9 +39,10 @@ static void add_share(struct buffer *text, double part, double whole, const char
 static void add_quality(struct buffer *text, const struct profile_facts *facts)
 {
     const uint64_t *counts = facts->counts;
-    if (counts[COUNT_WHOLE] || counts[COUNT_TRUNCATED])
-        add_share(text, (double)counts[COUNT_WHOLE], (double)counts[COUNT_WHOLE] + (double)counts[COUNT_TRUNCATED],
-                  "whole stacks");
+    /* A sample without any stack is neither whole nor truncated. */
+    double judged = (double)counts[COUNT_WHOLE] + (double)counts[COUNT_TRUNCATED];
+    if (judged > 0)
+        add_share(text, (double)counts[COUNT_WHOLE], fmax(judged, (double)counts[COUNT_SAMPLES]), "whole stacks");
     if (counts[COUNT_FRAMES])
         add_share(text, (double)counts[COUNT_NAMED], (double)counts[COUNT_FRAMES], "named frames");
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "render/picture/changes.h"
+
 void grid_init(struct grid *grid, const struct picture *picture, double width, double least)
 {
     *grid = (struct grid){.width = width, .all_rows = 1};
@@ -24,14 +26,20 @@ void grid_deinit(struct grid *grid)
     free(grid->cells.items);
 }
 
-uint32_t grid_count_wide_rows(const struct grid *grid, uint32_t screenful)
+static bool has_changed(const struct picture *picture, uint32_t node)
+{
+    return picture->comparison && changes_of_node(picture, picture->outline.nodes + node).beyond_noise;
+}
+
+uint32_t grid_count_wide_rows(const struct grid *grid, const struct picture *picture, uint32_t screenful)
 {
     double *covered = memory_alloc(grid->all_rows, sizeof *covered);
     uint32_t rows = screenful;
     for (size_t i = 0; i < grid->cells.count; i++) {
         struct cell cell = grid->cells.items[i];
         covered[cell.depth] += cell.width;
-        if (cell.depth >= rows && (cell.width > grid->width / 20 || covered[cell.depth] > grid->width / 5))
+        if (cell.depth >= rows && (cell.width > grid->width / 20 || covered[cell.depth] > grid->width / 5 ||
+                                   (cell.width > grid->width / 200 && has_changed(picture, cell.node))))
             rows = cell.depth + 1;
     }
     free(covered);

@@ -23,7 +23,7 @@ struct grid {
 /* Leaves out the frames narrower than `least`, and draws all rows of the rest. */
 void grid_init(struct grid *grid, const struct picture *picture, double width, double least);
 void grid_deinit(struct grid *grid);
-/* How many rows it takes to show all that is wide, and at least `screenful` of them. */
-uint32_t grid_count_wide_rows(const struct grid *grid, uint32_t screenful);
+/* How many rows it takes to show all that is wide or has changed, and at least `screenful` of them. */
+uint32_t grid_count_wide_rows(const struct grid *grid, const struct picture *picture, uint32_t screenful);
 /* The `least_own` at which the rows to draw have at most `boxes` boxes, up to a few pixels. */
 double grid_choose_least_own(const struct grid *grid, size_t boxes);

@@ -162,7 +162,7 @@ void layout_make(struct scene *scene, const struct picture *picture, const struc
     /* Whoever names a least width expects every frame above it. */
     bool may_thin = !options->minwidth.given, may_cut = may_thin && options->rows == ROWS_AUTO;
     if (may_cut)
-        grid.rows = grid_count_wide_rows(&grid, (uint32_t)ceil(SCREENFUL / grid.row_height));
+        grid.rows = grid_count_wide_rows(&grid, picture, (uint32_t)ceil(SCREENFUL / grid.row_height));
     else if (options->rows != ROWS_AUTO && options->rows < grid.all_rows)
         grid.rows = options->rows;
     if (may_thin)

@@ -24,7 +24,7 @@ bool thumbnail_write(const struct view_input *input, FILE *stream, struct error 
         grid_init(&grid, &picture, WIDTH + 1, 0.5);
         grid.least_own = 3;
         grid.bare = true;
-        grid.rows = (uint32_t)fmin(grid_count_wide_rows(&grid, 15), MOST_ROWS);
+        grid.rows = (uint32_t)fmin(grid_count_wide_rows(&grid, &picture, 15), MOST_ROWS);
         grid.row_height = fmin(floor((double)HEIGHT / grid.rows), 20);
         grid.top = picture.options->inverted ? 0 : HEIGHT - grid.rows * grid.row_height;
         boxes_lay_out(&scene, &picture, &grid);

@@ -40,9 +40,10 @@ import { AFTER, BEFORE, WIDTH, makeTree } from './tree.js';
  * @property {number} colour
  * @property {string} kind
  *
- * @typedef {{tree: import('./tree.js').Tree, frames: Frame[], settings: Settings}} Profile
+ * @typedef {{tree: import('./tree.js').Tree, frames: Frame[], settings: Settings, merged: boolean}} Profile
  */
 
+const FLAG_REVERSED = 1;
 const FLAG_CHART = 2;
 const FLAG_DIFF = 4;
 
@@ -117,7 +118,7 @@ function readSides(cursor, count, scale) {
  */
 function decodeProfile(bytes) {
     const cursor = new Cursor(bytes);
-    const [, flags, decimals, step] = Array.from({ length: 5 }, () => cursor.number());
+    const [, flags, decimals, step, mergedStacks] = Array.from({ length: 5 }, () => cursor.number());
     cursor.text();
     const texts = [
         ...['all', '[merged]'].map((text) => new TextEncoder().encode(text)),
@@ -133,6 +134,7 @@ function decodeProfile(bytes) {
     self[WIDTH] = nodes.self;
     if (diff) [self[BEFORE], self[AFTER]] = diff.sides;
     const tree = makeTree(nodes.frame, nodes.parent, self);
+    tree.reversed = Boolean(flags & FLAG_REVERSED);
     Object.assign(tree, { gap: nodes.gap, shade: diff?.shade ?? null, interval: diff?.interval ?? null });
     const frames = texts.map((text, i) => {
         const [colour, kind, tail] = looks[i];
@@ -140,7 +142,7 @@ function decodeProfile(bytes) {
         const name = tail ? printable(text.subarray(0, text.length - tail)) : whole;
         return { text: whole.replace(/(?<=.)_\[[kijw]\]$/, ''), name, colour, kind: settings.categories[kind] };
     });
-    return { tree, frames, settings };
+    return { tree, frames, settings, merged: mergedStacks > 0 };
 }
 
 /** @param {string} base64 */

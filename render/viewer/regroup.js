@@ -94,11 +94,8 @@ export function reverseTree(tree) {
                 pile.push({ ...place, frame, leaves, last: false });
         }
     }
-    return makeTree(
-        Int32Array.from(frames),
-        Int32Array.from(parents),
-        selves.map((column) => Float64Array.from(column)),
-    );
+    const columns = selves.map((column) => Float64Array.from(column));
+    return { ...makeTree(Int32Array.from(frames), Int32Array.from(parents), columns), reversed: !tree.reversed };
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { element } from './dom.js';
 import { formatAmount, formatChange, formatShare } from './text.js';
-import { AFTER, BEFORE, MERGED_FRAME, WIDTH } from './tree.js';
+import { AFTER, BEFORE, MERGED_FRAME, WIDTH, selfOf } from './tree.js';
 
 /** @typedef {import('./payload.js').Settings} Settings */
 
@@ -19,7 +19,7 @@ function grid(rows) {
 function describeAmounts({ tree, total, whole, zoom }, node, settings) {
     /** @type {(name: string, amount: number) => string[]} */
     const row = (name, amount) => [name, formatAmount(amount, settings), formatShare(amount, whole)];
-    const rows = [row('Total', total[node]), row('Self', tree.self[WIDTH][node])];
+    const rows = [row('Total', total[node]), row('Self', selfOf(tree, WIDTH, node))];
     if (zoom && node > zoom) rows.push(['Of the zoom', '', formatShare(total[node], total[zoom])]);
     return [grid(rows)];
 }
@@ -30,15 +30,19 @@ function describeAmounts({ tree, total, whole, zoom }, node, settings) {
  * @param {Settings} settings
  */
 function describeChange({ tree }, node, settings) {
-    /** @type {(name: string, amounts: Float64Array[]) => string[]} */
-    const row = (name, amounts) => {
-        const [before, after] = [amounts[BEFORE][node], amounts[AFTER][node]];
+    /** @type {(name: string, amountIn: (column: number) => number) => string[]} */
+    const row = (name, amountIn) => {
+        const [before, after] = [amountIn(BEFORE), amountIn(AFTER)];
         const relative = before ? `${after > before ? '+' : ''}${((100 * (after - before)) / before).toFixed(1)}%` : '';
         const change = formatChange(after - before, settings);
         const fate = !before && after ? 'new' : before && !after ? 'gone' : relative;
         return [name, formatAmount(before, settings), formatAmount(after, settings), change, fate];
     };
-    const table = grid([['', 'Before', 'After', 'Change', ''], row('Total', tree.total), row('Self', tree.self)]);
+    const table = grid([
+        ['', 'Before', 'After', 'Change', ''],
+        row('Total', (column) => tree.total[column][node]),
+        row('Self', (column) => selfOf(tree, column, node)),
+    ]);
     if (tree.frame[node] === MERGED_FRAME) return [table];
     if (!tree.interval)
         return [table, element('div', 'fp-note', 'Coloured by the change in the first row\u2019s function.')];

@@ -17,6 +17,7 @@ export const AFTER = 2;
  * @property {Int32Array} end the first node that is not one of its callees
  * @property {Float64Array[]} self by column
  * @property {Float64Array[]} total by column
+ * @property {boolean} reversed its stacks run from the leaf to the root
  * @property {Float64Array|null} gap in a flame chart: its caller's own time just before it
  * @property {Int8Array|null} shade in a diff: from -4 (shrank) through 0 (within noise) to 4 (grew)
  * @property {Float32Array[]|null} interval in a diff, where it is known: the two ends of the change
@@ -39,7 +40,7 @@ export function makeTree(frame, parent, self) {
         end[parent[node]] ||= end[node];
     }
     for (const column of total) for (let node = count - 1; node > 0; node--) column[parent[node]] += column[node];
-    return { count, frame, parent, depth, end, self, total, gap: null, shade: null, interval: null };
+    return { count, frame, parent, depth, end, self, total, reversed: false, gap: null, shade: null, interval: null };
 }
 
 /**
@@ -74,6 +75,17 @@ export function leftEdges(tree, column, heavyFirst) {
         }
     }
     return edges;
+}
+
+/**
+ * The part of a node's amount in which its own function was running.
+ * @param {Tree} tree
+ * @param {number} column
+ * @param {number} node
+ */
+export function selfOf(tree, column, node) {
+    if (!tree.reversed) return tree.self[column][node];
+    return tree.depth[node] === 1 ? tree.total[column][node] : 0;
 }
 
 /**

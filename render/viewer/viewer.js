@@ -77,6 +77,7 @@ export class Viewer {
         const { layer } = this.stage;
         layer.addEventListener('mousemove', (event) => this.point(this.stage.nodeAt(event), event));
         layer.addEventListener('mouseleave', (event) => this.point(-1, event));
+        layer.addEventListener('wheel', (event) => this.point(-1, event), { passive: true });
         layer.addEventListener('click', (event) => this.click(event));
         addEventListener('popstate', () => this.followFragment());
         listenToKeys(this);
@@ -111,12 +112,13 @@ export class Viewer {
     describeMatches() {
         const { tree, total, whole, matches, matchedNodes, matchedAmount } = this.view;
         if (!matches) return '';
-        if (!matchedNodes.length) return 'No match';
+        if (!matchedNodes.length) return this.profile.merged ? 'No match in the frames kept' : 'No match';
+        const matched = this.profile.merged ? 'Matched at least' : 'Matched';
         const count = grouped(matchedNodes.length);
         const place =
             this.matchIndex < 0 ? `${count} place${count === '1' ? '' : 's'}` : `${this.matchIndex + 1} of ${count}`;
         if (!tree.shade || total !== tree.total[WIDTH]) {
-            return `Matched ${formatShare(matchedAmount, whole)} (${formatAmount(matchedAmount, this.profile.settings)}), ${place}`;
+            return `${matched} ${formatShare(matchedAmount, whole)} (${formatAmount(matchedAmount, this.profile.settings)}), ${place}`;
         }
         const [before, after] = [tree.total[BEFORE], tree.total[AFTER]].map((side) =>
             formatShare(
@@ -124,7 +126,7 @@ export class Viewer {
                 side[0],
             ),
         );
-        return `Matched ${before} before, ${after} after, ${place}`;
+        return `${matched} ${before} before, ${after} after, ${place}`;
     }
 
     /** @param {boolean} aim whether to scroll to the zoomed frame */

@@ -48,7 +48,7 @@ browserTests('the page', {
         await graph.click('Left heavy');
         assert.ok((await left(graph, 'parse')) > (await left(graph, 'serve')));
         await graph.click('Reversed');
-        assert.match(await graph.hover('vfs_write'), /Total 450 ms 45.00% Self 0 ns/);
+        assert.match(await graph.hover('vfs_write'), /Total 450 ms 45.00% Self 450 ms/);
         await graph.label('vfs_write').click();
         assert.deepEqual(await graph.labels(), ['all', 'vfs_write', 'write', 'serve', 'main', 'shop']);
 

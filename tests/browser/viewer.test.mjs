@@ -84,7 +84,7 @@ const scenarios = (format) => ({
         let graph = await open(render(format, SHOP));
         await graph.label('serve').click();
         await graph.page.fill('.fp-search', 'scan');
-        const fragment = new URL(graph.page.url()).hash;
+        const fragment = await graph.page.evaluate(() => location.hash);
         await graph.page.goBack();
         await graph.eventually(() => graph.share('write'), 45);
         const later = render(format, `${SHOP}another;main;serve 1000000000\n`);
@@ -168,12 +168,18 @@ const scenarios = (format) => ({
 browserTests('the viewer in an SVG', {
     ...scenarios('svg'),
 
+    async 'in a reversed graph, the first row is self time'(open) {
+        const graph = await open(render('svg', SHOP, '--reverse'));
+        assert.match(await graph.hover('vfs_write'), /Total 450 ms 45.00% Self 450 ms/);
+        assert.match(await graph.hover('write'), /Total 450 ms 45.00% Self 0 ns/);
+    },
+
     async 'a profile with merged frames says so, and zooms'(open) {
         const graph = await open(render('svg', manyStacks(250000)));
         assert.match(await graph.text('.fp-warning'), /250,000 stacks are merged/);
         for (const node of ['d1', 'd5', 'd7']) await graph.label(node).first().click();
         await graph.page.fill('.fp-search', '^d1$');
-        assert.match(await graph.text('.fp-matched'), /^Matched/);
+        assert.match(await graph.text('.fp-matched'), /^Matched at least/);
         assert.ok((await graph.labels()).includes('[merged]'));
     },
 

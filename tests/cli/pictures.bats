@@ -23,6 +23,8 @@ setup() {
     run -0 texts shop.svg
     [[ $output == *"./shop --port 80 · 1.00 s (cpu-clock) · 1.25 s elapsed · 1,000 samples · 99.0% whole stacks"* ]]
     [[ $output == *"3 samples lost"* ]]
+    sed 's/"truncated":10/"truncated":0/' "$SHOP" | render >stackless.svg
+    [[ $(texts stackless.svg) == *"99.0% whole stacks"* ]]
 }
 
 @test "each kind of frame has its own colour and a line in the legend, in every palette" {
@@ -65,7 +67,7 @@ setup() {
     done
 }
 
-@test "a narrow tower is capped, and the picture says so; a wide one is not" {
+@test "a narrow tower is capped, and the picture says so; a wide or changed one is not" {
     tower=$(seq -f 'f%g' 150 | paste -sd ';')
     printf '%s\n' 'main;work 99' "main;$tower 1" >narrow.folded
     render narrow.folded >narrow.svg
@@ -77,6 +79,9 @@ setup() {
     (($(frames two.svg | wc -l) == 2))
     printf '%s\n' 'main;work 70' "main;$tower 30" | render >wide.svg
     [[ $(frame wide.svg f150 label) == f150 ]]
+    printf '%s\n' 'main;work 99001' "main;$tower 3000" >grown.folded
+    echo 'main;work 99001' | render --diff - grown.folded >diff.svg
+    is_red "$(frame diff.svg f150 colour)"
 }
 
 @test "a stack 10,000 deep renders in every format" {
