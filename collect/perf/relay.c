@@ -38,6 +38,7 @@ void relay_sample(struct relay *relay, const struct perf_event_header *record, s
     if (relay->may_see_double && is_double(relay, &sample, source))
         return;
     discover(relay, sample.origin.pid);
+    sample_drop_repeated_chain(source.attr, &sample);
     if (!relay->filter || relay->filter(relay->filter_context, record, &sample))
         sample_append_trimmed(relay->out, record, &sample);
 }

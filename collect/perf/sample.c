@@ -1,10 +1,17 @@
 #include "collect/perf/sample.h"
 
+#include "formats/arch/arch.h"
 #include "formats/base/cursor.h"
+
+/* One more return address may be whatever a stray frame pointer led to. */
+#define TELLING_RETURN_ADDRESSES 2
 
 static const uint64_t *take_words(struct cursor *cursor, uint64_t count)
 {
-    return (const void *)cursor_array(cursor, count, sizeof(uint64_t)).data;
+    /* Also for none, the result is a place in the record. */
+    const void *words = cursor->bytes.data + cursor->offset;
+    cursor_array(cursor, count, sizeof(uint64_t));
+    return words;
 }
 
 void sample_parse(const struct perf_event_attr *attr, const struct perf_event_header *record,
@@ -35,25 +42,78 @@ void sample_parse(const struct perf_event_attr *attr, const struct perf_event_he
     fields->weight = type & PERF_SAMPLE_WEIGHT ? cursor_u64(&cursor) : 0;
 }
 
+static uint64_t register_value(const struct perf_event_attr *attr, const struct perf_sample_fields *fields,
+                               enum arch_slot slot)
+{
+    uint64_t lower_bits = (UINT64_C(1) << arch_of_host()->registers[slot].perf) - 1;
+    return fields->registers[__builtin_popcountll(attr->sample_regs_user & lower_bits)];
+}
+
+/* How many frame records, up to `most`, the frame pointer leads to inside the copy. */
+static size_t count_copied_frames(const struct perf_event_attr *attr, const struct perf_sample_fields *fields,
+                                  size_t most)
+{
+    const struct arch *arch = arch_of_host();
+    uint64_t top = register_value(attr, fields, SLOT_SP), frame = register_value(attr, fields, SLOT_FP);
+    struct cursor cursor = cursor_over(fields->stack);
+    size_t count = 0;
+    for (; count < most; count++) {
+        cursor_seek(&cursor, frame - top + (uint64_t)arch->return_address_offset + sizeof frame);
+        cursor_seek(&cursor, frame - top + (uint64_t)arch->saved_fp_offset);
+        frame = cursor_u64(&cursor);
+        if (cursor.failed)
+            break;
+    }
+    return count;
+}
+
+void sample_drop_repeated_chain(const struct perf_event_attr *attr, struct perf_sample_fields *fields)
+{
+    size_t start = 0;
+    while (start < fields->callchain_count && fields->callchain[start] != PERF_CONTEXT_USER)
+        start++;
+    if (!fields->registers || fields->stack.size == 0 || start == fields->callchain_count)
+        return;
+    /* The marker and the program counter come before the return addresses. */
+    size_t entries = fields->callchain_count - start;
+    if (entries < 2 + count_copied_frames(attr, fields, entries) + TELLING_RETURN_ADDRESSES)
+        fields->callchain_count = start;
+}
+
+/* Appends the record up to the end of its callchain, and returns what follows that. */
+static const char *append_through_chain(struct buffer *out, const struct perf_event_header *record,
+                                        const struct perf_sample_fields *fields)
+{
+    const uint64_t *count_word = fields->callchain - 1;
+    uint64_t kept = fields->callchain_count;
+    buffer_add(out, span_between((const char *)record, (const char *)count_word));
+    buffer_append(out, &kept, sizeof kept);
+    buffer_append(out, fields->callchain, kept * sizeof kept);
+    return (const char *)(fields->callchain + *count_word);
+}
+
+/* The copy stands between two words: its size, and how much of it was filled. */
+static const char *append_through_stack(struct buffer *out, const char *from, struct span stack)
+{
+    const uint64_t *size_word = (const uint64_t *)stack.data - 1;
+    uint64_t kept = stack.size / 8 * 8;
+    buffer_add(out, span_between(from, (const char *)size_word));
+    buffer_append(out, &kept, sizeof kept);
+    if (kept) {
+        buffer_append(out, stack.data, kept);
+        buffer_append(out, &kept, sizeof kept);
+    }
+    return stack.data + *size_word + sizeof kept;
+}
+
 void sample_append_trimmed(struct buffer *out, const struct perf_event_header *record,
                            const struct perf_sample_fields *fields)
 {
-    if (!fields->stack.data) {
-        buffer_append(out, record, record->size);
-        return;
-    }
-    /* The copy stands between two words: its size, and how much of it was filled. */
-    const char *bytes = (const char *)record, *size_word = fields->stack.data - sizeof(uint64_t);
-    uint64_t size, kept = fields->stack.size / 8 * 8;
-    memcpy(&size, size_word, sizeof size);
     size_t start = out->size;
-    buffer_add(out, span_between(bytes, size_word));
-    buffer_append(out, &kept, sizeof kept);
-    if (kept) {
-        buffer_append(out, fields->stack.data, kept);
-        buffer_append(out, &kept, sizeof kept);
-    }
-    buffer_add(out, span_between(fields->stack.data + size + sizeof(uint64_t), bytes + record->size));
-    uint16_t record_size = (uint16_t)(out->size - start);
-    memcpy(out->data + start + offsetof(struct perf_event_header, size), &record_size, sizeof record_size);
+    const char *rest = append_through_chain(out, record, fields);
+    if (fields->stack.data)
+        rest = append_through_stack(out, rest, fields->stack);
+    buffer_add(out, span_between(rest, (const char *)record + record->size));
+    uint16_t size = (uint16_t)(out->size - start);
+    memcpy(out->data + start + offsetof(struct perf_event_header, size), &size, sizeof size);
 }

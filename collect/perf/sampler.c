@@ -146,6 +146,7 @@ static void add_stack_method(const struct sampling *sampling, struct perf_event_
 {
     if (sampling->call_graph.method == CALL_GRAPH_DWARF && arch_of_host()) {
         sampling_add_stack_copy(sampling, attr);
+        attr->exclude_callchain_user = 0;
         attr->mmap_data = 0; /* the tracking event reports these */
     } else if (sampling->call_graph.method == CALL_GRAPH_LBR) {
         sampling_add_branch_stack(attr);

@@ -10,6 +10,7 @@
 #include "collect/perf/sample.h"
 #include "collect/stream/history.h"
 #include "collect/stream/records.h"
+#include "formats/arch/arch.h"
 
 static void add_mapping(struct buffer *out, struct perf_origin origin, uint64_t start, const char *path)
 {
@@ -139,6 +140,40 @@ static void trimming_equals_writing_the_filled_part(void **state)
     }
 }
 
+/* A sample whose copy holds two frame records, and whose chain has `returns` return addresses after a kernel frame. */
+static size_t chain_kept_of(size_t returns)
+{
+    const struct arch *arch = arch_of_host();
+    struct perf_event_attr attr = full_attr();
+    attr.sample_regs_user = UINT64_C(1) << arch->registers[SLOT_SP].perf | UINT64_C(1) << arch->registers[SLOT_FP].perf;
+    const uint64_t registers[] = {0x1000, 0x1000}, stack[] = {0x1010, 1, 0x9000, 2};
+    const uint64_t chain[] = {PERF_CONTEXT_KERNEL, 9, PERF_CONTEXT_USER, 8, 1, 2, 3, 4};
+    struct perf_sample_fields sample = {.callchain = chain,
+                                        .callchain_count = 4 + returns,
+                                        .registers = registers,
+                                        .stack = {(const char *)stack, sizeof stack}};
+    CLEANUP(buffer_deinit) struct buffer record = {0};
+    CLEANUP(buffer_deinit) struct buffer out = {0};
+    CLEANUP(relay_deinit) struct relay relay = {.out = &out};
+    perf_write_sample(&record, &attr, &sample);
+    relay_sample(&relay, (const void *)record.data, (struct relay_source){&attr, 0, 0});
+    sample_parse(&attr, (const void *)out.data, &sample);
+    assert_int_equal(sample.stack.size, sizeof stack);
+    assert_memory_equal(sample.stack.data, stack, sizeof stack);
+    return sample.callchain_count;
+}
+
+static void the_user_chain_stays_only_where_it_knows_more(void **state)
+{
+    (void)state;
+    if (!arch_of_host())
+        skip();
+    assert_int_equal(chain_kept_of(0), 2);
+    assert_int_equal(chain_kept_of(2), 2);
+    assert_int_equal(chain_kept_of(3), 2);
+    assert_int_equal(chain_kept_of(4), 8);
+}
+
 static bool is_relayed(struct relay *relay, uint32_t tid, size_t ring, uint64_t id)
 {
     CLEANUP(buffer_deinit) struct buffer record = {0};
@@ -173,6 +208,7 @@ int main(void)
         cmocka_unit_test(history_keeps_a_process_until_its_last_thread_ends),
         cmocka_unit_test(an_oversized_sample_still_fits_its_record),
         cmocka_unit_test(trimming_equals_writing_the_filled_part),
+        cmocka_unit_test(the_user_chain_stays_only_where_it_knows_more),
         cmocka_unit_test(a_thread_with_two_events_is_counted_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
