@@ -10,7 +10,7 @@ enum {
 
 struct survey {
     size_t shapes[FIELDS_OF_SHAPE + 1], loose_shapes[FIELDS_OF_SHAPE + 1];
-    size_t samples, lines, evident, lone_frames, chains, headerless_chains, with_module;
+    size_t samples, lines, evident, lone_frames, chains, tabless_chains, headerless_chains, with_module;
     size_t without_id, padded_ids, long_ids;
 };
 
@@ -34,7 +34,7 @@ bool dialect_is_frame(const struct dialect *dialect, struct span line)
         return false;
     if (!is_blank(line.data[0]))
         return frame.has_offset || span_find(line, SPAN(" (/")) || span_find(line, SPAN(" (["));
-    return frame.has_brackets || frame.has_offset || (dialect->has_chains && !header_line_is_certain(&header));
+    return frame.has_brackets || frame.has_offset || (dialect->lost_tabs && !header_line_is_certain(&header));
 }
 
 /* A frame padded as perf does where it is a sample's only one. */
@@ -76,6 +76,7 @@ static void survey_line(struct survey *survey, const struct dialect *dialect, st
         return;
     count_header(survey, &header);
     survey->chains += has_chain;
+    survey->tabless_chains += has_chain && next.data[0] != '\t';
     survey->headerless_chains += has_chain && is_empty(line);
     survey->with_module += has_frame && frame.has_brackets;
     bool has_name = has_frame && !span_equal(frame.symbol, SPAN(UNKNOWN_NAME));
@@ -121,6 +122,7 @@ void dialect_survey(struct span prefix, struct dialect *dialect)
     }
     dialect->hints.shape = commonest(survey.samples ? survey.shapes : survey.loose_shapes);
     dialect->has_chains = survey.chains > 0;
+    dialect->lost_tabs = survey.tabless_chains * 2 > survey.chains;
     dialect->has_modules = survey.with_module * 2 > survey.samples;
     dialect->headerless = survey.headerless_chains * 2 > survey.samples;
     size_t timed = 0;

@@ -7,6 +7,7 @@
 struct dialect {
     struct header_hints hints;
     bool has_chains;  /* some samples have their frames on lines of their own */
+    bool lost_tabs;   /* those lines do not start with one */
     bool has_modules; /* frames end in one */
     bool headerless;  /* an empty line is all that opens a sample */
     bool is_evident;  /* the text is perf script's, and hardly anything else's */
