@@ -19,9 +19,8 @@ void function_deinit(struct function *function)
 /* "libc" names libc.so.6, but neither libcap.so.2 nor the linker script libc.so. */
 static bool names_library(struct span wanted, struct span file)
 {
-    return span_take(&file, wanted) && (file.size == 0 || span_starts_with(file, SPAN(".so.")) ||
-                                        (span_ends_with(wanted, SPAN(".so")) && file.data[0] == '.') ||
-                                        (span_find(wanted, SPAN(".so.")) && file.data[0] == '.'));
+    struct span version_start = span_find(wanted, SPAN(".so")) ? SPAN(".") : SPAN(".so.");
+    return span_take(&file, wanted) && (file.size == 0 || span_starts_with(file, version_start));
 }
 
 static char *find_mapped_library(pid_t pid, struct span wanted)

@@ -3,8 +3,9 @@
 #include "formats/arch/arch.h"
 #include "formats/base/cursor.h"
 
-/* One more return address may be whatever a stray frame pointer led to. */
-#define TELLING_RETURN_ADDRESSES 2
+/* In code without frame pointers that register may point anywhere, and a walk then takes a step or two by chance. */
+#define CREDIBLE_STEPS 2
+#define CREDIBLE_FRAME_SIZE (UINT64_C(8) << 20)
 
 static const uint64_t *take_words(struct cursor *cursor, uint64_t count)
 {
@@ -49,22 +50,22 @@ static uint64_t register_value(const struct perf_event_attr *attr, const struct 
     return fields->registers[__builtin_popcountll(attr->sample_regs_user & lower_bits)];
 }
 
-/* How many frame records, up to `most`, the frame pointer leads to inside the copy. */
-static size_t count_copied_frames(const struct perf_event_attr *attr, const struct perf_sample_fields *fields,
-                                  size_t most)
+/* Whether a walk of this many steps followed true frame records, and got beyond the copy. */
+static bool walk_knows_more(const struct perf_event_attr *attr, const struct perf_sample_fields *fields, size_t steps)
 {
     const struct arch *arch = arch_of_host();
     uint64_t top = register_value(attr, fields, SLOT_SP), frame = register_value(attr, fields, SLOT_FP);
+    if (frame - top > CREDIBLE_FRAME_SIZE)
+        return false;
     struct cursor cursor = cursor_over(fields->stack);
-    size_t count = 0;
-    for (; count < most; count++) {
+    for (size_t inside = 0; inside < steps; inside++) {
         cursor_seek(&cursor, frame - top + (uint64_t)arch->return_address_offset + sizeof frame);
         cursor_seek(&cursor, frame - top + (uint64_t)arch->saved_fp_offset);
         frame = cursor_u64(&cursor);
         if (cursor.failed)
-            break;
+            return inside >= CREDIBLE_STEPS || steps - inside >= CREDIBLE_STEPS;
     }
-    return count;
+    return false;
 }
 
 void sample_drop_repeated_chain(const struct perf_event_attr *attr, struct perf_sample_fields *fields)
@@ -72,11 +73,11 @@ void sample_drop_repeated_chain(const struct perf_event_attr *attr, struct perf_
     size_t start = 0;
     while (start < fields->callchain_count && fields->callchain[start] != PERF_CONTEXT_USER)
         start++;
-    if (!fields->registers || fields->stack.size == 0 || start == fields->callchain_count)
+    if (!fields->registers || fields->stack.size == 0)
         return;
     /* The marker and the program counter come before the return addresses. */
     size_t entries = fields->callchain_count - start;
-    if (entries < 2 + count_copied_frames(attr, fields, entries) + TELLING_RETURN_ADDRESSES)
+    if (entries <= 2 || !walk_knows_more(attr, fields, entries - 2))
         fields->callchain_count = start;
 }
 

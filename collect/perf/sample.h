@@ -6,7 +6,7 @@
 /* `fields` then points into the record, and its stack is the part that the kernel filled. */
 void sample_parse(const struct perf_event_attr *attr, const struct perf_event_header *record,
                   struct perf_sample_fields *fields);
-/* Shortens `fields` by the user part of its callchain, unless the kernel's walk along frame pointers got well beyond
+/* Shortens `fields` by the user part of its callchain, unless the kernel's walk along frame pointers got beyond
  * the stack copy, as it does from Go's system stack or in a very deep one. perf shows such a part beside its own
  * unwinding. */
 void sample_drop_repeated_chain(const struct perf_event_attr *attr, struct perf_sample_fields *fields);

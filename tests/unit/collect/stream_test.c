@@ -170,7 +170,7 @@ static void the_user_chain_stays_only_where_it_knows_more(void **state)
         skip();
     assert_int_equal(chain_kept_of(0), 2);
     assert_int_equal(chain_kept_of(2), 2);
-    assert_int_equal(chain_kept_of(3), 2);
+    assert_int_equal(chain_kept_of(3), 7);
     assert_int_equal(chain_kept_of(4), 8);
 }
 
