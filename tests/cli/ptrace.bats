@@ -192,7 +192,7 @@ teardown() {
 }
 
 @test "a refusal names its cause" {
-    run -125 as_user ./refuse ptrace collect --engine ptrace -o /dev/null true
+    run -125 refusing ptrace collect --engine ptrace -o /dev/null true
     [[ $output == *"ptrace is refused by a seccomp filter"* ]]
     need_root
     sleep 60 3>&- &

@@ -31,6 +31,11 @@ without_perf() {
     as_user ./refuse perf_event_open "$@"
 }
 
+# refusing CALLS COMMAND...: LeakSanitizer itself needs ptrace.
+refusing() {
+    ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 as_user ./refuse "$@"
+}
+
 # eventually COMMAND...: waits up to 20 s for it to succeed.
 eventually() {
     local deadline=$((SECONDS + 20))

@@ -51,7 +51,7 @@ check_contention() {
 @test "--wall gives every thread the whole time, by perf_event and without ptrace" {
     need_user_perf_event
     build_sample waits
-    as_user ./refuse ptrace collect --wall ./waits 1.5 2>said | fold -q >out
+    refusing ptrace collect --wall ./waits 1.5 2>said | fold -q >out
     run ! grep collect: said
     check_wall_clock
 }
@@ -90,7 +90,7 @@ check_contention() {
 
 @test "--off-cpu needs neither perf_event nor ptrace, and keeps only the waiting" {
     build_sample waits
-    as_user ./refuse perf_event_open,ptrace collect --off-cpu ./waits 1.5 2>said | fold -q >out
+    refusing perf_event_open,ptrace collect --off-cpu ./waits 1.5 2>said | fold -q >out
     grep -q 'without exact times' said
     [[ $(header out .event) == off-cpu ]]
     check_waits 1.5
@@ -183,11 +183,28 @@ check_contention() {
     done
 }
 
+@test "--delay and --rotate cut a long wait at the right places" {
+    need_attach
+    build_sample waits
+    start_sample ./waits 60
+    local mode
+    for mode in "--wall --engine ptrace" --wall --off-cpu; do
+        rm -f part*
+        # shellcheck disable=SC2086
+        collect -q $mode -p "$TARGET" --delay 0.5 -d 1.2 --rotate 0.6 -o part
+        fold -q part* >out
+        near "$(seconds_in out ';in_read;')" 1.2 0.2
+        set -- part*
+        fold -q "$2" >out
+        near "$(seconds_in out ';in_read;.*\[wait: read\] ')" 0.6 0.4
+    done
+}
+
 @test "options that do not fit are refused" {
     run -2 collect -n 5 -o /dev/null true
     [[ $output == *"go with --wall"* ]]
     run -2 collect --wall --interval 1 -F 10 -o /dev/null true
     run -2 collect --wall --engine timer -o /dev/null true
-    run -125 as_user ./refuse perf_event_open,ptrace collect --wall -o /dev/null true
+    run -125 refusing perf_event_open,ptrace collect --wall -o /dev/null true
     [[ $output == *"--off-cpu needs neither"* ]]
 }
