@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "collect/ptrace/stopper.h"
-#include "collect/threads/access.h"
 #include "collect/threads/pace.h"
+#include "collect/threads/permission.h"
 
 /* One stack does not vouch for more time than this many periods, or milliseconds if that is more. */
 #define MOST_PERIODS_PER_SAMPLE 100
@@ -157,7 +157,7 @@ static void on_tick(void *context)
     for (size_t i = 0; i < profile->census.threads.count; i++) {
         struct thread *thread = profile->census.threads.items[i];
         if (!thread->process->before_exec && !thread->asked_to_stop && !look(profile, thread))
-            access_note_failure(&profile->census, thread, errno);
+            permission_note_failure(&profile->census, thread, errno);
     }
 }
 
@@ -194,7 +194,7 @@ static enum start_result prepare(void *state, struct run *run, struct error *err
 
 static enum start_result attach(void *state, struct run *run, struct error *error)
 {
-    if (!access_check(run->target, true, error))
+    if (!permission_check(run->target, true, error))
         return START_REFUSED;
     struct cpu_profile *profile = state;
     uint64_t frequency = run->sampling->frequency ? run->sampling->frequency : SAMPLING_DEFAULT_FREQUENCY;

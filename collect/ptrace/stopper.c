@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "collect/ptrace/tracer.h"
-#include "collect/threads/access.h"
+#include "collect/threads/permission.h"
 
 /* After a stop that cut a transfer short. The time is not lost: it goes to the next sample. */
 #define RESPITE_NS (20 * NS_PER_MS)
@@ -69,7 +69,7 @@ static void on_done(void *context, pid_t tid, bool was_cut)
         thread->spared_until = loop_now() + RESPITE_NS;
     if (foreign) {
         thread->spared_until = loop_now() + NS_PER_SECOND;
-        access_warn(stopper->census, thread, "it is a 32-bit program");
+        permission_warn(stopper->census, thread, "it is a 32-bit program");
     }
     if (!taken)
         return;
@@ -96,7 +96,7 @@ void stopper_request(struct stopper *stopper, struct thread *thread)
         return;
     thread->asked_to_stop = false;
     if (errno != EBUSY)
-        access_note_failure(stopper->census, thread, errno);
+        permission_note_failure(stopper->census, thread, errno);
 }
 
 void stopper_serve(struct stopper *stopper)

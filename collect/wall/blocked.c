@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "collect/threads/access.h"
+#include "collect/threads/permission.h"
 #include "collect/wall/reason.h"
 
 #define ATTEMPTS 3
@@ -48,7 +48,7 @@ enum sighting blocked_look(struct census *census, struct thread *thread, const s
         bool resumed = reason_call_is_resumed(call.number) && interrupted_call != NO_CALL;
         wait->reason = reason_of_call(resumed ? interrupted_call : call.number, wait->stat.state);
         if (is_32_bit(task, &call)) {
-            access_warn(census, thread, "it is a 32-bit program");
+            permission_warn(census, thread, "it is a 32-bit program");
             stack_clear(&wait->stack);
             wait->reason = REASON_OTHER;
         }

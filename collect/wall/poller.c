@@ -5,8 +5,8 @@
 
 #include "collect/perf/sampler.h"
 #include "collect/ptrace/stopper.h"
-#include "collect/threads/access.h"
 #include "collect/threads/pace.h"
+#include "collect/threads/permission.h"
 #include "collect/wall/blocked.h"
 #include "collect/wall/reason.h"
 #include "formats/model/facts.h"
@@ -292,7 +292,7 @@ static void look(struct poller *poller, struct thread *thread, uint64_t tick_ns)
         account->ended = true;
         break;
     case SEEN_NOTHING:
-        access_note_failure(&poller->census, thread, errno);
+        permission_note_failure(&poller->census, thread, errno);
         if (!thread->gone && thread->process->denied)
             pay(poller, thread, NULL, &(struct stack_charge){tick_ns, 1, NULL}, loop_now());
         break;
@@ -353,7 +353,7 @@ static enum start_result start_perf(struct poller *poller, struct error *error)
 enum start_result poller_create(struct run *run, const struct poller_options *options, struct poller **created,
                                 struct error *error)
 {
-    if (!access_check(run->target, options->source == RUNNING_BY_PTRACE, error))
+    if (!permission_check(run->target, options->source == RUNNING_BY_PTRACE, error))
         return START_REFUSED;
     struct poller *poller = memory_alloc(1, sizeof *poller);
     *poller = (struct poller){.run = run, .options = *options, .paused = run->paused};

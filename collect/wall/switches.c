@@ -5,7 +5,7 @@
 
 #include "collect/perf/sampler.h"
 #include "collect/procfs.h"
-#include "collect/threads/access.h"
+#include "collect/threads/permission.h"
 #include "collect/wall/blocked.h"
 #include "collect/wall/reason.h"
 #include "formats/model/facts.h"
@@ -105,7 +105,7 @@ static void survey(struct switches *switches)
                                      ? SEEN_RUNNING
                                      : blocked_look(&switches->census, thread, &switches->event, NO_CALL, &wait);
         if (sighting == SEEN_NOTHING)
-            access_note_failure(&switches->census, thread, errno);
+            permission_note_failure(&switches->census, thread, errno);
         if (sighting == SEEN_BLOCKED)
             add_wait(switches, (struct open_wait){.origin = origin, .stack = wait.stack, .reason = wait.reason});
         else
@@ -266,7 +266,7 @@ enum start_result switches_create(struct run *run, const char *event_name, struc
     struct switches *switches = memory_alloc(1, sizeof *switches);
     *switches = (struct switches){.run = run, .paused = run->paused, .part_time = loop_now()};
     enum start_result result = START_REFUSED;
-    if (access_check(run->target, false, error) && load_reasons(switches, error))
+    if (permission_check(run->target, false, error) && load_reasons(switches, error))
         result = start_sampler(switches, event_name, error);
     if (result != START_DONE) {
         switches_destroy(switches);

@@ -1,4 +1,4 @@
-#include "collect/threads/access.h"
+#include "collect/threads/permission.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -42,7 +42,7 @@ static bool is_open(struct task *task, bool by_ptrace, struct error *error)
     return by_ptrace || error_system(error, errno, "cannot read /proc/%d/syscall", task->pid);
 }
 
-bool access_check(const struct target *target, bool by_ptrace, struct error *error)
+bool permission_check(const struct target *target, bool by_ptrace, struct error *error)
 {
     /* No thread has the id 0, so only a filter gives another answer than ESRCH. */
     if (by_ptrace && ptrace(PTRACE_INTERRUPT, 0, NULL, NULL) != 0 && errno != ESRCH)
@@ -57,7 +57,7 @@ bool access_check(const struct target *target, bool by_ptrace, struct error *err
     return true;
 }
 
-void access_warn(struct census *census, struct thread *thread, const char *cause)
+void permission_warn(struct census *census, struct thread *thread, const char *cause)
 {
     struct task_stat stat;
     if (thread->process->denied || !task_read_stat(&thread->task, &stat))
@@ -71,7 +71,7 @@ static bool is_denial(int errno_value)
     return errno_value == EPERM || errno_value == EACCES;
 }
 
-void access_note_failure(struct census *census, struct thread *thread, int errno_value)
+void permission_note_failure(struct census *census, struct thread *thread, int errno_value)
 {
     struct task_call call;
     struct task_stat stat;
@@ -90,5 +90,5 @@ void access_note_failure(struct census *census, struct thread *thread, int errno
         (void)error_set(&error, "process %d is tracing it", status.tracer);
     else
         explain_denial(&thread->task, &error);
-    access_warn(census, thread, error.message);
+    permission_warn(census, thread, error.message);
 }

@@ -5,8 +5,8 @@
 
 /* False, with the cause and the remedy as a short clause, unless each process of the target is open to collect. With
  * `by_ptrace`, the ptrace call must work too. */
-bool access_check(const struct target *target, bool by_ptrace, struct error *error);
+bool permission_check(const struct target *target, bool by_ptrace, struct error *error);
 /* After a failed reading or stop: marks the thread as gone, or warns once that its process cannot be sampled. */
-void access_note_failure(struct census *census, struct thread *thread, int errno_value);
+void permission_note_failure(struct census *census, struct thread *thread, int errno_value);
 /* Warns once for the thread's process. */
-void access_warn(struct census *census, struct thread *thread, const char *cause);
+void permission_warn(struct census *census, struct thread *thread, const char *cause);
