@@ -84,6 +84,8 @@ static void sum_functions(struct evidence *evidence, const struct profile *profi
 
 void evidence_complete(struct evidence *evidence, const struct profile *profile)
 {
+    evidence->function_family.risk = evidence->risk;
+    evidence->stack_family.risk = NOISE_FRAME_RISK;
     sum_stacks(evidence, profile);
     sum_functions(evidence, profile);
     evidence->noise.drift = evidence->assumed_drift;
@@ -108,7 +110,7 @@ double evidence_risk(const struct evidence *evidence, struct family family, cons
     double size = size_of(evidence, amounts);
     if (!family.count || is_everything(evidence, size))
         return evidence->risk * TOTAL_PART;
-    return evidence->risk * (1 - TOTAL_PART) * (fmin(1, size / family.amount) + 1 / (double)family.count) / 2;
+    return family.risk * (1 - TOTAL_PART) * (fmin(1, size / family.amount) + 1 / (double)family.count) / 2;
 }
 
 struct change evidence_judge(const struct evidence *evidence, const double *amounts)

@@ -6,6 +6,7 @@
 
 /* The distinct things of one kind that are compared. */
 struct family {
+    double risk;
     double amount; /* their sum, over both sides */
     size_t count;
 };

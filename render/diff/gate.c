@@ -219,6 +219,7 @@ void gate_judge_comparison(const struct gate *gate, const struct comparison *com
     const struct noise *noise = &comparison->evidence->noise;
     verdict->compared = true;
     verdict->of_shares = comparison->normalized;
+    verdict->drift_assumed = !noise_is_measured(noise) && !noise->ignored;
     verdict->has_limit = gate_needs_baseline(gate);
     verdict->facts = comparison->profile->facts;
     verdict->total = comparison_of_stack(comparison, ROOT_STACK, MEASURE_TOTAL);

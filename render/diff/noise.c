@@ -107,7 +107,10 @@ struct change noise_judge(const struct noise *noise, const double *amounts, doub
         wander =
             fmax(wander, square(student_from_normal(z, freedom_of(noise) + POOLED_DRIFT_FREEDOM)) * excess(summary));
     double margin = sqrt(square(z) * summary.sampling + wander);
-    double shift = noise->shift * summary.before * summary.rest, difference = summary.after - summary.before;
+    double difference = summary.after - summary.before;
+    /* The median shift of the rest of the profile, supposing that this thing grew most, or shrank most. */
+    size_t step = (size_t)lround(summary.rest * NOISE_SHIFT_STEPS / 2);
+    double exposed = summary.before * summary.rest;
     if (fabs(difference) <= ROUNDING * summary.before) {
         summary.after = summary.before;
         difference = 0;
@@ -115,8 +118,8 @@ struct change noise_judge(const struct noise *noise, const double *amounts, doub
     struct change change = {
         .before = summary.before,
         .after = summary.after,
-        .low = difference - margin - fmax(0, shift),
-        .high = difference + margin - fmin(0, shift),
+        .low = difference - margin - exposed * fmax(0, noise->shifts[step]),
+        .high = difference + margin - exposed * fmin(0, noise->shifts[NOISE_SHIFT_STEPS - step]),
     };
     change.beyond_noise = noise->ignored ? difference != 0 : change.low > 0 || change.high < 0;
     return change;
@@ -155,24 +158,24 @@ static int compare_votes(const void *a, const void *b)
                                          : COMPARE(first->weight, second->weight);
 }
 
-/* Empties the list. */
-static double take_median(struct votes *votes)
+/* Fills `steps` + 1 evenly spaced quantiles, and empties the list. Leaves them alone if there is no vote. */
+static void take_quantiles(struct votes *votes, double *quantiles, size_t steps)
 {
     memory_sort(votes->items, votes->count, sizeof votes->items[0], compare_votes);
-    double left = 0, median = 0;
+    double all = 0, below = 0;
     for (size_t i = 0; i < votes->count; i++)
-        left += votes->items[i].weight / 2;
-    for (size_t i = 0; i < votes->count && left > 0; i++) {
-        left -= votes->items[i].weight;
-        median = votes->items[i].value;
+        all += votes->items[i].weight;
+    for (size_t i = 0, step = 0; i < votes->count; i++) {
+        below += votes->items[i].weight;
+        for (; step <= steps && (below >= all * (double)step / (double)steps || i + 1 == votes->count); step++)
+            quantiles[step] = votes->items[i].value;
     }
     free(votes->items);
     *votes = (struct votes){0};
-    return median;
 }
 
-/* Both estimates are medians, weighted by precision, so that neither a function that really changed nor an erratic one
- * speaks for the rest. */
+/* Both estimates are medians, so that neither a function that really changed nor an erratic one speaks for the rest.
+ * The drift's is weighted by precision, and the shift's by amount. */
 void noise_calibrate(struct noise *noise, const double *amounts, size_t function_count)
 {
     const double typical_drift = 0.05;
@@ -188,13 +191,16 @@ void noise_calibrate(struct noise *noise, const double *amounts, size_t function
         double drift_squared = (summary.observed / median_ratio - summary.sampling) / summary.drift;
         double shift = 2 * (summary.after - summary.before) / (summary.after + summary.before);
         ARRAY_PUSH(&drifts, (struct vote){drift_squared, square(precision)});
-        ARRAY_PUSH(&shifts, (struct vote){shift, precision});
+        ARRAY_PUSH(&shifts, (struct vote){shift, summary.before + summary.after});
     }
-    double measured = fmax(0, take_median(&drifts));
+    double least_median_most[3] = {0};
+    take_quantiles(&drifts, least_median_most, 2);
+    double measured = fmax(0, least_median_most[1]);
     noise->drift =
         sqrt((ASSUMED_DRIFT_FREEDOM * square(noise->drift) + freedom * measured) / (ASSUMED_DRIFT_FREEDOM + freedom));
     double largest =
         LARGEST_SHIFT * noise->drift * sqrt(1 / (double)noise->runs[SIDE_BEFORE] + 1 / (double)noise->runs[SIDE_AFTER]);
-    double shift = fmax(-largest, fmin(largest, take_median(&shifts)));
-    noise->shift = noise->of_shares ? 0 : shift;
+    take_quantiles(&shifts, noise->shifts, NOISE_SHIFT_STEPS);
+    for (size_t step = 0; step <= NOISE_SHIFT_STEPS; step++)
+        noise->shifts[step] = noise->of_shares ? 0 : fmax(-largest, fmin(largest, noise->shifts[step]));
 }

@@ -6,17 +6,22 @@
 
 #include "render/diff/comparison.h"
 
-/* The chance that anything at all is called a change where nothing has changed. */
+/* Where nothing has changed: the chance that the total or any function is said to have, and that any frame of a picture
+ * is coloured. A stray colour costs less than a failed build. */
 #define NOISE_RISK 0.01
+#define NOISE_FRAME_RISK 0.05
+
+#define NOISE_SHIFT_STEPS 128
 
 struct noise {
     size_t runs[SIDES];
     double sample_amount[SIDES]; /* of one sample */
     double total[SIDES];         /* the mean of the runs' totals */
     double drift;                /* the standard deviation of an amount between runs, as a fraction of it */
-    double shift;                /* by what fraction the typical function differs, as far as drift can explain it */
     bool of_shares;              /* every run was scaled to the same total */
     bool ignored;
+    /* By what fraction the functions differ, as far as drift can explain it: evenly spaced quantiles, by amount. */
+    double shifts[NOISE_SHIFT_STEPS + 1];
 };
 
 static inline size_t noise_run_count(const struct noise *noise)
@@ -29,7 +34,8 @@ static inline bool noise_is_measured(const struct noise *noise)
     return noise_run_count(noise) > 2;
 }
 
-/* Sets `shift`, and refines the assumed `drift` where there are several runs, from the own amounts of all functions. */
+/* Sets `shifts`, and refines the assumed `drift` where there are several runs, from the own amounts of all functions.
+ */
 void noise_calibrate(struct noise *noise, const double *amounts, size_t function_count);
 double noise_mean(const struct noise *noise, const double *amounts, enum side side);
 /* `risk` is this comparison's part of the chance of a false alarm. */

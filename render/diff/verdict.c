@@ -50,6 +50,8 @@ static void add_finding(struct buffer *out, const struct verdict *verdict, const
                       finding->function ? " of the total" : "", 100 * change.low / base, 100 * change.high / base);
     if (finding->most_in)
         buffer_format(out, ", spread widely and most in %s", finding->most_in);
+    if (finding->most_in && verdict->drift_assumed)
+        buffer_add(out, SPAN(" (a change in the machine's load looks the same; several runs a side tell them apart)"));
 }
 
 static void add_findings(struct buffer *out, const struct verdict *verdict)
@@ -97,7 +99,7 @@ static void add_stillness(struct buffer *out, const struct verdict *verdict)
 {
     struct change total = verdict->total;
     if (verdict->has_limit)
-        buffer_format(out, "nothing grew by more than %g%% of the total", verdict->resolution);
+        buffer_format(out, "no growth of over %g%% of the total was seen", verdict->resolution);
     else
         buffer_add(out, SPAN("nothing differs by more than noise"));
     if (total.before > 0 && !verdict->of_shares)

@@ -38,6 +38,7 @@ struct verdict {
     bool compared;  /* there was a baseline, so the next fields are set */
     bool has_limit; /* --fail-over was given */
     bool of_shares;
+    bool drift_assumed; /* one run a side, and noise is heeded */
     /* Percentages of the baseline's total: the growth that counts, and that which must be within sight. */
     double limit, resolution;
     struct change total;

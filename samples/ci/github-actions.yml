@@ -25,11 +25,8 @@ jobs:
           make -C flamepipe -j"$(nproc)"
       - name: Build both versions
         run: make -C base && make
-      - name: Measure the base
-        working-directory: base
-        run: PATH=$GITHUB_WORKSPACE/flamepipe/build/bin:$PATH PROFILES=../baseline GITHUB_STEP_SUMMARY='' ../ci/profile-gate.sh ../ci/benchmarks.txt --quiet
-      - name: Measure the change and compare
-        run: PATH=$GITHUB_WORKSPACE/flamepipe/build/bin:$PATH ci/profile-gate.sh ci/benchmarks.txt
+      - name: Measure and compare
+        run: PATH=$PWD/flamepipe/build/bin:$PATH BASE_TREE=base ci/profile-gate.sh ci/benchmarks.txt
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -16,9 +16,7 @@ profile:
     - git worktree add --force --detach base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
     - make -C base
     - make
-    - export PATH=/opt/flamepipe/build/bin:$PATH
-    - (cd base && PROFILES=../baseline ../ci/profile-gate.sh ../ci/benchmarks.txt --quiet)
-    - ci/profile-gate.sh ci/benchmarks.txt
+    - PATH=/opt/flamepipe/build/bin:$PATH BASE_TREE=base ci/profile-gate.sh ci/benchmarks.txt
   artifacts:
     when: always
     expose_as: Profile report

@@ -47,10 +47,24 @@ measure() {
         "of \([.[].functions[]] | length) functions coloured, against " +
         "\([.[].functions[].total | select(.change != 0)] | length) with --noise off"' "$name"-pair-*.json
     rm "$name"-pair-*.json
+    groups_of_five "$name"
     echo "  planted in $culprit: named in $named of ${#after[@]} single pairs; with ${#after[@]} runs a side:"
     names "$culprit" "${before[@]}" "${after[@]}" || failed=1
     jq -r '"    \(.verdict): \(.gate.reason)"' verdict.json
     ((alarms == 0)) || failed=1
+}
+
+# The same runs again, taken alternately as five before and five after.
+groups_of_five() {
+    local first i alarms=0 groups=0 sides
+    for ((first = 0; first + 10 <= 2 * pairs; first += 10, groups++)); do
+        sides=()
+        for ((i = first; i < first + 10; i += 2)); do
+            sides+=(--diff "$1-$i.folded" "$1-$((i + 1)).folded")
+        done
+        render -q "${sides[@]}" --fail-over 1 -o verdict.json || alarms=$((alarms + 1))
+    done
+    echo "  $groups identical comparisons of 5 runs a side: $alarms alarms"
 }
 
 # names FUNCTION RENDER_ARGUMENT...: whether the gate fails and names the function, or its callee.

@@ -88,7 +88,7 @@ statuses() {
     xmllint --noout site/junit.xml
 }
 
-@test "the CI script keeps a baseline, and then gates against it" {
+@test "the CI script keeps a baseline, gates against it, and measures one itself" {
     skip_if_sanitized
     need_perf_event
     rm -r base now
@@ -98,10 +98,16 @@ statuses() {
     "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
     [ "$(statuses profile-report)" = orders=new ]
     mv profiles baseline
+    mkdir old
+    mv orders old/
     build_sample orders cc -DBUCKETS=32
     run -3 "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
     jq -e '.profiles[0] | .runs_before == 3 and .gate.findings[0].function == "find_customer"' profile-report/summary.json
     grep find_customer step.md
+    rm -r baseline
+    printf '%s\n' '# a comment' 'added test ! -d ../old && ./orders 3' >>benchmarks.txt
+    run -3 env BASE_TREE=old "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
+    [ "$(statuses profile-report)" = "added=new orders=regressed" ]
     echo 'broken false' >benchmarks.txt
     run -1 "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
 }

@@ -155,7 +155,7 @@ static void identical_pairs_raise_no_alarm(void **unused)
         for (size_t runs = 1; runs <= 5; runs += 4) {
             struct rates rates = measure(drifts[drift].title, world_of(runs, drift, NOWHERE));
             assert_true(rates.alarms <= 2);
-            assert_true(rates.coloured <= 2);
+            assert_true(rates.coloured <= 5);
         }
     }
 }
@@ -201,6 +201,31 @@ static void harder_worlds_raise_no_alarm_either(void **unused)
         assert_true(measure(cases[i].title, cases[i].world).alarms <= 2);
 }
 
+static void a_parent_that_grows_from_32_to_40_percent_is_coloured(void **unused)
+{
+    (void)unused;
+    static const uint64_t weights[SIDES][3] = {{480, 480, 2040}, {600, 600, 1800}};
+    struct profile *profiles[SIDES];
+    for (enum side side = 0; side < SIDES; side++) {
+        struct profile *profile = profiles[side] = profile_create();
+        stack_id parent = profile_add_stack(profile, ROOT_STACK, numbered(profile, "parent", 0));
+        for (int i = 0; i < 3; i++)
+            profile_add_weight(profile,
+                               profile_add_stack(profile, i < 2 ? parent : ROOT_STACK, numbered(profile, "f", i)),
+                               weights[side][i], 0);
+    }
+    struct error error;
+    struct comparison *comparison = comparison_create(&(struct comparison_runs){profiles, (double[]){1, 1}, {1, 1}, 1},
+                                                      comparison_group.defaults, &error);
+    assert_non_null(comparison);
+    struct change change = comparison_of_stack(comparison, 1, MEASURE_TOTAL);
+    assert_true(change.before == 960 && change.after == 1200 && change.beyond_noise);
+    assert_false(comparison_of_stack(comparison, 1, MEASURE_SELF).beyond_noise);
+    comparison_destroy(comparison);
+    profile_destroy(profiles[SIDE_BEFORE]);
+    profile_destroy(profiles[SIDE_AFTER]);
+}
+
 /* Against printed tables. */
 static void bounds_match_the_distributions(void **unused)
 {
@@ -218,6 +243,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_match_the_distributions),
+        cmocka_unit_test(a_parent_that_grows_from_32_to_40_percent_is_coloured),
         cmocka_unit_test(identical_pairs_raise_no_alarm),
         cmocka_unit_test(a_growth_of_eight_percent_is_named),
         cmocka_unit_test(several_runs_find_a_growth_in_the_largest_function),
