@@ -47,11 +47,21 @@ measure() {
         "of \([.[].functions[]] | length) functions coloured, against " +
         "\([.[].functions[].total | select(.change != 0)] | length) with --noise off"' "$name"-pair-*.json
     rm "$name"-pair-*.json
+    count_colours "$name"
     groups_of_five "$name"
     echo "  planted in $culprit: named in $named of ${#after[@]} single pairs; with ${#after[@]} runs a side:"
     names "$culprit" "${before[@]}" "${after[@]}" || failed=1
     jq -r '"    \(.verdict): \(.gate.reason)"' verdict.json
     ((alarms == 0)) || failed=1
+}
+
+# Each frame's tooltip has a line that says how it changed.
+count_colours() {
+    local i
+    for ((i = 0; i < pairs; i++)); do
+        render -q --diff "$1-$((2 * i)).folded" "$1-$((2 * i + 1)).folded"
+    done | awk '/^before .*, change / { frames++; if (!/within noise|, change \+?0 /) coloured++ }
+        END { printf "  %d of %d frames coloured in their pictures\n", coloured, frames }'
 }
 
 # The same runs again, taken alternately as five before and five after.

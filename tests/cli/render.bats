@@ -78,7 +78,7 @@ stacks() {
 
 @test "several inputs are added, whatever their format, unless their units differ" {
     render -q in.folded -o in.pb.gz
-    render --to folded in.folded in.pb.gz - <in.folded >sum.folded
+    gzip -c in.folded | render --to folded in.folded in.pb.gz - >sum.folded
     [ "$(total sum.folded)" = 300000000 ]
     [ "$(header sum.folded .samples)" = 300 ]
     sed 's/nanoseconds/bytes/' in.folded >bytes.folded
