@@ -162,7 +162,7 @@ repeat() {
 @test "xctrace: by command, thread, state and time" {
     local file=$FILES/time-profile.xml
     [[ $(stacks --comm helper "$file") == 'helper;[unknown] 1000000' ]]
-    [[ $(stacks --tid --state blocked "$file") == 'My_App-7/12;main;[App] 500000' ]]
+    [[ $(stacks --tid --state blocked "$file") == 'My_App-7/12;main;[App+0xf80] 500000' ]]
     [[ $(stacks --time 0.5,1.5 "$file" | total -) == 1500000 ]]
     sed 's/time-profile/os-signpost/' "$file" | refused 'export one with --xpath'
 }
