@@ -3,6 +3,7 @@
 #include "fold/replay/replay.h"
 #include "fold/summary.h"
 #include "fold/symbols/resolve.h"
+#include "formats/folded/header.h"
 #include "formats/folded/writer.h"
 #include "formats/model/transform.h"
 
@@ -30,6 +31,8 @@ static void shape(struct profile **profile, unsigned traits, const struct fold_f
         profile_weigh_by_samples(profile);
     if (output->header)
         (*profile)->facts.has_header = true;
+    if (!(*profile)->facts.has_header && !folded)
+        folded_header_forget_modules(profile);
 }
 
 static bool write_profile(struct gathering *gathering, struct profile *profile, struct error *error)

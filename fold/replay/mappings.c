@@ -115,7 +115,7 @@ static struct binary *jit_of(struct mapper *mapper, uint32_t pid)
                                        .uid = recording->has_uid ? recording->uid : geteuid()};
     bool is_new;
     struct binary *binary = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);
-    if (!is_new || mapper->profile_time)
+    if (!is_new || mapper->profile_time || mapper->options->search.symfs)
         return binary;
     /* A live process says who it runs as, and where it has its /tmp. */
     struct stat status;

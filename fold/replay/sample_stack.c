@@ -70,7 +70,8 @@ static enum stack_ending add_user_frames(struct stack_builder *builder, const st
     }
     bool has_calls = sample->branches.size && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
     bool has_chain = has_calls || input->chain.size;
-    if (input->chain.size == 0 && !sample->in_kernel)
+    /* A labelled sample without an address is only its label. */
+    if (input->chain.size == 0 && !sample->in_kernel && (sample->ip || !sample->event->labelled))
         input->chain = (struct span){(const char *)&sample->ip, WORD};
     if (has_calls) {
         input->chain = chain_of_branches(builder, sample, input->chain);

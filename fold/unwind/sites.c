@@ -24,6 +24,7 @@ static const struct {
     {"_start", ROLE_ROOT},
     {"_dl_start_user", ROLE_ROOT},
     {"thread_start", ROLE_ROOT},
+{"clone", ROLE_STARTS_THREAD},{"clone3", ROLE_STARTS_THREAD},{"__clone", ROLE_STARTS_THREAD},{"__clone3", ROLE_STARTS_THREAD},
     {"__start_context", ROLE_ROOT},
     {"make_fcontext", ROLE_ROOT},
     {"runtime.goexit", ROLE_ROOT},

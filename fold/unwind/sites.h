@@ -12,7 +12,8 @@ enum site_role {
     ROLE_PLAIN,
     ROLE_ROOT,           /* no stack goes on from here */
     ROLE_NEAR_ROOT,      /* main and the like: only the C library's start-up code is below */
-    ROLE_SWITCHES_STACK, /* its caller is on another stack */
+    ROLE_STARTS_THREAD, /* clone: the root in a new thread, and a plain call in its parent */
+ ROLE_SWITCHES_STACK, /* its caller is on another stack */
     ROLE_INTERRUPTS,     /* a signal handler made it look called, from an instruction that has not run yet */
     ROLE_ENDS_PROGRAM,   /* kernel code of exit or exec, where the thread has no user stack left */
 };

@@ -31,7 +31,7 @@ static enum stack_ending judge_chain(const struct unwind_input *input, const str
     /* Frame pointers end in the C library's start-up code, which may have no name, one frame below main. */
     for (size_t back = 1; back <= 2 && back <= frames->count - first; back++) {
         enum site_role role = sites_role(input->sites, frames->items[frames->count - back]);
-        if (role == ROLE_ROOT || role == ROLE_NEAR_ROOT)
+        if (role == ROLE_ROOT || role == ROLE_NEAR_ROOT || role == ROLE_STARTS_THREAD)
             return ENDING_ROOT;
     }
     const struct binary *last = frames->count > first ? frames->items[frames->count - 1]->binary : NULL;
@@ -129,8 +129,8 @@ static inline struct site *caller_site(const struct unwind_input *input, uint64_
 
 static enum stack_ending ending_of(const struct unwind_input *input, enum step_result result, const struct site *site)
 {
-    if (result == STEP_AT_ROOT)
-        return ENDING_ROOT;
+    if (result == STEP_AT_ROOT || site->role == ROLE_STARTS_THREAD)
+ return ENDING_ROOT;
     if (site->role == ROLE_SWITCHES_STACK)
         return ENDING_OTHER_STACK;
     if (input->stack.bytes.size == 0)

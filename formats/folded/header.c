@@ -182,3 +182,27 @@ void folded_header_link_modules(struct profile **profile)
         profile_destroy(from);
     }
 }
+
+static void map_bare(void *unused, struct profile *into, const struct profile *from, frame_id id, struct frame_list *out)
+{
+    (void)unused;
+    struct frame frame = *profile_frame(from, id);
+    struct span name = span_basename(profile_string(from, profile_module(from, frame.module)->path));
+    frame.name = profile_add_string(into, profile_string(from, frame.name));
+    frame.file = profile_add_string(into, profile_string(from, frame.file));
+    frame.module = profile_add_module(into, name, SPAN(""));
+    ARRAY_PUSH(out, profile_add_frame(into, &frame));
+}
+
+void folded_header_forget_modules(struct profile **profile)
+{
+    struct profile *from = *profile;
+    if (profile_module_count(from) == 1)
+        return;
+    *profile = profile_create();
+    (*profile)->facts = from->facts;
+    stack_id *targets = profile_import_stacks(*profile, from, map_bare, NULL);
+    profile_import_weights(*profile, from, targets);
+    free(targets);
+    profile_destroy(from);
+}

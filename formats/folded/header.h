@@ -14,3 +14,5 @@ bool folded_header_parse(struct profile *profile, struct span line, struct error
 /* Once all is read: gives frames that name a module by its last part the module that a header lists for it, where only
  * one fits. format_read calls this. */
 void folded_header_link_modules(struct profile **profile);
+/* For a profile that gets no header: keeps of each module only what frames spell, as writing and reading it would. */
+void folded_header_forget_modules(struct profile **profile);

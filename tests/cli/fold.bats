@@ -15,7 +15,7 @@ setup() {
 }
 
 @test "folding is associative, over formats and flags" {
-    printf 'tiny 7 1.0: 5 cpu-clock:\n\t400100 heavy (/opt/tiny/tiny)\n\n' >b.txt
+    printf 'tiny     7     1.000000: 5 cpu-clock:\n\t400100 heavy (/opt/tiny/tiny)\n\n' >b.txt
     for flags in '' --header --lines --instructions --samples --no-inline --plain; do
         # shellcheck disable=SC2206
         options=(-q --symfs . $flags)
@@ -59,7 +59,7 @@ setup() {
 @test "--inline looks frames up in the binaries that perf script text names" {
     heavy=$(printf %x "$((0x$(nm tiny | sed -n 's/ t heavy//p') + 12))")
     for address in "$heavy" "${heavy#400}"; do
-        printf 'tiny 7 1.0: cpu-clock:\n\t%s heavy+0xc (%s)\n\n' "$address" "$PWD/tiny" >in.txt
+        printf 'tiny     7     1.000000: cpu-clock:\n\t%s heavy+0xc (%s)\n\n' "$address" "$PWD/tiny" >in.txt
         [[ $(fold in.txt) == 'tiny;heavy 1' && $(fold --inline in.txt) == 'tiny;heavy;count 1' ]]
         [[ $(fold --inline --context in.txt) == tiny\;heavy:tiny.c:13\;count:tiny.c:[78]\ 1 ]]
     done

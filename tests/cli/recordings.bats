@@ -49,7 +49,7 @@ agrees_with_perf() {
 }
 
 @test "perf.data with stack copies, as a file, through a pipe and compressed" {
-    perf_record -e cpu-clock --call-graph dwarf,16384 -o perf.data
+    perf_record -e cpu-clock --call-graph dwarf,32768 -o perf.data
     agrees_with_perf perf.data
     between "$(share ours.folded '^split;_start;.*;main;descend;')" 24 36
     between "$(header ours.folded '100 * .whole / .samples')" 98 100

@@ -1,0 +1,96 @@
+#include "tests/unit/seeded.h"
+
+#include <dwarf.h>
+
+#include "fold/arch/code.h"
+#include "fold/unwind/address_space.h"
+#include "fold/unwind/expression.h"
+
+static void later_mappings_replace_what_they_overlap(void **state)
+{
+    (void)state;
+    enum { SIZE = 200 };
+    struct binary binaries[3];
+    for (uint64_t round = 1; round <= 100; round++) {
+        struct {
+            struct binary *binary;
+            uint64_t offset;
+        } truth[SIZE] = {0};
+        CLEANUP(address_space_deinit) struct address_space space = {0};
+        for (uint64_t seed = round, version = 1; version <= 20; version++) {
+            uint64_t start = seeded_below(&seed, SIZE - 40), end = start + seeded_below(&seed, 40);
+            struct mapping mapping = {start, end, start + seeded_below(&seed, 2), &binaries[seeded_below(&seed, 3)]};
+            address_space_map(&space, mapping, version);
+            for (uint64_t address = start; address < end; address++) {
+                truth[address].binary = mapping.binary;
+                truth[address].offset = mapping.offset + address - start;
+            }
+        }
+        for (uint64_t address = 0; address < SIZE; address++) {
+            const struct mapping *found = address_space_find(&space, address);
+            assert_ptr_equal(found ? found->binary : NULL, truth[address].binary);
+            assert_int_equal(found ? found->offset + address - found->start : 0, truth[address].offset);
+        }
+    }
+}
+
+static void symbols_prefer_public_names_and_do_not_reach_past_their_size(void **state)
+{
+    (void)state;
+    static const struct symbol symbols[] = {
+        {0x500000, 0x1000, "open_ended", 0, true}, {0x100, 0x80, "__libc_malloc", 0, false}, {0x100, 0x80, "malloc", 0, false},
+        {0x100, 0x80, "m", 1, false}, {0x110, 0x1000, "label", 0, true}, {0x120, 0x10, "nested", 0, false}, {0x500010, 4, "last", 0, false},
+    };
+    CLEANUP(symbol_table_deinit) struct symbol_table table = {0};
+    for (size_t i = 0; i < COUNT_OF(symbols); i++)
+        ARRAY_PUSH(&table.symbols, symbols[i]);
+    symbol_table_sort(&table);
+    assert_string_equal(symbol_table_find(&table, 0x115)->name, "malloc");
+    assert_string_equal(symbol_table_find(&table, 0x120)->name, "nested");
+    assert_string_equal(symbol_table_find(&table, 0x17f)->name, "malloc");
+    assert_string_equal(symbol_table_find(&table, 0x50000f)->name, "open_ended");
+    assert_null(symbol_table_find(&table, 0x180));
+    assert_null(symbol_table_find(&table, 0x500014));
+}
+
+/* A stub has pushed one more word from its twelfth byte on. */
+static void the_expression_of_a_plt_stub(void **state)
+{
+    (void)state;
+    static const Dwarf_Op ops[] = {{.atom = DW_OP_breg7, .number = 8}, {.atom = DW_OP_breg16}, {.atom = DW_OP_lit15}, {.atom = DW_OP_and}, {.atom = DW_OP_lit11}, {.atom = DW_OP_ge}, {.atom = DW_OP_lit3}, {.atom = DW_OP_shl}, {.atom = DW_OP_plus}};
+    for (uint64_t pc = 0x1000; pc < 0x1010; pc++) {
+        struct registers registers = {0};
+        struct expression_inputs inputs = {.arch = &arch_x86_64, .registers = &registers};
+        uint64_t cfa;
+        bool is_value;
+        registers_set(&registers, SLOT_PC, pc);
+        assert_int_equal(expression_evaluate((struct expression){ops, COUNT_OF(ops)}, &inputs, &cfa, &is_value), STEP_UNKNOWN_REGISTER);
+        registers_set(&registers, SLOT_SP, 800);
+        assert_int_equal(expression_evaluate((struct expression){ops, COUNT_OF(ops)}, &inputs, &cfa, &is_value), STEP_DONE);
+        assert_int_equal(cfa, pc < 0x100b ? 808 : 816);
+    }
+}
+
+static void prologues_and_calls_are_read(void **state)
+{
+    (void)state;
+    const struct code_reader *reader = code_reader_for(EM_X86_64);
+    /* endbr64; push %rbp; mov %rsp,%rbp; push %r15; mov %rdi,%r15; push %rbx; sub $0x128,%rsp; call */
+    struct prologue prologue = reader->read_prologue(SPAN("\xf3\x0f\x1e\xfa\x55\x48\x89\xe5\x41\x57\x49\x89\xff\x53\x48\x81\xec\x28\x01\0\0\xe8\x50\x50"));
+    assert_true(prologue.sets_fp && prologue.saved_fp_below == 8 && prologue.depth == 24 + 0x128);
+    uint64_t target;
+    assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\xe8\xf0\xff\xff\xff"), 0x1000, &target), CALL_DIRECT);
+    assert_int_equal(target, 0xff0);
+    assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\x90\x90\x90\xff\xd0"), 0, &target), CALL_INDIRECT);
+    assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\x90\xff\x54\x24\x08"), 0, &target), CALL_INDIRECT);
+    assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\x90\x90\x90\xff\xe0"), 0, &target), CALL_NONE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(later_mappings_replace_what_they_overlap), cmocka_unit_test(symbols_prefer_public_names_and_do_not_reach_past_their_size),
+        cmocka_unit_test(the_expression_of_a_plt_stub), cmocka_unit_test(prologues_and_calls_are_read),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
