@@ -111,7 +111,7 @@ bool mappings_read(struct mappings *mappings, struct importer *importer)
     struct texts texts = {0};
     *mappings = (struct mappings){0};
     bool read = read_lines(mappings, &texts, importer);
-    if (read) {
+    if (read && interner_count(&texts.all) > 1) {
         add_modules(mappings, &texts, importer->profile);
         memory_sort(mappings->items, mappings->count, sizeof *mappings->items, compare_starts);
     }
