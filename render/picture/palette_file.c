@@ -58,7 +58,7 @@ static void exchange_colours(struct picture *picture, struct known_colours *know
         struct span text = picture->outline.frames.items[i].text;
         uint32_t id = interner_find(&known->names, text);
         rgb colour = picture->looks[i].colour;
-        if (id) {
+        if (id && id <= known->colours.count) {
             picture->looks[i].colour = known->colours.items[id - 1];
         } else if (text.size) {
             fwrite(text.data, 1, text.size, file);

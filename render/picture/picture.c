@@ -43,6 +43,17 @@ static bool reverse(struct picture *picture, struct error *error)
     return profile_check(turned, error);
 }
 
+/* Ordinary folded text has lost its order, and would pass for a chart of functions that ran one after another. */
+static void warn_if_sorted(const struct picture *picture, size_t steps)
+{
+    size_t weighted = 0;
+    for (stack_id id = 0; id < profile_stack_count(picture->profile); id++)
+        weighted += profile_weight(picture->profile, id) != 0;
+    if (steps >= 20 && steps == weighted)
+        diagnostics_warn(picture->input->diagnostics, "no stack comes twice, so this input is probably sorted and not "
+                                                      "in time order; for a flame chart use `fold --order time`");
+}
+
 static bool choose_order(struct picture *picture, struct error *error)
 {
     const struct picture_options *options = picture->options;
@@ -54,6 +65,8 @@ static bool choose_order(struct picture *picture, struct error *error)
     profile_timeline(picture->profile, &steps);
     if (options->flamechart && !steps && profile_total_weight(picture->profile))
         return error_set(error, "this input does not keep the order of its samples, which --flamechart needs");
+    if (options->flamechart)
+        warn_if_sorted(picture, steps);
     bool chart = steps && options->sort == SORT_UNSTATED && !picture->comparison;
     picture->order = chart ? ORDER_TIME : options->sort == SORT_WEIGHT ? ORDER_WEIGHT : ORDER_NAME;
     return true;

@@ -14,7 +14,7 @@ function angleGroup(name, start) {
 }
 
 /** @param {string} name */
-function withoutTemplates(name) {
+export function withoutTemplates(name) {
     let kept = '';
     let at = 0;
     for (let open; (open = name.indexOf('<', at)) >= 0;) {

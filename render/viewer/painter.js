@@ -145,15 +145,36 @@ export class Painter {
      * @param {Int32Array} owners a node in each of those pixels
      */
     drawDust(view, viewport, cover, owners) {
-        const { context } = this;
+        const { width, firstDepth } = viewport;
+        const rows = cover.length / width;
+        if (!rows) return;
+        // One pixel for each, stretched to the row's height: there can be tens of thousands.
+        const image = new ImageData(width, rows);
         for (let at = 0; at < cover.length; at++) {
             if (!cover[at]) continue;
-            const node = owners[at];
-            context.globalAlpha = Math.min(0.15 + cover[at], 0.85) * (this.isFaded(view, node) ? FADED : 1);
-            context.fillStyle = cssColour(this.colourOf(view, node));
-            context.fillRect(at % viewport.width, viewport.topOf(view.tree.depth[node]), 1, this.boxHeight);
+            const colour = this.colourOf(view, owners[at]);
+            image.data[4 * at] = colour >> 16;
+            image.data[4 * at + 1] = (colour >> 8) & 255;
+            image.data[4 * at + 2] = colour & 255;
+            image.data[4 * at + 3] =
+                255 * Math.min(0.15 + cover[at], 0.85) * (this.isFaded(view, owners[at]) ? FADED : 1);
         }
-        context.globalAlpha = 1;
+        const strips = Object.assign(element('canvas', ''), { width, height: rows });
+        strips.getContext('2d')?.putImageData(image, 0, 0);
+        this.context.imageSmoothingEnabled = false;
+        for (let row = 0; row < rows; row++) {
+            this.context.drawImage(
+                strips,
+                0,
+                row,
+                width,
+                1,
+                0,
+                viewport.topOf(firstDepth + row),
+                width,
+                this.boxHeight,
+            );
+        }
     }
 
     /**

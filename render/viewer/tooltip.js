@@ -1,6 +1,7 @@
 // What the viewer says of the frame under the pointer or the cursor.
 
 import { element } from './dom.js';
+import { withoutTemplates } from './label.js';
 import { formatAmount, formatChange, formatShare } from './text.js';
 import { AFTER, BEFORE, MERGED_FRAME, WIDTH, selfOf } from './tree.js';
 
@@ -78,7 +79,10 @@ export class Tooltip {
         const frame = view.tree.frame[node];
         const { text, kind } = this.frames[frame];
         const link = settings.links[frame];
-        const heading = element('div', 'fp-heading', text);
+        // A long template name is hard to find one's way in, so it gets its short form as a heading.
+        const short = text.length > 80 ? withoutTemplates(text) : text;
+        const heading = element('div', 'fp-heading', short);
+        const whole = short === text ? [] : [element('div', 'fp-whole', text)];
         if (kind && frame !== MERGED_FRAME) heading.append(' ', element('span', 'fp-kind', kind));
         const notes = [
             link?.title,
@@ -86,15 +90,15 @@ export class Tooltip {
             frame === MERGED_FRAME && 'Frames too light to keep in this file.',
         ].flatMap((note) => (note ? [element('div', 'fp-note', note)] : []));
         const amounts = (view.tree.shade ? describeChange : describeAmounts)(view, node, settings);
-        this.element.replaceChildren(heading, ...amounts, ...notes);
+        this.element.replaceChildren(heading, ...whole, ...amounts, ...notes);
         this.element.hidden = false;
         this.place(point);
 
         // The widths of a diff are no measurement, so it reports the later side.
         const total = view.tree.shade && view.total === view.tree.total[WIDTH] ? view.tree.total[AFTER] : view.total;
         const share = formatShare(total[node], view.tree.shade ? total[0] : view.whole);
-        const summary = link?.title ?? `${text} (${formatAmount(total[node], settings)}, ${share})`;
-        this.status.textContent = `${settings.nameType} ${summary}`;
+        const figures = link?.title ? '' : ` (${formatAmount(total[node], settings)}, ${share})`;
+        this.status.replaceChildren(element('span', '', `${settings.nameType} ${link?.title ?? text}`), figures);
     }
 
     /** @param {{clientX: number, clientY: number}} point */

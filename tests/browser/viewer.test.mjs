@@ -19,6 +19,12 @@ const scenarios = (format) => ({
         assert.match(await graph.text('.fp-caption'), /native inlined kernel.*1,000 samples/);
     },
 
+    async 'a long template name is headed by its short form'(open) {
+        const name = `std::map<${'std::pair<int, int>, '.repeat(30)}int>::find`;
+        const graph = await open(render(format, `main;${name} 1\n`));
+        assert.ok((await graph.hover('std::map::find')).startsWith(`std::map::find ${name} Total`));
+    },
+
     async 'zoom, back and reset'(open) {
         const graph = await open(render(format, SHOP));
         assert.equal(await graph.share('write'), 45);
@@ -99,6 +105,7 @@ const scenarios = (format) => ({
         const path = render(format, 'main;bulk 10000000\nmain;needle;eye 2\nmain;needle;tip 1\n');
         assert.ok(!readFileSync(path, 'utf8').includes('needle'));
         const graph = await open(path);
+        assert.ok(!(await graph.labels()).includes('needle'));
         await graph.page.fill('.fp-search', 'needle');
         await graph.press('Enter');
         assert.deepEqual([await graph.share('eye'), await graph.share('tip')], [67, 33]);

@@ -54,6 +54,9 @@ setup() {
     printf '%s\n' 'main;b 1' 'main;b 1' 'main 3' 'main;a 4' 'main;b 1' | render --flamechart --width 120 >out.svg
     [[ $(frames out.svg | cut -d ' ' -f 1,3,5 | xargs) == "10 100 all 10 100 main 10 20 b 60 40 a 100 10 b" ]]
     run -2 render --flamechart --sort name in.folded
+    branching 50 | fold >sorted.folded
+    run -0 render --flamechart sorted.folded -o sorted.svg
+    [[ $output == *"fold --order time"* ]]
 }
 
 @test "--total below the profile's is ignored, with a warning" {
