@@ -1,0 +1,190 @@
+"""The benchmark of docs/speed.md. Usage: BUILD [WORD...], to run only the jobs whose name holds a word.
+
+A wrong answer stops it. A missed goal is only printed, since timings depend on the machine.
+"""
+
+import glob
+import os
+import shutil
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import inputs
+from inputs import header, shell, total
+from timing import Entrant, goal, race
+
+HERE = Path(__file__).resolve().parent
+
+
+def peer(program: str, arguments: str, *places: str) -> str | None:
+    found = shutil.which(program) or next((path for place in places for path in glob.glob(f"{place}/{program}")), None)
+    return found and f"{'perl ' if program.endswith('.pl') else ''}{found} {arguments}"
+
+
+def describe(path: str, count: int, what: str) -> None:
+    print(f"  input: {os.path.getsize(path) / 1e6:,.0f} MB, {count:,} {what}")
+
+
+def race_on_recording(data: str, least_samply_ratio: float) -> None:
+    ours = shell(f"fold -q {data}")
+    periods = shell(f"perf script -i {data} -F period -G 2>/dev/null").split()
+    assert header(ours)["samples"] == len(periods) and total(ours.splitlines()) == sum(map(int, periods))
+    assert header(ours)["whole"] > 0.9 * len(periods)
+    describe(data, len(periods), "samples")
+    times = race(
+        {
+            "fold": f"fold {data}",
+            "perf script --no-inline": f"perf script --no-inline -i {data}",
+            "perf script": f"perf script -i {data}",
+            "hotspot-perfparser": peer("hotspot-perfparser", f"--input {data}", "/usr/lib/*/libexec", "/usr/libexec"),
+            "samply import (no names)": peer("samply", f"import --save-only -o samply.json {data}"),
+            "cat": f"cat {data}",
+        }
+    )
+    rival = "perf script --no-inline" if least_samply_ratio > 1 else "perf script"
+    goal(f"{rival} / fold", times[rival].median / times["fold"].median, least=10)
+    if samply := times.get("samply import (no names)"):
+        goal("samply / fold", samply.median / times["fold"].median, least=least_samply_ratio)
+
+
+def compile_recording() -> None:
+    race_on_recording(inputs.compile_data(), 2)
+
+
+def templates_recording() -> None:
+    race_on_recording(inputs.templates_data(), 1)
+
+
+def against_inferno(times: dict[str, Entrant], ours: str, inferno: str, least: float, least_md5sum: float) -> None:
+    if inferno in times:
+        goal(f"inferno / {ours}", times[inferno].median / times[ours].median, least=least)
+    else:
+        goal(f"md5sum / {ours}", times["md5sum"].median / times[ours].median, least=least_md5sum)
+
+
+def script_text() -> None:
+    text = inputs.script_text()
+    periods = [int(line.split()[-2]) for line in open(text) if line.endswith("cpu-clock: \n")]
+    assert total(shell(f"fold {text}").splitlines()) == sum(periods)
+    describe(text, len(periods), "samples")
+    commands = {
+        "fold": f"fold {text}",
+        "stackcollapse-perf.pl": peer("stackcollapse-perf.pl", text),
+        "inferno-collapse-perf": peer("inferno-collapse-perf", text),
+        "md5sum": f"md5sum {text}",
+    }
+    against_inferno(race(commands), "fold", "inferno-collapse-perf", 5, 3)
+
+
+def race_to_svg(folded: str, least: float, least_md5sum: float) -> dict[str, Entrant]:
+    lines = open(folded).readlines()
+    assert total(shell(f"render -q {folded} | fold -q").splitlines()) == total(lines)
+    describe(folded, len(lines), "stacks")
+    commands = {
+        "render": f"render {folded}",
+        "flamegraph.pl": peer("flamegraph.pl", folded, "/usr/share/perl5/Devel/NYTProf"),
+        "inferno-flamegraph": peer("inferno-flamegraph", folded),
+        "md5sum": f"md5sum {folded}",
+    }
+    times = race(commands)
+    against_inferno(times, "render", "inferno-flamegraph", least, least_md5sum)
+    return times
+
+
+def many_stacks() -> None:
+    times = race_to_svg(inputs.many_stacks(), 3, 1 / 0.8)
+    inferno = times.get("inferno-flamegraph")
+    goal("render's peak memory in MB", times["render"].peak_mb, most=inferno.peak_mb if inferno else 254)
+
+
+def real_stacks() -> None:
+    race_to_svg(inputs.real_stacks(), 1, 0.028 / 0.06)
+
+
+def overhead() -> None:
+    """The program's own CPU time, which includes the kernel's work of sampling it."""
+    program = f"time -f '%U %S' -o cpu sqlite3 :memory: '.read {inputs.WORKLOADS}/orders.sql' >/dev/null"
+    perf = "perf record -q --no-buildid-cache -e cpu-clock -F 999 --call-graph dwarf,65528 -o -"
+    commands = {
+        "alone": f"command {program}",
+        "collect | fold | render": f"collect -q {program.replace(' >/dev/null', '')} 2>/dev/null | fold -q | render >/dev/null",
+        "perf record | wc": f"{perf} {program.replace(' >/dev/null', '')} 2>/dev/null | wc -c >perf.bytes",
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(15):
+        for name, command in commands.items():
+            shell(command)
+            seconds[name].append(sum(map(float, Path("cpu").read_text().split())))
+    ratios = {
+        name: statistics.median(a / b for a, b in zip(seconds[name], seconds["alone"], strict=True))
+        for name in commands
+    }
+    for name, ratio in ratios.items():
+        print(f"  {name:32} {statistics.median(seconds[name]):8.3f} s  {100 * (ratio - 1):+7.1f} %")
+    shell(f"collect -q -o overhead.rec {program}")
+    goal("slowdown / perf's", ratios["collect | fold | render"] / ratios["perf record | wc"], most=1)
+    goal("bytes / perf's", os.path.getsize("overhead.rec") / int(Path("perf.bytes").read_text()), most=1 / 3)
+    goal("samples lost", header(shell("fold -q overhead.rec")).get("lost", 0), most=0)
+
+
+def latency() -> None:
+    """From the program's end until the graph is written."""
+    delays = []
+    for _ in range(5):
+        program = f"sh -c 'g++ -O2 -g -c {inputs.WORKLOADS}/templates.cpp -o /dev/null; date +%s.%N >ended'"
+        shell(f"collect -q {program} | fold -q | render -o latency.svg")
+        delays.append(time.time() - float(Path("ended").read_text()))
+    goal("seconds after a g++ compile", statistics.median(delays), most=1)
+
+
+def growth() -> None:
+    stream, text = inputs.compile_stream(), inputs.script_text()
+    repeat = f"python3 {HERE}/repeat_stream.py {stream}"
+    pairs = {
+        "recording": (f"{repeat} 1 | fold", f"{repeat} 10 | fold"),
+        "text": (f"cat {text} | fold", f"cat {f'{text} ' * 10}| fold"),
+        "stacks": (f"render {inputs.many_stacks()}", f"render {inputs.tenfold_stacks()}"),
+    }
+    for name, (once, tenfold) in pairs.items():
+        small, large = race({name: once, f"{name}, ten times as much": tenfold}, rounds=3).values()
+        goal("growth of the time", large.median / small.median, most=11)
+    runs = 10**10 // os.path.getsize(stream) + 1
+    ours = header(shell(f"{repeat} {runs} | command time -f %M -o peak fold -q"))
+    assert ours["samples"] == runs * header(shell(f"fold -q {stream}"))["samples"]
+    goal("fold's peak memory in MB, for a 10 GB recording", int(Path("peak").read_text()) * 1024 / 1e6, most=300)
+    shell(f"cat {f'{text} ' * 32}| command time -f %M -o peak fold -q >/dev/null")
+    goal("fold's peak memory in MB, for 10 GB of text", int(Path("peak").read_text()) * 1024 / 1e6, most=300)
+
+
+def heap() -> None:
+    print(shell(str(HERE / "heap.sh")), end="")
+
+
+def main() -> None:
+    build, words = Path(sys.argv[1]).resolve(), sys.argv[2:]
+    os.environ.update(PATH=f"{build}/bin:{os.environ['PATH']}", FLAMEPIPE_BUILD=str(build), LC_ALL="C")
+    (build / "bench").mkdir(exist_ok=True)
+    os.chdir(build / "bench")
+    sys.stdout.reconfigure(line_buffering=True)
+    processor = shell("sed -n 's/^model name\\s*: //p' /proc/cpuinfo | uniq").strip()
+    print(f"{len(os.sched_getaffinity(0))} x {processor}, load {os.getloadavg()[0]:.1f}")
+    jobs = (
+        compile_recording,
+        templates_recording,
+        script_text,
+        many_stacks,
+        real_stacks,
+        overhead,
+        latency,
+        growth,
+        heap,
+    )
+    for job in jobs:
+        if not words or any(word in job.__name__ for word in words):
+            print(job.__name__)
+            job()
+
+
+main()
