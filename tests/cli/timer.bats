@@ -27,7 +27,8 @@ setup() { preload_setup; }
 @test "it is the last resort of auto" {
     build_sample refuse
     build_sample unruly cc -ldl
-    ./refuse perf_event_open,ptrace,process_vm_readv collect ./unruly close 2>log | fold -q >out
+    # LeakSanitizer needs ptrace.
+    ASAN_OPTIONS=detect_leaks=0 ./refuse perf_event_open,ptrace,process_vm_readv collect ./unruly close 2>log | fold -q >out
     grep -q 'sampling by a timer' log
     between "$(share out '^unruly;_start;.*;work')" 90 100
 }
