@@ -25,8 +25,8 @@ enum line_kind {
 /* The "  0  64091    :tick-60s" that DTrace prints for a probe. */
 static bool is_probe_line(struct span text)
 {
-    return consists_of(take_word(&text), is_digit) && consists_of(take_word(&text), is_digit) &&
-           span_find(text, SPAN(":"));
+    struct span cpu = take_word(&text), id = take_word(&text);
+    return consists_of(cpu, is_digit) && consists_of(id, is_digit) && span_find(text, SPAN(":"));
 }
 
 static enum line_kind classify(struct span line, uint64_t *count)

@@ -37,11 +37,14 @@ bool dialect_is_frame(const struct dialect *dialect, struct span line)
     return frame.has_brackets || frame.has_offset || (dialect->lost_tabs && !header_line_is_certain(&header));
 }
 
-/* A frame padded as perf does where it is a sample's only one. */
+/* A frame padded as perf does where it is a sample's only one; a data address may come first. */
 static bool is_lone_frame(struct span line)
 {
     struct span rest = line;
-    return consists_of(take_word(&rest), is_hex_digit) && line.data[0] == ' ' && line.size - rest.size == PADDED_FRAME;
+    if (!consists_of(take_word(&rest), is_hex_digit) || line.data[0] != ' ')
+        return false;
+    return line.size - rest.size == PADDED_FRAME ||
+           (line.size - rest.size == PADDED_FRAME - 1 && frame_line_in_payload(rest).size);
 }
 
 static bool starts_chain(const struct dialect *dialect, struct span line)
@@ -94,7 +97,7 @@ static void survey_text(struct span text, const struct dialect *dialect, struct 
         if (!more)
             next = SPAN("");
         in_chain = span_starts_with(line, SPAN("\t")) || starts_chain(dialect, line) ||
-                   (in_chain && is_blank(line.size ? line.data[0] : 0) && frame_line_is_source(line));
+                   (in_chain && frame_line_is_source(line));
         if (!in_chain)
             survey_line(survey, dialect, line, next);
     }

@@ -79,19 +79,19 @@ shop;main:shop.c:23;memcpy:libc.so.6 2004008" ]]
 @test "live: any set of fields gives the same stacks, with call chains and without" {
     record chains.data -e cpu-clock -g -d --sample-cpu
     record flat.data -e cpu-clock -d --sample-cpu
-    for data in chains.data flat.data; do
-        perf script -i "$data" -F comm,tid,time,event,ip,sym,dso | fold | grep "::work [0-9]*$" >expected
+    for file in chains.data flat.data; do
+        perf script -i "$file" -F comm,tid,time,event,ip,sym,dso | fold | grep "::work [0-9]*$" >expected
         for fields in ip,sym comm,ip,sym comm,pid,ip,sym,symoff comm,period,ip,sym,dso tid,ip,sym time,ip,sym \
             comm,event,ip,sym comm,cpu,ip,sym,dso period,event,ip,sym comm,time,misc,ip,sym comm,pid,tid,event,ip,sym,insn \
             +pid,+misc +addr,+data_src -dso,+srcline +insn,+insnlen +flags +srccode; do
-            echo "$data $fields"
+            echo "$file $fields"
             flags=()
             [[ $fields == *comm* || $fields == [+-]* ]] || flags=(--no-comm)
-            perf script -i "$data" -F "$fields" | fold --samples 2>errors | grep "::work [0-9]*$" >out
+            perf script -i "$file" -F "$fields" | fold --samples 2>errors | grep "::work [0-9]*$" >out
             [[ ! -s errors ]]
-            perf script -i "$data" | fold --samples "${flags[@]}" | grep "::work [0-9]*$" | cmp - out
+            perf script -i "$file" | fold --samples "${flags[@]}" | grep "::work [0-9]*$" | cmp - out
         done
-        perf script -i "$data" | fold --samples | grep "::work [0-9]*$" | cmp - expected
+        perf script -i "$file" | fold --samples | grep "::work [0-9]*$" | cmp - expected
     done
 }
 
