@@ -125,6 +125,9 @@ static bool render_one(const struct job_options *job, struct recipe *recipe, con
     if (gate_needs_baseline(recipe->gate) && !subject.comparison)
         return error_usage(error, "--fail-over needs a baseline: add --diff BEFORE, or use --budget");
     gate_warn_of_unused(recipe->gate, recipe->diagnostics);
+    for (const struct option_spec *spec = comparison_group.specs; spec->name && !subject.comparison; spec++)
+        if (options_given(recipe->options, spec->name))
+            diagnostics_warn(recipe->diagnostics, "--%s has no effect without --diff", spec->name);
     struct view_input input = subject_view_input(&subject, recipe);
     input.colour = diagnostics_may_colour(output.stream);
     if (!target_write(target, &input, output.stream, error) || !output_commit(&output, error))

@@ -185,11 +185,11 @@ static bool is_near_cost(const struct decoding *decoding, size_t at)
 
 static void add_origin(struct buffer *out, const struct profile *profile, frame_id id)
 {
-    const int comment_column = 44;
+    const size_t comment_column = 44;
     const struct frame *frame = profile_frame(profile, id);
     if (!frame->file && frame->kind != FRAME_INLINED)
         return;
-    buffer_format(out, "%*s #", out->size < comment_column ? comment_column - (int)out->size : 0, "");
+    buffer_format(out, "%*s #", (int)(out->size < comment_column ? comment_column - out->size : 0), "");
     if (frame->file)
         buffer_format(out, " %.*s:%u", SPAN_ARGS(span_basename(profile_string(profile, frame->file))), frame->line);
     if (frame->kind == FRAME_INLINED)

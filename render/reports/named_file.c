@@ -13,7 +13,8 @@ struct search {
     void *context;
 };
 
-/* Opening a device can have effects, so the kind is checked before as well as after. */
+/* Opening a device can have effects, so the kind is checked before as well as after. The private mapping is writable
+ * because libelf may convert what it is given in place. */
 static bool map_regular(struct named_file *file, const char *path)
 {
     struct stat status;

@@ -60,6 +60,8 @@ stacks() {
     run -0 --separate-stderr render in.folded --to json --title x --cum
     [[ ${stderr:?} == *"--title has no effect on json"* && $stderr == *"--cum has no effect"* ]]
     [ "$(grep -c title <<<"$stderr")" = 1 ]
+    run -0 render in.folded --to top --normalize
+    [[ $output == *"--normalize has no effect without --diff"* ]]
 }
 
 @test "bad input exits 1 and keeps the old output" {
