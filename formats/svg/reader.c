@@ -10,6 +10,9 @@
 #include "formats/svg/payload.h"
 #include "formats/svg/unpack.h"
 
+/* A small reversed tree can stand for a huge profile. */
+#define MOST_TURNED_FRAMES ((uint64_t)1 << 25)
+
 /* A node whose callees are still being read. */
 struct open_node {
     stack_id stack;
@@ -66,7 +69,7 @@ static stack_id innermost_stack(struct reader *reader)
         return node->stack;
     stack_id stack = ROOT_STACK;
     reader->turned += reader->path.count;
-    reader->cursor.failed |= reader->turned > LIMIT_STACK_NODES;
+    reader->cursor.failed |= reader->turned > MOST_TURNED_FRAMES;
     for (; node > reader->path.items; node--) {
         frame_id frame = node->frame;
         if (node->merged)
@@ -165,6 +168,11 @@ static bool read_svg(struct input *input, struct profile *profile, const struct 
     read_tree(&reader);
     if (!profile_check(profile, error))
         return false;
+    if (reader.turned > MOST_TURNED_FRAMES)
+        return error_set(error,
+                         "the stacks of this reversed picture pass the limit of %" PRIu64
+                         " frames in all; read the original profile",
+                         MOST_TURNED_FRAMES);
     if (reader.cursor.failed)
         return error_set(error, "the profile inside the picture is damaged; make the picture again");
     if (reader.merged_stacks) {

@@ -99,7 +99,7 @@ static uint32_t *sequence_nodes(const struct selection *kept, size_t frames, enu
 }
 
 /* Finds each node's place in the drawing order from the sizes of the subtrees before it, so no lists of callees are
- * built or sorted. */
+ * built or sorted. The outline takes the nodes over. */
 static void arrange(struct outline *outline, struct selection *kept, enum outline_order order)
 {
     struct placing {
@@ -121,16 +121,25 @@ static void arrange(struct outline *outline, struct selection *kept, enum outlin
     }
     free(sequence);
 
-    outline->count = (uint32_t)kept->count;
-    outline->nodes = memory_resize(NULL, kept->count, sizeof *outline->nodes);
+    struct outline_node *nodes = kept->items;
     for (size_t i = 0; i < kept->count; i++) {
-        struct outline_node node = kept->items[i];
-        node.parent = placings[node.parent].place;
-        placings[i].place += node.parent;
-        node.end = placings[i].place + placings[i].size;
-        outline->nodes[placings[i].place] = node;
+        nodes[i].parent = placings[nodes[i].parent].place;
+        placings[i].place += nodes[i].parent;
+        nodes[i].end = placings[i].place + placings[i].size;
+    }
+    /* In place: fresh memory costs more than the swaps, of which sorted input needs few. */
+    for (uint32_t i = 0; i < kept->count; i++) {
+        for (uint32_t place; (place = placings[i].place) != i;) {
+            struct outline_node displaced = nodes[place];
+            nodes[place] = nodes[i];
+            nodes[i] = displaced;
+            placings[i].place = placings[place].place;
+            placings[place].place = place;
+        }
     }
     free(placings);
+    outline->nodes = nodes;
+    outline->count = (uint32_t)kept->count;
 }
 
 /* Callees start at their caller's left edge, and follow each other without a gap. */
@@ -155,7 +164,6 @@ void outline_init(struct outline *outline, const struct profile *profile, enum o
     if (outline->merged_stacks)
         add_merged(&kept, order);
     arrange(outline, &kept, order);
-    free(kept.items);
     if (order != ORDER_TIME)
         pack_left(outline);
 }

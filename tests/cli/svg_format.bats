@@ -57,6 +57,15 @@ setup() {
     grep -q '^\[truncated\]' turned.folded
 }
 
+@test "a reversed picture that stands for too many frames is refused by name" {
+    skip_if_sanitized
+    python3 -c 'import base64, zlib
+chain = bytes([1, 1, 0, 1, 0, 0, 1, 1, 102, 0, 0x80, 0x80, 1]) + bytes([2 << 2 | 2, 1]) * 16384
+print("<svg><metadata id=\"flamepipe-profile\">%s</metadata></svg>" % base64.b64encode(zlib.compress(chain)).decode())' >chain.svg
+    run -1 fold chain.svg
+    [[ $output == *"limit of 33554432 frames"* ]]
+}
+
 @test "an editor may wrap the payload" {
     need xmllint
     render "$SHOP" | sed '/<metadata/s/\([A-Za-z0-9+\/]\{60\}\)/\1\n  /g' | xmllint --format - | fold | diff - "$SHOP"

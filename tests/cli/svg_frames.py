@@ -25,7 +25,9 @@ def frames(root):
 
 def colour_of(root, frame):
     x, y = float(frame["x"]) + float(frame["width"]) / 2, float(frame["y"]) + 1
-    return next(colour for left, top, right, bottom, colour in painted(root) if left <= x <= right and top <= y < bottom)
+    return next(
+        colour for left, top, right, bottom, colour in painted(root) if left <= x <= right and top <= y < bottom
+    )
 
 
 def main(path, name=None, field=None):
