@@ -1,6 +1,7 @@
 #include "render/picture/glyphs.h"
 
 #include <fontconfig/fontconfig.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "formats/base/map.h"
@@ -104,8 +105,26 @@ static void draw_lettering(struct pen *pen, const struct lettering *lettering)
         cairo_show_text(pen->cairo, take_run(pen, &rest, lettering->bold));
 }
 
+/* cairo and fontconfig cache patterns whose parts are linked by offsets, which a leak checker cannot follow. */
+static void empty_caches(void)
+{
+    cairo_debug_reset_static_data();
+    FcFini();
+}
+
+/* Only under LeakSanitizer: some versions of fontconfig abort in FcFini if cairo has kept a pattern. */
+void __lsan_do_leak_check(void) __attribute__((weak));
+
+static void empty_caches_at_exit(void)
+{
+    if (__lsan_do_leak_check)
+        atexit(empty_caches);
+}
+
 void glyphs_draw(cairo_t *cairo, const struct scene *scene, const char *family, const struct diagnostics *diagnostics)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, empty_caches_at_exit);
     struct pen pen = {.cairo = cairo, .family = SIZE_MAX};
     struct buffer first = {0};
     text_add_printable(&first, span_of(family ? family : "Verdana"));

@@ -24,7 +24,7 @@ static void shortens_as_the_table_says(void **state)
     struct input *input = input_open("tests/data/pictures/labels.tsv", NULL, &error);
     assert_non_null(input);
     size_t cases = 0;
-    for (struct span line, name; input_line(input, &line);) {
+    for (struct span line, name = {0}; input_line(input, &line);) {
         uint64_t letters;
         if (!span_take_decimal(&line, &letters))
             continue;
