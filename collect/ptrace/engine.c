@@ -82,10 +82,7 @@ static void on_sample(void *context, struct thread *thread, const struct stopped
                (struct stack_charge){counter_growth(account->charged_ns, sample->clocks.run_ns), 1, NULL});
     account->clocks = sample->clocks;
     account->charged_ns = sample->clocks.run_ns;
-
-    struct stack older = account->stack;
-    account->stack = *sample->stack;
-    *sample->stack = older;
+    stack_swap(&account->stack, sample->stack);
     account->stack_generation = thread->process->space.generation;
 }
 
@@ -126,7 +123,7 @@ static bool look(struct cpu_profile *profile, struct thread *thread)
     struct task_clocks clocks;
     if (!task_read_clocks(&thread->task, &clocks))
         return false;
-    if (account->asleep && task_clocks_equal(&account->clocks, &clocks))
+    if ((account->asleep && task_clocks_equal(&account->clocks, &clocks)) || stopper_is_unmoved(thread, &clocks))
         return true;
     if (profile->paused || (thread->existed && !account->known) || clocks.run_ns < account->charged_ns)
         account->charged_ns = clocks.run_ns;

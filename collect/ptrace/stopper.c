@@ -74,6 +74,7 @@ static void on_done(void *context, pid_t tid, bool was_cut)
     if (!taken)
         return;
     thread->processor = stopper->stat.processor;
+    thread->stopped_clocks = stopper->sample.clocks;
     stack_event_revise(stopper->event, thread, &stopper->stat, stopper->sample.time);
     stopper->callback(stopper->context, thread, &stopper->sample);
 }
@@ -97,6 +98,11 @@ void stopper_request(struct stopper *stopper, struct thread *thread)
     thread->asked_to_stop = false;
     if (errno != EBUSY)
         permission_note_failure(stopper->census, thread, errno);
+}
+
+bool stopper_is_unmoved(const struct thread *thread, const struct task_clocks *clocks)
+{
+    return thread->stopped_clocks.arrivals && task_clocks_equal(&thread->stopped_clocks, clocks);
 }
 
 void stopper_serve(struct stopper *stopper)

@@ -6,7 +6,7 @@
 struct stopper;
 
 struct stopped_sample {
-    struct stack *stack; /* the callback may swap its contents for another stack's */
+    struct stack *stack; /* the callback may take it with stack_swap */
     struct task_clocks clocks;
     long call;       /* that the thread was in, or NO_CALL */
     uint64_t sleeps; /* as in task_status, with this stop; known only inside a call */
@@ -27,6 +27,9 @@ void stopper_destroy(struct stopper *stopper);
 /* For a thread that has just been seen running: one that is blocked must never be stopped. The callback comes before
  * this returns, or later, or not at all. */
 void stopper_request(struct stopper *stopper, struct thread *thread);
+/* Whether the thread has had no processor since its last stop. Asking again would stop it in the same place as soon as
+ * it got one, and on a busy machine it might never advance. */
+bool stopper_is_unmoved(const struct thread *thread, const struct task_clocks *clocks);
 /* See tracer_serve and tracer_finish. */
 void stopper_serve(struct stopper *stopper);
 void stopper_finish(struct stopper *stopper);

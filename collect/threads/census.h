@@ -29,6 +29,7 @@ struct thread {
     /* For collect/ptrace/stopper.h. */
     bool asked_to_stop;
     int processor;
+    struct task_clocks stopped_clocks;
     uint64_t spared_until;
 
     void *account; /* the owner's; starts zeroed */

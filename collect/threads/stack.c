@@ -20,6 +20,13 @@ void stack_clear(struct stack *stack)
     stack->bytes.size = 0;
 }
 
+void stack_swap(struct stack *a, struct stack *b)
+{
+    struct stack first = *a;
+    *a = *b;
+    *b = first;
+}
+
 bool stack_is_empty(const struct stack *stack)
 {
     return stack->kind == STACK_NONE && !stack->callchain.count;

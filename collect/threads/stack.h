@@ -40,6 +40,7 @@ struct stack_charge {
 void stack_deinit(struct stack *stack);
 /* Empties it and keeps its memory. */
 void stack_clear(struct stack *stack);
+void stack_swap(struct stack *a, struct stack *b);
 bool stack_is_empty(const struct stack *stack);
 /* From the words of NT_PRSTATUS. The thread must be stopped. */
 void stack_copy_stopped(struct stack *stack, const struct stack_event *event, const struct task *task,

@@ -38,7 +38,7 @@ struct wall_account {
 
     struct stack_charge ready; /* running or waiting for a processor, and without a stack yet */
     struct credit run_credit, queue_credit, kernel_credit;
-    struct stack running; /* from perf_event */
+    struct stack running; /* the latest */
     uint64_t running_time, exec_time;
     long interrupted_call;
 };
@@ -171,10 +171,11 @@ static void count_running(struct poller *poller, struct thread *thread, uint64_t
     if (poller->options.source == RUNNING_LEFT_OUT)
         return;
     add_tick(&account->ready, tick_ns);
-    if (poller->stopper)
-        stopper_request(poller->stopper, thread);
-    else if (has_perf_stack(account))
+    bool is_known = poller->stopper ? stopper_is_unmoved(thread, &account->wait.clocks) : has_perf_stack(account);
+    if (is_known)
         write_ready(poller, thread, &account->running, &account->wait.clocks, loop_now());
+    else if (poller->stopper)
+        stopper_request(poller->stopper, thread);
     else if (account->ready.nanoseconds > LINGER_NS)
         write_ready(poller, thread, NULL, &account->wait.clocks, loop_now());
 }
@@ -185,6 +186,7 @@ static void on_stopped(void *context, struct thread *thread, const struct stoppe
     if (!reason_call_is_resumed(sample->call))
         account->interrupted_call = sample->call;
     write_ready(context, thread, sample->stack, &sample->clocks, sample->time);
+    stack_swap(&account->running, sample->stack);
 }
 
 /* Keeps each thread's latest sample, and lets only the other records through. */
@@ -410,7 +412,7 @@ void poller_set_paused(struct poller *poller, bool paused)
     poller->tick_time = 0;
     for (size_t i = 0; i < poller->census.threads.count && !paused; i++) {
         struct thread *thread = poller->census.threads.items[i];
-        stack_clear(&((struct wall_account *)thread->account)->running);
+        ((struct wall_account *)thread->account)->running_time = 0;
         if (!thread->process->before_exec)
             meet(poller, thread, true);
     }
