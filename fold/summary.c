@@ -70,6 +70,6 @@ void summary_say(const struct profile_facts *facts, const struct advice *advice,
         buffer_add(&fixes,
                    SPAN(". To see the kernel, record as root or after `sudo sysctl kernel.perf_event_paranoid=1`"));
     if (samples < FEW_SAMPLES && facts->period > 1 && strcmp(facts->unit, UNIT_NANOSECONDS) == 0)
-        buffer_add(&fixes, SPAN(". So few samples give only a rough picture: run longer, or raise -F"));
+        buffer_add(&fixes, SPAN(". So few samples give only a rough picture: run longer, or sample more often"));
     diagnostics_note(diagnostics, "%s%s", buffer_text(&line), buffer_text(&fixes));
 }

@@ -80,6 +80,7 @@ static void apply_comm(struct processes *processes, const struct record *record)
     thread->root = NULL;
     if (record->comm.exec) {
         thread->exit_number = 0;
+        thread->process->is_in_exec = true;
         address_space_deinit(&thread->process->space);
     }
 }

@@ -8,6 +8,7 @@ struct process {
     uint32_t pid;
     size_t thread_count;
     struct address_space space;
+    bool is_in_exec; /* the new program has not been seen running yet */
 };
 
 struct thread {

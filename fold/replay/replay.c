@@ -95,6 +95,7 @@ static void take_sample(struct replay *replay, const struct record *record)
 {
     const struct sample_record *sample = &record->sample;
     struct thread *thread = processes_thread(&replay->processes, record->pid, record->tid);
+    thread->process->is_in_exec &= sample->in_kernel;
     if (!replay->selection.has_started)
         replay->sites.arch = replay->recording.arch[0] ? arch_named(span_of(replay->recording.arch)) : arch_of_host();
     if (!selection_takes(&replay->selection, record, thread))
@@ -180,6 +181,8 @@ static void advise_on_stacks(const struct replay *replay, char *advice, size_t s
                  "Stacks break in code without unwind tables or frame pointers, such as %s: build it with "
                  "-fasynchronous-unwind-tables",
                  where);
+    else if (worst == ENDING_CHAIN && event->snapshots)
+        snprintf(advice, size, "Heap stacks end at code without unwind tables, such as Go's or a JIT's");
     else if (worst == ENDING_CHAIN)
         snprintf(advice, size,
                  "The recorded call chains stop short: use --call-graph dwarf, or build everything with "

@@ -83,13 +83,27 @@ static enum stack_ending add_user_frames(struct stack_builder *builder, const st
     return has_chain || (attr->sample_type & PERF_SAMPLE_CALLCHAIN && sample->in_kernel) ? ending : ENDING_UNKNOWN;
 }
 
+/* In exit and exec, the registers are still those of a program whose memory has gone. Its stack cannot be read then,
+ * which otherwise happens in a page fault and not in a system call; or its code is no longer mapped. */
+static bool has_left_program(const struct stack_builder *builder, const struct sample_record *sample,
+                             const struct process *process, enum stack_ending ending, const struct site *last)
+{
+    const struct arch *arch = builder->sites->arch;
+    struct registers registers;
+    if (process->is_in_exec && !last->binary)
+        return true;
+    return ending == ENDING_NO_COPY && load_registers(arch, sample, &registers) &&
+           registers_know(&registers, arch->system_call_return_slot) &&
+           registers.values[arch->system_call_return_slot] == registers.values[SLOT_PC];
+}
+
 enum stack_ending sample_stack_build(struct stack_builder *builder, const struct sample_record *sample,
                                      const struct process *process, struct site_list *frames)
 {
     struct chains chains = split_chain(sample);
     if (chains.kernel.size == 0 && sample->in_kernel)
         chains.kernel = (struct span){(const char *)&sample->ip, WORD};
-    size_t first = frames->count;
+
     for (struct cursor cursor = cursor_over(chains.kernel); cursor_left(&cursor);) {
         uint64_t address = cursor_u64(&cursor);
         ARRAY_PUSH(frames, mapper_kernel_site(builder->mapper, builder->sites, address - (cursor.offset > WORD)));
@@ -97,12 +111,9 @@ enum stack_ending sample_stack_build(struct stack_builder *builder, const struct
     size_t kernel_end = frames->count;
     struct unwind_input input = {builder->sites, &process->space, .chain = chains.user, .in_kernel = sample->in_kernel};
     enum stack_ending ending = add_user_frames(builder, sample, &input, frames);
-    /* In exit and exec, the registers may still be those of a program whose memory has gone. */
-    for (size_t i = first; i < kernel_end && ending > ENDING_UNKNOWN && frames->count <= kernel_end + 1; i++) {
-        if (sites_role(builder->sites, frames->items[i]) == ROLE_ENDS_PROGRAM) {
-            frames->count = kernel_end;
-            return ENDING_ROOT;
-        }
-    }
-    return ending;
+    if (ending <= ENDING_UNKNOWN || !sample->in_kernel ||
+        !has_left_program(builder, sample, process, ending, frames->items[frames->count - 1]))
+        return ending;
+    frames->count = kernel_end;
+    return ENDING_ROOT;
 }

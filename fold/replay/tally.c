@@ -17,6 +17,7 @@ void tally_clear(struct tally *tally)
 {
     while (tally->sites.count > 1)
         tally->sites.items[--tally->sites.count]->frame = 0;
+    tally->path.count = 0;
     profile_destroy(tally->stacks);
     tally->stacks = profile_create();
     tally->stacks->facts.time_order = tally->time_order;
@@ -38,17 +39,21 @@ void tally_deinit(struct tally *tally)
 
 void tally_add(struct tally *tally, const struct site_list *frames, uint64_t weight, uint64_t samples)
 {
-    ARRAY_RESERVE(&tally->path, frames->count);
-    for (size_t i = 0; i < frames->count; i++) {
-        struct site *site = frames->items[frames->count - 1 - i];
+    size_t shared = 0;
+    while (shared < frames->count && shared < tally->path.count &&
+           tally->path.items[shared].site == frames->items[frames->count - 1 - shared])
+        shared++;
+    stack_id stack = shared ? tally->path.items[shared - 1].stack : ROOT_STACK;
+    for (tally->path.count = shared; tally->path.count < frames->count;) {
+        struct site *site = frames->items[frames->count - 1 - tally->path.count];
         if (!site->frame) {
             site->frame = profile_add_frame(tally->stacks, &(struct frame){.address = tally->sites.count});
             ARRAY_PUSH(&tally->sites, site);
         }
-        tally->path.items[i] = site->frame;
+        stack = profile_add_stack(tally->stacks, stack, site->frame);
+        ARRAY_PUSH(&tally->path, (struct tally_step){site, stack});
     }
-    profile_add_weight(tally->stacks, profile_add_path(tally->stacks, ROOT_STACK, tally->path.items, frames->count),
-                       weight, samples);
+    profile_add_weight(tally->stacks, stack, weight, samples);
 }
 
 bool tally_is_large(const struct tally *tally)

@@ -9,7 +9,12 @@ struct tally {
     struct symbolizer *symbolizer;
     struct profile *stacks;     /* of sites */
     ARRAY(struct site *) sites; /* by frame id */
-    struct frame_list path;
+    /* The last sample's, from the root. The next mostly begins alike. */
+    ARRAY(struct tally_step {
+        struct site *site;
+        stack_id stack;
+    })
+    path;
     bool time_order;
 };
 

@@ -28,6 +28,7 @@ struct debug_info {
     struct interner texts;
     struct die_list calls;
     const char *missing_part;
+    bool with_lines;
 };
 
 static const char *keep(struct debug_info *info, struct span text)
@@ -66,10 +67,15 @@ static void list_units(struct debug_info *info)
     address_ranges_sort(&info->ranges);
 }
 
-struct debug_info *debug_info_create(const struct elf_file *file, const struct search_options *search)
+struct debug_info *debug_info_create(const struct elf_file *file, const struct search_options *search, bool with_lines)
 {
     struct debug_info *info = memory_alloc(1, sizeof *info);
+    info->with_lines = with_lines;
     info->file = elf_file_duplicate(file);
+    static const char *const unread[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
+                                         ".debug_aranges", ".debug_frame",    ".debug_line"};
+    for (size_t i = 0; info->file && i < COUNT_OF(unread) - with_lines; i++)
+        elf_file_hide_section(info->file, unread[i]);
     if (info->file && info->file->header.e_type != ET_REL && elf_file_has_debug(info->file, "info"))
         info->dwarf = dwarf_begin_elf(info->file->elf, DWARF_C_READ, NULL);
     if (!info->dwarf) {
@@ -199,8 +205,7 @@ static void set_call_position(struct debug_info *info, struct unit *unit, Dwarf_
         set_position(info, unit, caller, dwarf_filesrc(files, file, NULL, NULL), line);
 }
 
-void debug_info_find(struct debug_info *info, uint64_t address, bool with_name, bool with_lines,
-                     struct source_frames *frames)
+void debug_info_find(struct debug_info *info, uint64_t address, bool with_name, struct source_frames *frames)
 {
     const struct address_range *range = address_ranges_find(&info->ranges, address);
     if (!range)
@@ -214,11 +219,11 @@ void debug_info_find(struct debug_info *info, uint64_t address, bool with_name, 
     ARRAY_PUSH(frames,
                (struct source_frame){.name = with_name && info->calls.count ? name_of(info, unit, calls[0]) : NULL});
     for (size_t i = 1; i < info->calls.count; i++) {
-        if (with_lines)
+        if (info->with_lines)
             set_call_position(info, unit, &calls[i], &frames->items[frames->count - 1]);
         ARRAY_PUSH(frames, (struct source_frame){.name = name_of(info, unit, calls[i])});
     }
-    Dwarf_Line *row = with_lines ? dwarf_getsrc_die(&unit->root, address) : NULL;
+    Dwarf_Line *row = info->with_lines ? dwarf_getsrc_die(&unit->root, address) : NULL;
     int line;
     if (row && dwarf_lineno(row, &line) == 0)
         set_position(info, unit, &frames->items[frames->count - 1], dwarf_linesrc(row, NULL, NULL), (uint64_t)line);

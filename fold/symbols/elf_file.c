@@ -57,7 +57,7 @@ static struct elf_file *from_descriptor(const char *path, int fd, const struct s
     struct elf_file *file = memory_alloc(1, sizeof *file);
     file->fd = fd;
     file->status = *status;
-    file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     return finish(file, path);
 }
 
@@ -120,6 +120,16 @@ struct span elf_file_section_bytes(const struct elf_file *file, const char *name
     if (address)
         *address = header.sh_addr;
     return span_head(span_after(file->bytes, header.sh_offset), header.sh_size);
+}
+
+void elf_file_hide_section(struct elf_file *file, const char *name)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_section(file, name, &header);
+    if (section && (header.sh_flags & SHF_COMPRESSED)) {
+        header.sh_type = SHT_NOBITS;
+        gelf_update_shdr(section, &header);
+    }
 }
 
 bool elf_file_has_debug(const struct elf_file *file, const char *name)

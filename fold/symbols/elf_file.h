@@ -34,6 +34,8 @@ void elf_file_destroy(struct elf_file *file);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* As the file holds them; empty if there is no such section. */
 struct span elf_file_section_bytes(const struct elf_file *file, const char *name, uint64_t *address);
+/* Makes a section look empty through this handle, so that libdw does not inflate it. */
+void elf_file_hide_section(struct elf_file *file, const char *name);
 /* Whether it has the DWARF section ".debug_NAME", compressed or not. */
 bool elf_file_has_debug(const struct elf_file *file, const char *name);
 bool elf_file_is_go(const struct elf_file *file);

@@ -68,10 +68,10 @@ static void find_source(struct locator *locator, uint64_t offset, bool with_name
     if (!binary->file || !elf_file_address_at(binary->file, offset, &address))
         return;
     if (!locator->has_tried_debug_info)
-        locator->debug_info = debug_info_create(binary_debug_file(binary), binary->search);
+        locator->debug_info = debug_info_create(binary_debug_file(binary), binary->search, locator->options.lines);
     locator->has_tried_debug_info = true;
     if (locator->debug_info)
-        debug_info_find(locator->debug_info, address, with_name, locator->options.lines, &locator->frames);
+        debug_info_find(locator->debug_info, address, with_name, &locator->frames);
 }
 
 static const struct location *locate(struct locator *locator, uint64_t offset)

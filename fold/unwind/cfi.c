@@ -9,7 +9,8 @@ void cfi_tables_deinit(struct cfi_tables *tables)
     dwarf_end(tables->dwarf);
     elf_file_destroy(tables->file);
     elf_file_destroy(tables->debug_file);
-    arena_deinit(&tables->rules);
+    interner_deinit(&tables->rules);
+    interner_deinit(&tables->expressions);
 }
 
 /* Opening .debug_frame inflates all of a file's DWARF, so it waits until .eh_frame has no answer. */
@@ -43,24 +44,38 @@ static bool fits_offset(uint64_t number)
     return (int64_t)number == (int32_t)number;
 }
 
+/* An interner's copies are aligned for any of our structs. */
+static const void *keep(struct interner *kept, const void *data, size_t size)
+{
+    return interner_text(kept, interner_add(kept, (struct span){data, size})).data;
+}
+
+/* Copied field by field, since the bytes of padding count when it is interned. */
 static struct expression keep_expression(struct cfi_tables *tables, const Dwarf_Op *ops, size_t count)
 {
-    Dwarf_Op *copy = arena_alloc(&tables->rules, count * sizeof *ops);
-    memcpy(copy, ops, count * sizeof *ops);
-    return (struct expression){copy, count};
+    Dwarf_Op *copy = memory_alloc(count, sizeof *ops);
+    for (size_t i = 0; i < count; i++) {
+        copy[i].atom = ops[i].atom;
+        copy[i].number = ops[i].atom == DW_OP_call_frame_cfa || ops[i].atom == DW_OP_stack_value ? 0 : ops[i].number;
+        copy[i].number2 = ops[i].atom == DW_OP_bregx ? ops[i].number2 : 0;
+    }
+    struct expression expression = {keep(&tables->expressions, copy, count * sizeof *ops), count};
+    free(copy);
+    return expression;
 }
 
 /* False where the register needs no rule. libdw calls a register undefined where the tables are merely silent on it, so
  * that is taken as unchanged. */
-static bool compile_register(struct cfi_tables *tables, Dwarf_Frame *frame, int column, struct register_rule *rule,
-                             bool *is_undefined)
+static bool compile_register(struct cfi_tables *tables, Dwarf_Frame *frame, int column, bool is_sp,
+                             struct register_rule *rule, bool *is_undefined)
 {
     Dwarf_Op room[3], *ops;
     size_t count;
     if (dwarf_frame_register(frame, column, room, &ops, &count) != 0)
         return false;
     *is_undefined = count == 0 && ops;
-    if (count == 0)
+    /* The usual rule for the stack pointer says only that it is the CFA. */
+    if (count == 0 || (is_sp && count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value))
         return false;
     if (ops[0].atom == DW_OP_call_frame_cfa &&
         (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst && fits_offset(ops[1].number))))
@@ -72,37 +87,39 @@ static bool compile_register(struct cfi_tables *tables, Dwarf_Frame *frame, int 
 
 static const struct cfi_rule *compile(struct cfi_tables *tables, Dwarf_Frame *frame, const struct arch *arch)
 {
-    struct cfi_rule head = {0};
-    struct register_rule registers[ARCH_MAX_REGISTERS];
-    int return_column = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
+    struct cfi_rule rule;
+    memset(&rule, 0, sizeof rule);
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &rule.is_signal_frame);
     Dwarf_Op *ops;
     size_t count;
     if (return_column < 0 || dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
         return NULL;
     if (count == 1 && ops[0].atom == DW_OP_bregx && fits_offset(ops[0].number2)) {
-        head.cfa_slot = (uint8_t)slot_of_column(arch, ops[0].number);
-        head.cfa_offset = (int32_t)ops[0].number2;
+        rule.cfa_slot = (uint8_t)slot_of_column(arch, ops[0].number);
+        rule.cfa_offset = (int32_t)ops[0].number2;
     } else {
-        head.cfa_expression = keep_expression(tables, ops, count);
+        rule.cfa_expression = keep_expression(tables, ops, count);
     }
-    for (size_t slot = 0; slot < (head.is_signal_frame ? arch->register_count : arch->kept_register_count); slot++) {
-        struct register_rule rule = {.slot = (uint8_t)slot};
+    for (size_t slot = 0; slot < (rule.is_signal_frame ? arch->register_count : arch->kept_register_count); slot++) {
+        struct register_rule *next = &rule.registers[rule.register_count];
         bool is_undefined = false;
         bool found = compile_register(tables, frame, slot == SLOT_PC ? return_column : arch->registers[slot].dwarf,
-                                      &rule, &is_undefined);
+                                      slot == SLOT_SP, next, &is_undefined);
         if (slot == SLOT_PC && !found && !is_undefined)
             return NULL;
-        head.is_root |= slot == SLOT_PC && is_undefined;
-        /* The usual rule for the stack pointer says only that it is the CFA. */
-        bool is_usual =
-            slot == SLOT_SP && rule.expression.count == 2 && rule.expression.ops[1].atom == DW_OP_stack_value;
-        if (found && !is_usual)
-            registers[head.register_count++] = rule;
+        rule.is_root |= slot == SLOT_PC && is_undefined;
+        if (!found)
+            continue;
+        next->slot = (uint8_t)slot;
+        rule.register_count++;
+        /* Registers saved below the return address, as a prologue pushes them, are all in the copy if that is. */
+        if (next->expression.count || slot == SLOT_SP || next->offset > rule.registers[0].offset)
+            rule.is_unusual = true;
+        else if (next->offset < rule.lowest_offset)
+            rule.lowest_offset = next->offset;
+        rule.restored |= (uint16_t)(1U << slot);
     }
-    struct cfi_rule *rule = arena_alloc(&tables->rules, sizeof head + head.register_count * sizeof *registers);
-    *rule = head;
-    memcpy(rule->registers, registers, head.register_count * sizeof *registers);
-    return rule;
+    return keep(&tables->rules, &rule, sizeof rule);
 }
 
 const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *binary, const struct arch *arch,
@@ -139,8 +156,8 @@ static inline enum step_result find_register(const struct register_rule *rule, c
     return STEP_PAST_COPY;
 }
 
-enum step_result cfi_step_from(const struct cfi_rule *rule, uint64_t cfa, const struct arch *arch,
-                               const struct stack_copy *stack, struct registers *registers)
+static enum step_result step_in_general(const struct cfi_rule *rule, uint64_t cfa, const struct arch *arch,
+                                        const struct stack_copy *stack, struct registers *registers)
 {
     struct expression_inputs inputs = {arch, registers, stack, cfa};
     uint64_t values[ARCH_MAX_REGISTERS];
@@ -157,6 +174,21 @@ enum step_result cfi_step_from(const struct cfi_rule *rule, uint64_t cfa, const 
     for (size_t i = 0; i < rule->register_count; i++)
         registers->values[rule->registers[i].slot] = values[i];
     registers->known = known;
+    return STEP_DONE;
+}
+
+enum step_result cfi_step_from(const struct cfi_rule *rule, uint64_t cfa, const struct arch *arch,
+                               const struct stack_copy *stack, struct registers *registers)
+{
+    uint64_t unused, at = cfa - stack->start;
+    if (rule->is_unusual || !stack_copy_read(stack, cfa + (uint64_t)(int64_t)rule->lowest_offset, &unused) ||
+        !stack_copy_read(stack, cfa + (uint64_t)(int64_t)rule->registers[0].offset, &unused))
+        return step_in_general(rule, cfa, arch, stack, registers);
+    for (size_t i = 0; i < rule->register_count; i++)
+        memcpy(&registers->values[rule->registers[i].slot],
+               stack->bytes.data + (at + (uint64_t)(int64_t)rule->registers[i].offset), sizeof(uint64_t));
+    registers->values[SLOT_SP] = cfa;
+    registers->known = (registers->known & ((1U << arch->kept_register_count) - 1)) | 1U << SLOT_SP | rule->restored;
     return STEP_DONE;
 }
 

@@ -3,6 +3,7 @@
 
 #include "fold/symbols/binary.h"
 #include "fold/unwind/expression.h"
+#include "formats/base/interner.h"
 
 /* Where a register of the caller is. */
 struct register_rule {
@@ -16,9 +17,11 @@ struct cfi_rule {
     bool is_root, is_signal_frame;
     uint8_t cfa_slot;
     uint8_t register_count;
-    int32_t cfa_offset;
-    struct expression cfa_expression; /* in place of the slot and the offset */
-    struct register_rule registers[];
+    bool is_unusual;   /* a register is not simply saved at or below the return address */
+    uint16_t restored; /* a bit for each slot in `registers` */
+    int32_t cfa_offset, lowest_offset;
+    struct expression cfa_expression;                   /* in place of the slot and the offset */
+    struct register_rule registers[ARCH_MAX_REGISTERS]; /* the return address first */
 };
 
 /* One binary's tables. Starts zeroed. */
@@ -27,7 +30,7 @@ struct cfi_tables {
     struct elf_file *file, *debug_file;
     Dwarf_CFI *eh_frame, *debug_frame;
     Dwarf *dwarf;
-    struct arena rules;
+    struct interner rules, expressions; /* few are distinct, so they stay in the cache */
 };
 
 void cfi_tables_deinit(struct cfi_tables *tables);

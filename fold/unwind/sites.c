@@ -24,7 +24,10 @@ static const struct {
     {"_start", ROLE_ROOT},
     {"_dl_start_user", ROLE_ROOT},
     {"thread_start", ROLE_ROOT},
-{"clone", ROLE_STARTS_THREAD},{"clone3", ROLE_STARTS_THREAD},{"__clone", ROLE_STARTS_THREAD},{"__clone3", ROLE_STARTS_THREAD},
+    {"clone", ROLE_STARTS_THREAD},
+    {"clone3", ROLE_STARTS_THREAD},
+    {"__clone", ROLE_STARTS_THREAD},
+    {"__clone3", ROLE_STARTS_THREAD},
     {"__start_context", ROLE_ROOT},
     {"make_fcontext", ROLE_ROOT},
     {"runtime.goexit", ROLE_ROOT},
@@ -43,11 +46,6 @@ static const struct {
     {"__libc_start_main", ROLE_NEAR_ROOT},
     {"__libc_start_call_main", ROLE_NEAR_ROOT},
     {"start_thread", ROLE_NEAR_ROOT},
-    {"do_exit", ROLE_ENDS_PROGRAM},
-    {"load_elf_binary", ROLE_ENDS_PROGRAM},
-    {"bprm_execve", ROLE_ENDS_PROGRAM},
-    {"do_execveat_common", ROLE_ENDS_PROGRAM},
-    {"ret_from_fork", ROLE_ENDS_PROGRAM},
 };
 
 void sites_init(struct sites *sites, struct symbolizer *symbolizer)
@@ -110,8 +108,7 @@ static enum site_role role_by_name(const struct site *site)
     for (size_t i = 0; symbol && i < COUNT_OF(roles); i++) {
         /* A suffix may follow: ".abi0", ".isra.0", "@@GLIBC_2.34". */
         struct span rest = span_of(symbol->name);
-        bool fits_kind = (roles[i].role == ROLE_ENDS_PROGRAM) == (site->binary->identity.kind == BINARY_KERNEL);
-        if (fits_kind && span_take(&rest, span_of(roles[i].name)) &&
+        if (span_take(&rest, span_of(roles[i].name)) &&
             (rest.size == 0 || rest.data[0] == '@' || span_equal(rest, SPAN(".abi0")) ||
              span_starts_with(rest, SPAN(".isra."))))
             return roles[i].role;
@@ -119,7 +116,7 @@ static enum site_role role_by_name(const struct site *site)
     return ROLE_PLAIN;
 }
 
-static bool may_end_call(const struct site *site)
+bool site_may_end_call(const struct site *site)
 {
     const struct elf_file *file = site->binary->file;
     const struct code_reader *reader = file ? code_reader_for(file->header.e_machine) : NULL;
@@ -135,7 +132,7 @@ void sites_load_rule(struct sites *sites, struct site *site)
     struct binary_sites *own = sites->binaries.items[site->binary->index];
     site->has_rule = true;
     site->rule = cfi_rule_at(&own->tables, site->binary, sites->arch, site->offset);
-    site->may_end_call = may_end_call(site);
+
     if (own->go == GO_UNKNOWN)
         own->go = own->tables.file && elf_file_is_go(own->tables.file) ? GO_YES : GO_NO;
     /* Go's tables do not say where its runtime changes stacks. */

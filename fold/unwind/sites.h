@@ -12,18 +12,16 @@ enum site_role {
     ROLE_PLAIN,
     ROLE_ROOT,           /* no stack goes on from here */
     ROLE_NEAR_ROOT,      /* main and the like: only the C library's start-up code is below */
-    ROLE_STARTS_THREAD, /* clone: the root in a new thread, and a plain call in its parent */
- ROLE_SWITCHES_STACK, /* its caller is on another stack */
+    ROLE_STARTS_THREAD,  /* clone: the root in a new thread, and a plain call in its parent */
+    ROLE_SWITCHES_STACK, /* its caller is on another stack */
     ROLE_INTERRUPTS,     /* a signal handler made it look called, from an instruction that has not run yet */
-    ROLE_ENDS_PROGRAM,   /* kernel code of exit or exec, where the thread has no user stack left */
 };
 
 struct site {
     const struct cfi_rule *rule;
     struct binary *binary; /* NULL for a frame that is only a text */
     uint64_t offset;
-    bool has_rule;     /* whether it has been looked for */
-    bool may_end_call; /* whether a call can end in this byte; known once the rule is */
+    bool has_rule; /* whether it has been looked for */
     uint8_t role;
     frame_id frame; /* the owner's to use */
     struct site_function *function;
@@ -83,6 +81,9 @@ static inline const struct cfi_rule *sites_rule(struct sites *sites, struct site
         sites_load_rule(sites, site);
     return site->rule;
 }
+
+/* Whether a call can end in this byte. */
+bool site_may_end_call(const struct site *site);
 
 /* These two may wait for the binary's symbols, so they are for when the rule has no answer. */
 enum site_role sites_role(struct sites *sites, struct site *site);

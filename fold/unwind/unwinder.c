@@ -124,13 +124,13 @@ static inline struct site *caller_site(const struct unwind_input *input, uint64_
     if (!site || is_exact)
         return site;
     const struct cfi_rule *rule = sites_rule(input->sites, site);
-    return site->may_end_call && !(rule && rule->is_signal_frame) ? site : planted_site(input, pc, site, is_root);
+    return (rule ? !rule->is_signal_frame : site_may_end_call(site)) ? site : planted_site(input, pc, site, is_root);
 }
 
 static enum stack_ending ending_of(const struct unwind_input *input, enum step_result result, const struct site *site)
 {
     if (result == STEP_AT_ROOT || site->role == ROLE_STARTS_THREAD)
- return ENDING_ROOT;
+        return ENDING_ROOT;
     if (site->role == ROLE_SWITCHES_STACK)
         return ENDING_OTHER_STACK;
     if (input->stack.bytes.size == 0)

@@ -28,6 +28,7 @@ const struct arch arch_x86_64 = {
             {19, 11, 6}, /* r11 */
         },
     .kept_register_count = 8,
+    .system_call_return_slot = 9,
     .saved_fp_offset = 0,
     .return_address_offset = 8,
     .caller_sp_offset = 16,

@@ -24,6 +24,7 @@ struct arch {
     size_t register_count;
     struct arch_register registers[ARCH_MAX_REGISTERS]; /* PC, SP, FP, then the others that unwinding may need */
     size_t kept_register_count;                         /* the first so many survive a call */
+    unsigned system_call_return_slot;                   /* equals the PC while a thread is in a system call */
     /* A frame record, as offsets from the frame pointer. */
     int saved_fp_offset, return_address_offset, caller_sp_offset;
 };

@@ -22,6 +22,7 @@ struct option_texts {
     size_t count, capacity;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that in which tables are written */
 struct option_spec {
     const char *name; /* without "--" */
     char letter;      /* or 0 */

@@ -105,12 +105,12 @@ def real_stacks() -> None:
 
 def overhead() -> None:
     """The program's own CPU time, which includes the kernel's work of sampling it."""
-    program = f"time -f '%U %S' -o cpu sqlite3 :memory: '.read {inputs.WORKLOADS}/orders.sql' >/dev/null"
+    program = f"time -f '%U %S' -o cpu sqlite3 :memory: '.read {inputs.WORKLOADS}/orders.sql'"
     perf = "perf record -q --no-buildid-cache -e cpu-clock -F 999 --call-graph dwarf,65528 -o -"
     commands = {
         "alone": f"command {program}",
-        "collect | fold | render": f"collect -q {program.replace(' >/dev/null', '')} 2>/dev/null | fold -q | render >/dev/null",
-        "perf record | wc": f"{perf} {program.replace(' >/dev/null', '')} 2>/dev/null | wc -c >perf.bytes",
+        "collect | fold | render": f"collect -q {program} 2>/dev/null | fold -q | render >/dev/null",
+        "perf record | wc": f"{perf} {program} 2>/dev/null | wc -c >perf.bytes",
     }
     seconds: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(15):
