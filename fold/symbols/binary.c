@@ -7,6 +7,7 @@
 
 #include "fold/symbols/elf_symbols.h"
 #include "fold/symbols/text_symbols.h"
+#include "formats/base/regular_file.h"
 
 static char *copy_text(const char *text)
 {
@@ -111,10 +112,10 @@ static bool open_map(struct binary *binary)
 {
     struct stat status;
     if (binary->map_fd < 0) {
-        binary->map_fd = open_regular_file(binary->map_path ? binary->map_path : binary->identity.path, &status);
+        binary->map_fd = regular_file_open(binary->map_path ? binary->map_path : binary->identity.path, &status);
         if (binary->map_fd < 0 && binary->search->symfs) {
             char *path = memory_format("%s%s", binary->search->symfs, binary->identity.path);
-            binary->map_fd = open_regular_file(path, &status);
+            binary->map_fd = regular_file_open(path, &status);
             free(path);
         }
     }

@@ -7,18 +7,7 @@
 #include <unistd.h>
 
 #include "formats/base/buffer.h"
-
-int open_regular_file(const char *path, struct stat *status)
-{
-    if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
-        return -1;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd >= 0 && (fstat(fd, status) != 0 || !S_ISREG(status->st_mode))) {
-        close(fd);
-        return -1;
-    }
-    return fd;
-}
+#include "formats/base/regular_file.h"
 
 __attribute__((constructor)) static void start_libelf(void)
 {
@@ -64,7 +53,7 @@ static struct elf_file *from_descriptor(const char *path, int fd, const struct s
 struct elf_file *elf_file_open(const char *path)
 {
     struct stat status;
-    return from_descriptor(path, open_regular_file(path, &status), &status);
+    return from_descriptor(path, regular_file_open(path, &status), &status);
 }
 
 struct elf_file *elf_file_from_image(const char *name, struct span image)

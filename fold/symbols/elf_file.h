@@ -20,10 +20,6 @@ struct elf_file {
     ARRAY(GElf_Phdr) segments; /* the loaded ones */
 };
 
-/* A descriptor, or -1 unless `path` is a regular file. Anything else is never opened, since a profile names the path.
- */
-int open_regular_file(const char *path, struct stat *status);
-
 /* These return NULL for anything that is not a readable ELF file. */
 struct elf_file *elf_file_open(const char *path);
 struct elf_file *elf_file_from_image(const char *name, struct span image);

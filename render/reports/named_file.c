@@ -1,11 +1,10 @@
 #include "render/reports/named_file.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/base/buffer.h"
+#include "formats/base/regular_file.h"
 
 struct search {
     struct named_file *file;
@@ -13,18 +12,15 @@ struct search {
     void *context;
 };
 
-/* Opening a device can have effects, so the kind is checked before as well as after. The private mapping is writable
- * because libelf may convert what it is given in place. */
+/* The private mapping is writable because libelf may convert what it is given in place. */
 static bool map_regular(struct named_file *file, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int descriptor = regular_file_open(path, &status);
     if (descriptor < 0)
         return false;
     void *mapping = MAP_FAILED;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+    if (status.st_size > 0)
         mapping = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
     if (mapping == MAP_FAILED)

@@ -98,8 +98,8 @@ mostly() {
     need_perf_event
     build_sample awkward gcc -fno-omit-frame-pointer
     profile huge
-    mostly ';main;in_huge_stack;recurse;'
-    [[ $(awk -F ';recurse' '/;main;.*;recurse;spin/ { print NF - 1 }' out.folded | sort -u) == 61 ]]
+    mostly ';main;in_huge_stack;recurse'
+    [[ $(awk -F ';recurse' '/;main;.*;recurse[^;]*;spin/ { print NF - 1 }' out.folded | sort -u) == 61 ]]
 }
 
 @test "--call-graph fp is whole with frame pointers, and marked without" {
