@@ -11,7 +11,7 @@ enum {
 struct survey {
     size_t shapes[FIELDS_OF_SHAPE + 1], loose_shapes[FIELDS_OF_SHAPE + 1];
     size_t samples, lines, evident, lone_frames, chains, tabless_chains, headerless_chains, with_module;
-    size_t without_id, padded_ids, long_ids;
+    size_t without_id, padded_ids;
 };
 
 static bool is_empty(struct span line)
@@ -58,7 +58,6 @@ static void count_header(struct survey *survey, const struct header_line *header
     survey->shapes[header->fields & FIELDS_OF_SHAPE]++;
     survey->without_id += !(header->fields & FIELD_IDS);
     survey->padded_ids += (header->fields & FIELD_IDS) && !header->has_narrow_id;
-    survey->long_ids += header->tid.size > 2;
 }
 
 static void survey_line(struct survey *survey, const struct dialect *dialect, struct span line, struct span next)
@@ -117,7 +116,8 @@ void dialect_survey(struct span prefix, struct dialect *dialect)
     struct survey survey;
     *dialect = (struct dialect){.hints.narrow_ids = true};
     survey_text(prefix, dialect, &survey);
-    if (survey.samples && !survey.padded_ids && (survey.without_id || !survey.long_ids)) {
+    /* Padding may have been lost, so a short number is an id unless some samples have none. */
+    if (!survey.padded_ids && survey.without_id) {
         struct survey narrow = survey;
         dialect->hints.narrow_ids = false;
         survey_text(prefix, dialect, &survey);

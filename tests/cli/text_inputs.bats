@@ -62,6 +62,14 @@ with_first() {
     same_after with_first '\n# the run of week 12\n\n'
 }
 
+@test "perf's text may have lost its padding" {
+    for name in perf-comm-spaces-digits-brackets perf-no-callchain perf-fields-no-dso perf-tracepoint-payload; do
+        tr -s ' ' <"$CASES/$name/input" | fold | cmp - "$CASES/$name/expected"
+        expand "$CASES/$name/input" | fold | cmp - "$CASES/$name/expected"
+    done
+    [[ $(fold <<<$'tiny 7 1.000000: cpu-clock:\n\t400 heavy+0xc (x)') == "tiny;heavy 1" ]]
+}
+
 @test "a title and a prompt are skipped, counted and shown" {
     for name in "${ONE_OF_EACH[@]}"; do
         with_first 'Release 2 results:\nme@host:~$ head -n 200\n' <"$CASES/$name/input" >saved
