@@ -5,7 +5,8 @@
 
 enum {
     ENOUGH_SAMPLES = 200,
-    PADDED_FRAME = 17, /* a tab and an address */
+    PADDED_FRAME = 17,   /* a tab and an address */
+    EXPANDED_FRAME = 24, /* the same, with 8 spaces for the tab */
 };
 
 struct survey {
@@ -34,7 +35,8 @@ bool dialect_is_frame(const struct dialect *dialect, struct span line)
         return false;
     if (!is_blank(line.data[0]))
         return frame.has_offset || span_find(line, SPAN(" (/")) || span_find(line, SPAN(" (["));
-    return frame.has_brackets || frame.has_offset || (dialect->lost_tabs && !header_line_is_certain(&header));
+    return frame.has_brackets || frame.has_offset || width == EXPANDED_FRAME ||
+           (dialect->lost_tabs && !header_line_is_certain(&header));
 }
 
 /* A frame padded as perf does where it is a sample's only one; a data address may come first. */
