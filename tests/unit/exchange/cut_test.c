@@ -79,6 +79,7 @@ int main(void)
         CUT("new.cpuprofile"),
         CUT("old.cpuprofile"),
         CUT("time-profile.xml"),
+        CUT("../pictures/version-1.svg"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

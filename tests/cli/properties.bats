@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+# Seeded properties on random profiles. PROPERTY_ROUNDS tries more seeds; the cut_test.c of tests/unit cut files.
+load helpers
+
+setup() {
+    common_setup
+    need python3
+}
+
+holds() {
+    python3 -B "$BATS_TEST_DIRNAME/properties.py" "$1" "${PROPERTY_ROUNDS:-8}"
+}
+
+@test "every reader gives each stack its weight" { holds readers; }
+
+@test "every filter keeps or drops exactly what it says" { holds filters; }
+
+@test "pictures, pages and JSON keep every weight" { holds outputs; }
+
+@test "folding is associative, in any grouping and order of mixed formats" { holds associativity; }
+
+@test "every format that is read has a writer for these tests" {
+    run -1 fold <<<'no profile'
+    PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c 'import sys, profile_writers
+assert set(sys.argv[1].split(", ")) <= set(profile_writers.WRITERS)' "${output##*: }"
+}
