@@ -30,13 +30,14 @@ struct sink {
     pthread_t thread;
     bool has_thread;
     ZSTD_CCtx *compressor;
+    _Atomic bool ending;
 
     pthread_mutex_t lock; /* for all that follows */
     pthread_cond_t changed;
     struct job *first, *last; /* a job stays queued while it is being done */
     size_t queued_bytes;
     struct destination destination; /* only the thread changes it */
-    bool ending, failed;
+    bool failed;
     struct error error;
 };
 
@@ -57,26 +58,17 @@ static bool fail_write(const struct destination *destination, int cause, struct 
     return error_system(error, cause, "cannot write %s", destination->name);
 }
 
-/* The one place where the thread may be cancelled: it holds no lock here, and may wait for ever. */
-static ssize_t write_some(int fd, struct span bytes)
+static bool write_all(struct sink *sink, struct span bytes, struct error *error)
 {
-    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
-    ssize_t size = write(fd, bytes.data, bytes.size);
-    if (size < 0 && (errno == EAGAIN || errno == EINTR))
-        size = poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) < 0 && errno != EINTR ? -1 : 0;
-    int cause = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-    errno = cause;
-    return size;
-}
-
-static bool write_all(const struct destination *destination, struct span bytes, struct error *error)
-{
-    while (bytes.size) {
-        ssize_t size = write_some(destination->fd, bytes);
-        if (size < 0)
-            return fail_write(destination, errno, error);
-        bytes = span_after(bytes, (size_t)size);
+    int fd = sink->destination.fd;
+    while (bytes.size && !sink->ending) {
+        ssize_t size = write(fd, bytes.data, bytes.size);
+        if (size >= 0)
+            bytes = span_after(bytes, (size_t)size);
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        else if (errno != EINTR)
+            return fail_write(&sink->destination, errno, error);
     }
     return true;
 }
@@ -90,7 +82,7 @@ static bool write_compressed(struct sink *sink, struct span bytes, ZSTD_EndDirec
         left = ZSTD_compressStream2(sink->compressor, &out, &in, directive);
         if (ZSTD_isError(left))
             return error_set(error, "cannot compress: %s", ZSTD_getErrorName(left));
-        if (!write_all(&sink->destination, (struct span){block, out.pos}, error))
+        if (!write_all(sink, (struct span){block, out.pos}, error))
             return false;
     }
     return true;
@@ -105,7 +97,7 @@ static bool do_job(struct sink *sink, const struct job *job, struct error *error
     if (sink->compressor && !write_compressed(sink, bytes, job->kind == JOB_CLOSE ? ZSTD_e_end : ZSTD_e_flush, error))
         return false;
     if (job->kind == JOB_WRITE)
-        return sink->compressor || write_all(&sink->destination, bytes, error);
+        return sink->compressor || write_all(sink, bytes, error);
     /* A network file system may report a failed write only on close, and it does so for any copy of the descriptor. */
     int copy = dup(sink->destination.fd);
     return copy < 0 || close(copy) == 0 || fail_write(&sink->destination, errno, error);
@@ -139,7 +131,6 @@ static void run_first_job(struct sink *sink)
 static void *run_jobs(void *context)
 {
     struct sink *sink = context;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     lock(sink);
     while (!sink->ending) {
         if (sink->first) {
@@ -172,19 +163,35 @@ struct sink *sink_create(bool compress)
     return sink;
 }
 
+static void on_interruption(int number)
+{
+    (void)number;
+}
+
+/* The thread may be in a write that will never end. SIGPIPE, which is otherwise ignored, gets it out. */
+static void end_thread(struct sink *sink)
+{
+    struct sigaction before;
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_interruption}, &before);
+    lock(sink);
+    sink->ending = true;
+    bool is_busy = sink->first != NULL;
+    pthread_cond_broadcast(&sink->changed);
+    unlock(sink);
+    if (is_busy)
+        for (; pthread_tryjoin_np(sink->thread, NULL) == EBUSY; usleep(1000))
+            pthread_kill(sink->thread, SIGPIPE);
+    else
+        pthread_join(sink->thread, NULL);
+    sigaction(SIGPIPE, &before, NULL);
+}
+
 void sink_destroy(struct sink *sink)
 {
     if (!sink)
         return;
-    if (sink->has_thread) {
-        lock(sink);
-        sink->ending = true;
-        if (sink->first)
-            pthread_cancel(sink->thread);
-        pthread_cond_broadcast(&sink->changed);
-        unlock(sink);
-        pthread_join(sink->thread, NULL);
-    }
+    if (sink->has_thread)
+        end_thread(sink);
     while (sink->first) {
         struct job *job = sink->first;
         sink->first = job->next;
@@ -198,12 +205,13 @@ void sink_destroy(struct sink *sink)
     free(sink);
 }
 
-/* Late, so that the program is forked from a process of one thread. Signals are left to the main thread. */
+/* Late, so that the program is forked from a process of one thread. Signals from outside go to the main thread. */
 static void start_thread(struct sink *sink)
 {
     sigset_t all, before;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    sigdelset(&all, SIGPIPE);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     int cause = pthread_create(&sink->thread, NULL, run_jobs, sink);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     sink->has_thread = cause == 0;

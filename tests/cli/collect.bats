@@ -205,7 +205,8 @@ EOF
     ./refuse perf_event_open collect -o rec ./acts <<<'first 0.3' 2>errors
     [[ $(wc -l <errors) == 1 && $(<errors) == "collect: sampling by ptrace: a seccomp filter"*"enables perf)" ]]
     folds_to rec ';first;'
-    ./refuse perf_event_open,ptrace collect -o rec ./acts <<<'first 0.3' 2>errors
+    # The leak checker of a sanitized build needs ptrace.
+    ASAN_OPTIONS=detect_leaks=0 ./refuse perf_event_open,ptrace collect -o rec ./acts <<<'first 0.3' 2>errors
     grep 'sampling by .*timer' errors
     folds_to rec ';first;'
 }
@@ -230,7 +231,8 @@ EOF
     engine=$(collect --doctor | sed -n 's/.*will use --engine \(.*\)\./\1/p')
     collect -o rec true
     grep -a "engine=$engine" rec >/dev/null
-    run -0 ./refuse perf_event_open,ptrace collect --doctor
+    # The leak checker of a sanitized build needs ptrace.
+    ASAN_OPTIONS=detect_leaks=0 run -0 ./refuse perf_event_open,ptrace collect --doctor
     [[ $output == "no   --engine perf"*PERFMON*"no   --engine ptrace"*"will use --engine timer." ]]
 }
 
