@@ -34,7 +34,7 @@ NEVER_RUN = {
 
 # What a block may need, and a command that succeeds where that is to be had.
 NEEDS = {
-    r"(^|\s)perf (record|script)": ("perf", "perf record -q -e cpu-clock -o /dev/null true"),
+    r"(^|\s)perf (record|script)": ("a perf that may record stacks", "perf record -q -g -o /dev/null true"),
     r"--stat\b|\bcollect\b.* -e |--engine perf": ("perf_event", "collect --engine perf -o /dev/null true"),
     r"--wall\b|--off-cpu\b|--engine ptrace|\bgdb ": ("ptrace", "collect --engine ptrace -o /dev/null true"),
     r"-e (call|sched|syscalls):": ("root and tracefs", "collect -e sched:sched_switch -o /dev/null true"),
