@@ -52,7 +52,7 @@ void summary_say(const struct profile_facts *facts, const struct advice *advice,
     if (counts[COUNT_FRAMES]) {
         double named = ratio(counts[COUNT_NAMED], (double)counts[COUNT_FRAMES]);
         add_share(&line, named, "of frames named");
-        if (named < POOR_NAMED && advice->unnamed[0])
+        if (named < POOR_NAMED && advice->unnamed[0] && !strstr(buffer_text(&fixes), advice->unnamed))
             buffer_format(&fixes, ". %s", advice->unnamed);
     }
     buffer_add(&line, SPAN(", "));

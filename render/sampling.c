@@ -19,23 +19,13 @@ struct weights {
     size_t stacks;
 };
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static void survey(struct weights *weights, const struct profile *profile)
 {
     for (stack_id id = 0; id < profile_stack_count(profile); id++) {
         uint64_t weight = profile_weight(profile, id);
         if (!weight)
             continue;
-        weights->divisor = common_divisor(weight, weights->divisor);
+        weights->divisor = amount_common_divisor(weight, weights->divisor);
         if (!weights->stacks++ || weight < weights->lightest)
             weights->lightest = weight;
     }

@@ -20,7 +20,7 @@ struct replay {
     struct tally tally;
     struct site_list frames;
     uint64_t endings[STACK_ENDINGS];
-    const struct binary *last_break; /* where a stack last found no way on */
+    struct binary *last_binaries[STACK_ENDINGS]; /* where a stack last ended that way */
     uint64_t window, lost_before_window, samples_in_windows;
 };
 
@@ -107,7 +107,7 @@ static void take_sample(struct replay *replay, const struct record *record)
         ARRAY_PUSH(frames, sites_of_text(&replay->sites, span_of(label)));
     enum stack_ending ending = sample_stack_build(&replay->builder, sample, thread->process, frames);
     if (ending == ENDING_NO_WAY || ending == ENDING_NO_FILE)
-        replay->last_break = frames->items[frames->count - 1]->binary;
+        replay->last_binaries[ending] = frames->items[frames->count - 1]->binary;
     if (ending > ENDING_UNKNOWN)
         ARRAY_PUSH(frames, sites_of_text(&replay->sites, SPAN(TRUNCATED_NAME)));
     if (replay->options->read->root != ROOT_NONE)
@@ -157,7 +157,8 @@ static void advise_on_stacks(const struct replay *replay, char *advice, size_t s
     for (enum stack_ending ending = worst; ending < STACK_ENDINGS; ending++)
         worst = replay->endings[ending] > replay->endings[worst] ? ending : worst;
     const struct recorded_event *event = replay->selection.event;
-    const char *where = replay->last_break ? replay->last_break->identity.path : "unknown code";
+    struct binary *last = replay->last_binaries[worst];
+    const char *where = last ? last->identity.path : "unknown code";
     uint64_t copied =
         event && event->attr.sample_stack_user ? event->attr.sample_stack_user : replay->recording.stack_bytes;
     if (!event || replay->endings[worst] == 0)
@@ -174,8 +175,8 @@ static void advise_on_stacks(const struct replay *replay, char *advice, size_t s
     else if (worst == ENDING_OTHER_STACK)
         snprintf(advice, size,
                  "Go's runtime changes stacks, which only frame pointers can follow: record with --call-graph fp");
-    else if (worst == ENDING_NO_FILE)
-        snprintf(advice, size, "Unwinding needs the recorded %s: use --symfs", where);
+    else if (worst == ENDING_NO_FILE && last)
+        symbolizer_advise(last, advice, size);
     else if (worst == ENDING_NO_WAY)
         snprintf(advice, size,
                  "Stacks break in code without unwind tables or frame pointers, such as %s: build it with "
@@ -211,6 +212,11 @@ static bool finish(struct replay *replay, const char *input_name, struct profile
     facts->counts[COUNT_UNSEEN_KERNEL] = recording->unseen_kernel;
     facts->complete = replay->samples_in_windows || (recording->has_ended && selection->event &&
                                                      selection->event->may_be_empty && !selection->filtered);
+    bool is_empty = facts->counts[COUNT_SAMPLES] == 0 && !facts->complete && !selection->filtered;
+    if (is_empty && recording->is_ours && recording->has_ended &&
+        (strcmp(facts->event, "cpu-clock") == 0 || facts_event_matches(span_of(facts->event), SPAN("cycles"))))
+        return error_set(error, "no samples: the program may have been too short, or idle; raise -F, or see its "
+                                "waiting with `collect --wall`");
     advise_on_stacks(replay, replay->options->advice->truncated, sizeof replay->options->advice->truncated);
     symbolizer_warn(replay->symbolizer, input_name, read->diagnostics);
     if (recording->throttled)

@@ -101,7 +101,8 @@ bool selection_finish(struct selection *selection, const char *input_name, struc
         (options->snapshot && !(selection->event && selection->event->snapshots)))
         return error_set(error, "there is no snapshot %ju; the recording has %ju", (uintmax_t)options->snapshot,
                          (uintmax_t)selection->snapshot);
-    if (selection->event && others.size && !(options->event && selection->event->snapshots))
+    if (selection->event && others.size &&
+        !(selection->event->snapshots && (options->event || selection->event->may_be_empty)))
         diagnostics_note(options->diagnostics, "%s: took %s; --event picks another: %s", input_name,
                          selection->event->name, buffer_text(&others));
     if (selection->snapshot > 1 && !options->snapshot)

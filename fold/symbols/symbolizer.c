@@ -228,5 +228,5 @@ void symbolizer_advise(struct binary *binary, char *advice, size_t size)
     else if (binary->file)
         snprintf(advice, size, "%s is stripped: install its debug symbols, or use --debug-dir or --debuginfod", name);
     else
-        snprintf(advice, size, "The recorded %s was not found: use --symfs", name);
+        snprintf(advice, size, "The recorded %s was not found: record again, or use --symfs", name);
 }

@@ -77,3 +77,13 @@ void amount_add_exact(struct buffer *out, uint64_t weight, unsigned decimals)
         trim_fraction(out);
     }
 }
+
+uint64_t amount_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}

@@ -136,6 +136,11 @@ static bool read_stream(struct reader *reader, struct input *input, struct error
         if (span_starts_with(rest, SPAN(PERF_MAGIC)))
             return error_set(error, "at byte %ju: a second recording begins; give recordings as separate files",
                              (uintmax_t)input_offset(input));
+        if (rest.size >= RECORD_HEADER && header_of(rest).type > UINT16_MAX)
+            return error_set(error,
+                             "at byte %ju: this is no record; if it is text, the program's output got into the "
+                             "recording, as with 2>&1 before the pipe",
+                             (uintmax_t)input_offset(input));
         size_t size = rest.size < RECORD_HEADER ? RECORD_HEADER : header_of(rest).size;
         rest = input_peek(input, size);
         uint64_t extra = 0;

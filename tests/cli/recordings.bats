@@ -149,3 +149,8 @@ agrees_with_perf() {
         fold -n "$threads" --lines split.rec | diff - one
     done
 }
+
+@test "a program's text in the stream is named as the cause" {
+    run -1 fold <(made lbr; echo 'Hello, world')
+    [[ $output == *"as with 2>&1 before the pipe"* ]]
+}
