@@ -117,11 +117,20 @@ static bool only_addresses(struct span rest)
     return true;
 }
 
+static bool starts_with_huge_number(struct span text)
+{
+    uint64_t number;
+    return text.size && text.data[0] >= '0' && text.data[0] <= '9' && !span_take_decimal(&text, &number);
+}
+
 static bool add_record(struct heap_reader *reader, struct span line)
 {
     uint64_t counts[COLUMNS], address;
     struct span rest = line;
-    if (!take_counts(&rest, counts) || !only_addresses(rest)) {
+    bool has_counts = take_counts(&rest, counts);
+    if (!has_counts && span_find(rest, SPAN("] @")) && starts_with_huge_number(rest))
+        return unit_overflow(reader->process.importer->error);
+    if (!has_counts || !only_addresses(rest)) {
         skipped_add(&reader->skipped, input_line_number(reader->process.importer->input), line);
         return true;
     }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Reading other profilers' files: goldens, detection, choices, damage and limits.
+# Reading other profilers' files: goldens, detection, choices and damage.
 load helpers
 
 setup() {
@@ -27,11 +27,6 @@ refused() {
     ) || status=$?
     cat err
     ((status == 1)) && [[ ! -s out ]] && grep -Eq "$1" err
-}
-
-# repeat COUNT TEXT
-repeat() {
-    python3 -c 'import sys; sys.stdout.write(sys.argv[2] * int(sys.argv[1]))' "$@"
 }
 
 @test "gperftools CPU profiles of 64 and 32 bits and either byte order" {
@@ -186,43 +181,4 @@ repeat() {
     refused 'known format' <<<'<?xml version="1.0"?><rows/>'
     head -c 4096 /dev/zero | refused 'known format'
     refused 'known format' <"$BUILD/bin/fold"
-}
-
-@test "limits: nesting" {
-    { printf '{"shared":{"frames":[]},"x":' && repeat 1000000 '['; } >deep.json
-    refused 'JSON nesting limit of 4096' <deep.json
-    { printf '{"head":' && repeat 100000 '{"functionName":"f","children":['; } >deep.json
-    refused 'JSON nesting limit of 4096' <deep.json
-    { printf '<trace-query-result>' && repeat 100000 '<a>'; } >deep.xml
-    refused 'XML nesting limit of 256' <deep.xml
-    { printf '<trace-query-result><a ' && seq -f 'a%.0f=""' 200000; } >wide.xml
-    refused 'limit of 512 KiB' <wide.xml
-}
-
-@test "limits: what is held whole" {
-    skip_if_sanitized
-    { printf '{"shared":{"frames":[]}' && head -c 300M /dev/zero; } | zstd -1 >large.zst
-    refused 'limit.*256 MiB|256 MiB.*limit' <large.zst
-    { cat "$FILES/two-types.pb" && head -c 300M /dev/zero; } | zstd -1 >large.zst
-    refused 'limit.*256 MiB|256 MiB.*limit' <large.zst
-    { cat "$FILES/two-types.pb" && python3 -c 'print("2\0" * 5000000, end="")'; } >strings.pb
-    refused 'limit of 4000000 table entries' <strings.pb
-}
-
-@test "limits: stack depth" {
-    { printf '{"shared":{"frames":[{"name":"f"}]},"profiles":[{"weights":[1],"samples":[[' &&
-        repeat 1000001 0, && printf '0]]}]}'; } >deep.json
-    refused 'stack depth limit' <deep.json
-    { head -c 48 "$FILES/cpu64.prof" && printf '\377\377\377\377\377\377\377\177'; } | refused 'stack depth limit'
-}
-
-@test "limits: sums beyond 64 bits" {
-    local big=18446744073709551615
-    printf 'events: Ir\nfn=a\n1 %s\nfn=b\n1 1\n' $big | refused '64 bits'
-    printf 'events: Ir\nfn=a\n1 %s0\n' $big | refused '64 bits'
-    sed "s/4096 \[/$big [/" "$FILES/tcmalloc.heap" | refused '64.bit'
-    sed "s/>1000000</>$big</" "$FILES/time-profile.xml" | refused '64.bit'
-    sed 's/2e-1/2e10/' "$FILES/sampled.speedscope.json" | refused '64 bits'
-    sed 's/2e-1/2e999/' "$FILES/sampled.speedscope.json" | refused '64 bits'
-    sed 's/3000,/3e18,/' "$FILES/new.cpuprofile" | refused '64 bits'
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Seeded properties on random profiles. PROPERTY_ROUNDS tries more seeds; the cut_test.c of tests/unit cut files.
+# Seeded properties on random profiles. PROPERTY_ROUNDS tries more seeds; tests/unit/*/cut_test.c cut the other formats.
 load helpers
 
 setup() {
@@ -16,6 +16,11 @@ holds() {
 @test "every filter keeps or drops exactly what it says" { holds filters; }
 
 @test "pictures, pages and JSON keep every weight" { holds outputs; }
+
+@test "a streamed file cut at any byte gives its first samples, or an error" {
+    skip_if_sanitized
+    PROPERTY_ROUNDS=1 holds cuts
+}
 
 @test "folding is associative, in any grouping and order of mixed formats" { holds associativity; }
 

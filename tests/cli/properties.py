@@ -104,6 +104,19 @@ def outputs(rng):
     assert sum(function["self"] for function in report["functions"]) == report["total"]
 
 
+def cuts(rng):
+    """The streamed formats that are not plain text. Names may be lost with the file's end, so weights are compared."""
+    for name in ("perf", "gperftools", "gperftools-heap", "xctrace"):
+        samples = [([f, rng.randrange(6)], rng.randrange(100, 1000)) for f in range(3)]
+        data, weights = write(name, samples), [weight * SCALES.get(name, 1) for _, weight in samples]
+        for size in range(len(data) + 1):
+            done = subprocess.run(["fold", "--from", name], input=data[:size], capture_output=True)
+            got = sorted(int(line.split()[-1]) for line in done.stdout.splitlines() if not line.startswith(b"# "))
+            assert done.returncode == 0 or (done.returncode == 1 and done.stderr and not got), (name, size, done)
+            assert got == sorted(weights[: len(got)]), (name, size, got)
+        assert len(got) == len(weights), name
+
+
 def fold_in_groups(rng, paths, flags):
     """Folds random groups of the files, and then random groups of the results. None if any fold refuses."""
     paths = rng.sample(paths, len(paths))
@@ -138,7 +151,7 @@ def associativity(rng):
 
 
 if __name__ == "__main__":
-    check = {check.__name__: check for check in (readers, filters, outputs, associativity)}[sys.argv[1]]
+    check = {check.__name__: check for check in (readers, filters, outputs, cuts, associativity)}[sys.argv[1]]
     for seed in range(int(sys.argv[2])):
         print("seed", seed, flush=True)
         check(random.Random(seed))

@@ -1,0 +1,122 @@
+#!/usr/bin/env bats
+# Past each limit of docs/limits.md, fold and render refuse by name within 1 GiB and 10 s of processor time.
+load helpers
+
+setup() {
+    common_setup
+    need python3
+    FILES=$DATA/exchange
+}
+
+# refused REGEX FILE [TOOL...]: each tool, by default fold and render, exits 1 and says this, and writes nothing.
+refused() {
+    local tool status tools=("${@:3}")
+    (($# > 2)) || tools=(fold render)
+    for tool in "${tools[@]}"; do
+        status=0
+        (
+            [[ $BUILD == */asan ]] || ulimit -v 1048576 -t 10
+            $tool "$2" >out 2>err
+        ) || status=$?
+        cat err
+        ((status == 1)) && [[ ! -s out ]] && grep -Eq "$1" err || return
+    done
+}
+
+# make_profile FORMAT small|deep|wide|heavy: writes the file FORMAT.
+make_profile() {
+    python3 -B "$BATS_TEST_DIRNAME/profile_writers.py" "$@" >"$1"
+}
+
+# repeat COUNT TEXT
+repeat() {
+    python3 -c 'import sys; sys.stdout.write(sys.argv[2] * int(sys.argv[1]))' "$@"
+}
+
+@test "line length, in every format that has lines" {
+    head -c 65M /dev/zero | tr '\0' x | zstd -1 >line.zst
+    for format in folded perf-script gdb jstack bpftrace bcc dtrace callgrind gperftools-heap; do
+        make_profile $format small
+        zstd <$format | cat - line.zst >$format.zst
+        refused 'longer than the limit of 64 MiB' $format.zst
+    done
+}
+
+# A recording cannot be that deep: a record has at most 64 KiB.
+@test "stack depth, in every format that can express it" {
+    skip_if_sanitized
+    for format in folded perf-script gdb jstack bpftrace bcc dtrace gperftools gperftools-heap pprof callgrind \
+        speedscope speedscope-evented cpuprofile xctrace; do
+        make_profile $format deep
+        refused '(deeper than the|stack depth) limit of 1,?000,?000 frames' $format
+        rm $format
+    done
+    { head -c 48 "$FILES/cpu64.prof" && printf '\377\377\377\377\377\377\377\177'; } >claimed
+    refused 'stack depth limit' claimed
+}
+
+@test "distinct frames, by name and by address" {
+    skip_if_sanitized
+    make_profile folded wide
+    refused 'more distinct frames than the limit of 4,000,000' folded 'fold -n 2' 'render -n 2'
+    make_profile gperftools wide
+    refused 'more distinct frames than the limit of 4,000,000' gperftools fold
+}
+
+@test "JSON and XML nesting" {
+    { printf '{"shared":{"frames":[]},"x":' && repeat 1000000 '['; } >deep.json
+    refused 'JSON nesting limit of 4096' deep.json
+    { printf '{"head":' && repeat 100000 '{"functionName":"f","children":['; } >deep.json
+    refused 'JSON nesting limit of 4096' deep.json
+    { printf '# flamepipe {"x":' && repeat 1000000 '[' && printf '}\na 1\n'; } >deep.folded
+    refused 'maximum parsing depth' deep.folded
+    { printf '<trace-query-result>' && repeat 100000 '<a>'; } >deep.xml
+    refused 'XML nesting limit of 256' deep.xml
+    { printf '<trace-query-result><a ' && seq -f 'a%.0f=""' 200000; } >wide.xml
+    refused 'limit of 512 KiB' wide.xml
+}
+
+@test "the decompressed size of what is held whole" {
+    skip_if_sanitized
+    head -c 300M /dev/zero | zstd -1 >zeros.zst
+    for format in pprof speedscope cpuprofile svg; do
+        make_profile $format small
+        zstd <$format | cat - zeros.zst >$format.zst
+        refused 'limit of 256 MiB' $format.zst
+    done
+    PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c 'import profile_writers as w; print(w.svg_around(bytes(257 << 20)))' >svg
+    refused 'inside the picture is above the limit of 256 MiB' svg
+    { cat "$FILES/two-types.pb" && python3 -c 'print("2\0" * 5000000, end="")'; } >strings.pb
+    refused 'limit of 4000000 table entries' strings.pb
+}
+
+# A dump of gdb or jstack has no counts.
+@test "a sum beyond 64 bits, in every format that has weights" {
+    for format in folded perf-script bpftrace bcc dtrace gperftools gperftools-heap pprof callgrind speedscope \
+        speedscope-evented cpuprofile xctrace svg; do
+        make_profile $format heavy
+        refused 'overflows the limit of 64 bits' $format
+    done
+    make_profile perf heavy
+    refused 'overflows the limit of 64 bits' perf fold
+}
+
+@test "a sum beyond 64 bits, across inputs, by decimals and in the header" {
+    echo 'a 18446744073709551615' >most
+    fold most | diff - most
+    refused 'overflows the limit of 64 bits' most 'fold most' 'render most'
+    printf 'a 1844674407370955162\nb 0.5\n' >fraction
+    refused 'overflows the limit of 64 bits' fraction
+    printf '# flamepipe {"version":1,"samples":9223372036854775807}\na 1\n' >counted
+    refused 'limit of 63 bits' counted 'fold counted' 'render counted'
+}
+
+@test "one weight beyond 64 bits" {
+    for format in folded callgrind gperftools-heap xctrace speedscope; do
+        make_profile $format heavy
+        sed -i -z 's/9223372036854775807/9&/3; s/\b9223372036854775807/1/g' $format
+        refused '64.bit' $format
+    done
+    sed 's/2e-1/2e999/' "$FILES/sampled.speedscope.json" >infinite
+    refused '64 bits' infinite
+}
