@@ -97,6 +97,11 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
         gathering->looked_up_names |= resolve_frames(
             &profile, input, &symbols, (struct inline_style){flags->script->context, flags->output->header},
             &gathering->advice, read.diagnostics);
+    const struct profile_facts *facts = &profile->facts;
+    if (flags->output->samples && facts->unit[0] && strcmp(facts->unit, UNIT_SAMPLES) != 0 &&
+        !facts->counts[COUNT_SAMPLES] && profile_total_weight(profile))
+        diagnostics_warn(read.diagnostics, "%s does not count its samples, so --samples leaves its weights in %s",
+                         input_name(input), facts->unit);
     shape(&profile, format->traits, flags);
     return profile;
 }

@@ -16,6 +16,13 @@ enum fit {
     FIT_EXACT,
 };
 
+/* What follows from taking a word for a return address. */
+enum lead {
+    LEAD_NOWHERE,
+    LEAD_DOUBTFUL, /* a stack, but one whose calls fit only if some were tail calls */
+    LEAD_SURE,
+};
+
 static bool is_stub(struct binary *binary, const struct code_reader *reader, uint64_t offset)
 {
     return reader->plt_slot(span_after(binary->file->bytes, offset), offset) != 0;
@@ -89,29 +96,32 @@ static bool step_through(const struct unwind_input *input, struct site *site, co
 
 /* A frame may hold return addresses left by calls that have ended. Such a one leads nowhere, or rejoins the true stack
  * at a call to some other function. */
-static bool leads_on(const struct unwind_input *input, struct registers registers, bool is_exact_fit)
+static enum lead lead_of(const struct unwind_input *input, struct registers registers, bool is_exact_fit)
 {
+    enum lead lead = LEAD_SURE;
     for (size_t depth = 0; depth < MAX_TRIAL_FRAMES; depth++) {
         struct site *site = sites_find(input->sites, input->space, registers.values[SLOT_PC] - 1);
         if (!site)
-            return false;
+            return LEAD_NOWHERE;
         const struct cfi_rule *rule = sites_rule(input->sites, site);
         if (site->role == ROLE_ROOT || (!rule && sites_role(input->sites, site) == ROLE_ROOT))
-            return true;
+            return lead;
         uint64_t sp = registers.values[SLOT_SP];
         enum step_result result = rule ? cfi_step(rule, input->sites->arch, &input->stack, &registers)
                                        : recover_by_frame_pointer(input, &registers);
+        if (result == STEP_AT_ROOT || (result == STEP_DONE && rule && rule->is_signal_frame))
+            return lead;
+        if (result == STEP_NO_WAY || (result == STEP_DONE && registers.values[SLOT_SP] <= sp))
+            return LEAD_NOWHERE;
         if (result != STEP_DONE)
-            return result == STEP_AT_ROOT || (result != STEP_NO_WAY && (is_exact_fit || depth >= CHECKED_CALLS));
-        if (rule && rule->is_signal_frame)
-            return true;
-        if (registers.values[SLOT_SP] <= sp)
-            return false;
+            return is_exact_fit || depth >= CHECKED_CALLS ? lead : LEAD_DOUBTFUL;
         enum fit fit = depth < CHECKED_CALLS ? fit_of(input, registers.values[SLOT_PC], site) : FIT_POSSIBLE;
-        if (fit == FIT_NONE || (fit == FIT_OTHER && !(is_exact_fit && depth)))
-            return false;
+        if (fit == FIT_NONE)
+            return LEAD_NOWHERE;
+        if (fit == FIT_OTHER && !(is_exact_fit && depth))
+            lead = LEAD_DOUBTFUL;
     }
-    return true;
+    return lead;
 }
 
 /* Where the function's first instructions put the return address, which is right unless the frame grew later. */
@@ -124,7 +134,7 @@ static bool follow_prologue(const struct unwind_input *input, struct site *site,
     enum fit fit = fit_of(input, return_address, site);
     struct registers caller = *registers;
     if (fit == FIT_NONE || !step_through(input, site, prologue, slot, &caller) ||
-        (fit != FIT_EXACT && !leads_on(input, caller, true)))
+        (fit != FIT_EXACT && lead_of(input, caller, true) < (fit == FIT_OTHER ? LEAD_SURE : LEAD_DOUBTFUL)))
         return false;
     *registers = caller;
     return true;
@@ -135,17 +145,24 @@ static bool scan(const struct unwind_input *input, struct site *site, const stru
 {
     uint64_t start = registers->values[SLOT_SP] + prologue->depth, return_address;
     size_t trials = 0;
+    enum fit needed = FIT_POSSIBLE;
     for (uint64_t slot = start + WORD; (site->rule || slot - start < SCAN_WITHOUT_RULE) && trials < MAX_TRIALS &&
                                        stack_copy_read(&input->stack, slot, &return_address);
          slot += WORD) {
         enum fit fit = fit_of(input, return_address, site);
         struct registers caller = *registers;
-        if (fit < FIT_POSSIBLE || !step_through(input, site, prologue, slot, &caller))
+        if (fit == FIT_NONE || !step_through(input, site, prologue, slot, &caller))
             continue;
-        if (leads_on(input, caller, fit == FIT_EXACT)) {
+        enum lead lead = lead_of(input, caller, fit == FIT_EXACT);
+        if (lead == LEAD_SURE && fit >= needed) {
             *registers = caller;
             return true;
         }
+        /* If that was the true one, what lies further up is a caller's, and taking it would drop frames in silence. */
+        if (lead != LEAD_NOWHERE && fit == FIT_EXACT)
+            return false;
+        if (lead != LEAD_NOWHERE)
+            needed = FIT_EXACT;
         trials++;
     }
     return false;

@@ -1,11 +1,18 @@
 #include "formats/base/memory.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum {
+    HUGE_BLOCK = 4 << 20
+};
 
 void memory_exhausted(void)
 {
@@ -20,14 +27,25 @@ static void *checked(void *block)
     return block;
 }
 
+/* Large tables are read at random, and their page faults and TLB misses are much of the cost. The advice covers the
+ * block's pages whole, since a mapping that it splits can no longer be grown in place. */
+static void *with_huge_pages(void *block, size_t size)
+{
+    if (size >= HUGE_BLOCK) {
+        uintptr_t page = (uintptr_t)getpagesize(), start = (uintptr_t)block & -page;
+        madvise((void *)start, (uintptr_t)block + malloc_usable_size(block) - start, MADV_HUGEPAGE);
+    }
+    return block;
+}
+
 void *memory_alloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return with_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, count ? count : 1, size ? size : 1));
+    return with_huge_pages(checked(reallocarray(block, count ? count : 1, size ? size : 1)), count * size);
 }
 
 char *memory_copy(const void *data, size_t size)
