@@ -256,7 +256,7 @@ bool input_line(struct input *input, struct span *line)
             break;
         searched = rest.size;
     }
-    if (rest.size == 0)
+    if (rest.size == 0 || (!end && rest.size <= LIMIT_LINE_BYTES && input_was_cut(input)))
         return false;
     *line = end ? span_between(rest.data, end) : rest;
     input->line_number++;

@@ -30,7 +30,8 @@ struct span input_peek(struct input *input, size_t wanted);
 bool input_is_in_memory(const struct input *input);
 /* Consumes `size` bytes, or as many as there are. Skipping bytes already peeked at leaves their span valid. */
 uint64_t input_skip(struct input *input, uint64_t size);
-/* The next line without its LF or CRLF; the last needs neither. False at the end, or past LIMIT_LINE_BYTES. */
+/* The next line without its LF or CRLF; the last needs neither, unless input_was_cut. False at the end, or past
+ * LIMIT_LINE_BYTES. */
 bool input_line(struct input *input, struct span *line);
 /* All the rest, in memory, up to LIMIT_WHOLE_INPUT_BYTES. */
 bool input_whole(struct input *input, struct span *bytes, struct error *error);

@@ -184,6 +184,7 @@ static void take_line(struct bpftrace_reader *reader, struct span line)
         take_values(reader, rest);
         end_entry(reader, count);
     } else if (span_find(rest, SPAN("]:")) && (starts || rest.data[0] == ']' || rest.data[0] == ',')) {
+        dump_check_count(&reader->dump, take_last_while(&rest, is_not_blank));
         abandon_entry(reader);
     } else if (starts || rest.data[0] == ',') {
         take_values(reader, rest);

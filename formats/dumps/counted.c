@@ -117,6 +117,7 @@ static bool read_counted(struct dump *dump, bool is_dtrace, struct error *error)
     bool is_time = false;
     for (struct span line; dump_next_line(dump, &line);) {
         enum line_kind kind = classify(line, &count);
+        dump_check_count(dump, without_leading_blanks(line));
         is_time |= kind == LINE_CHATTER && span_starts_with(line, SPAN("Tracing off-CPU time (us)"));
         if (kind == LINE_FRAME) {
             skipped_add(&uncounted, input_line_number(dump->input), line);

@@ -50,8 +50,10 @@ static struct span plain_line(struct span line, struct buffer *storage)
 
 bool dump_next_line(struct dump *dump, struct span *line)
 {
-    if (!profile_check(dump->profile, &(struct error){0}) || !input_line(dump->input, line))
+    uint64_t start = input_offset(dump->input);
+    if (dump->overflow_line || !profile_check(dump->profile, &(struct error){0}) || !input_line(dump->input, line))
         return false;
+    dump->line_is_unended = input_offset(dump->input) - start == line->size;
     *line = plain_line(*line, &dump->line);
     return true;
 }
@@ -68,6 +70,13 @@ void dump_skip_line(struct dump *dump, struct span line)
 {
     if (line.size && !is_comment(line))
         skipped_add(&dump->skipped, input_line_number(dump->input), line);
+}
+
+void dump_check_count(struct dump *dump, struct span text)
+{
+    uint64_t count;
+    if (text.size && consists_of(text, is_digit) && !span_take_decimal(&text, &count))
+        dump->overflow_line = input_line_number(dump->input);
 }
 
 void dump_add_frame(struct dump *dump, const struct dump_frame *frame)
@@ -123,7 +132,11 @@ stack_id dump_take_stack(struct dump *dump)
 
 bool dump_finish(struct dump *dump, const char *expected, struct error *error)
 {
+    if (dump->overflow_line)
+        return error_set(error, "line %ju: the count overflows the limit of 64 bits", (uintmax_t)dump->overflow_line);
     skipped_report(&dump->skipped, dump->input, expected, dump->options->diagnostics);
+    if (dump->line_is_unended)
+        skipped_warn_unended(dump->input, dump->options->diagnostics);
     if (dump->options->event && !dump->profile->facts.event[0])
         return error_usage(error, "this text names no event, so --event does not apply to it");
     return true;

@@ -12,6 +12,8 @@ struct dump {
     struct frame_list frames; /* of the stack being read, from the leaf */
     struct frame_list roots;  /* what it is filed under, such as a command's name, outermost first */
     bool is_ended;            /* by --skip-after */
+    bool line_is_unended;     /* the latest has no LF */
+    uint64_t overflow_line;   /* of a count beyond 64 bits, which ends the reading */
     struct buffer name, line;
     struct skipped_lines skipped;
 };
@@ -34,6 +36,9 @@ bool dump_next_line(struct dump *dump, struct span *line);
 bool dump_take_line(struct span *rest, struct buffer *storage, struct span *line);
 /* Counts the line that was read last as skipped, unless it is blank or a comment. */
 void dump_skip_line(struct dump *dump, struct span line);
+
+/* Fails the dump if `text` is a whole number beyond 64 bits, which must not pass for a name or a stray line. */
+void dump_check_count(struct dump *dump, struct span text);
 
 void dump_add_frame(struct dump *dump, const struct dump_frame *frame);
 void dump_add_root(struct dump *dump, struct span name);

@@ -240,6 +240,7 @@ static bool read_gdb(struct input *input, struct profile *profile, const struct 
     dump_init(&reader.dump, input, profile, options);
     for (struct span line; dump_next_line(&reader.dump, &line);)
         take_line(&reader, line);
+    reader.in_stack &= !input_was_cut(input);
     end_stack(&reader);
     profile->facts.counts[COUNT_TRUNCATED] = reader.unfinished;
     if (reader.unfinished)

@@ -133,6 +133,8 @@ static bool read_jstack(struct input *input, struct profile *profile, const stru
     dump_init(&reader.dump, input, profile, options);
     for (struct span line; dump_next_line(&reader.dump, &line);)
         take_line(&reader, line);
+    if (input_was_cut(input))
+        dump_drop_stack(&reader.dump);
     end_thread(&reader);
     if (reader.other_state)
         diagnostics_note(options->diagnostics, "%s: --state left out %" PRIu64 " stacks", input_name(input),

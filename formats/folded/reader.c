@@ -59,11 +59,7 @@ static size_t cut(const void *context, struct span text)
 static void parse(void *context, const struct chunk *chunk)
 {
     const struct folded_reader *reader = context;
-    /* The last line of a compressed file that was cut may have lost digits. */
-    struct span text = chunk->text;
-    if (chunk->is_last && input_was_cut(reader->input))
-        text.size = cut(reader, text);
-    folded_split(&reader->workers[chunk->worker].splitter, text,
+    folded_split(&reader->workers[chunk->worker].splitter, chunk->text,
                  CHUNK_CACHE_BYTES / chunks_workers(reader->options->threads), &reader->batches[chunk->slot]);
 }
 
@@ -112,6 +108,9 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
     }
     skipped_merge(&reader->skipped, &batch->skipped, reader->lines);
     reader->lines += batch->lines;
+    /* Text typed by hand often has no end to its last line, but ours always has. */
+    if (chunk->is_last && reader->profile->facts.has_header && cut(reader, chunk->text) < chunk->text.size)
+        skipped_warn_unended(reader->input, reader->options->diagnostics);
     return profile_check(reader->profile, error);
 }
 

@@ -28,7 +28,7 @@ struct script_reader {
     struct path_memo memo;
     struct skipped_lines skipped;
     uint64_t lines;
-    bool was_cut;
+    bool was_cut, is_unended;
 };
 
 static enum probe_answer probe(struct span prefix, bool whole)
@@ -90,6 +90,7 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
     skipped_merge(&reader->skipped, &batch->skipped, reader->lines);
     reader->lines += batch->lines;
     reader->was_cut |= batch->was_cut;
+    reader->is_unended = chunk->text.size && !span_ends_with(chunk->text, SPAN("\n"));
     reader->profile->facts.counts[COUNT_LOST] += batch->lost;
     return profile_check(reader->profile, error);
 }
@@ -129,6 +130,8 @@ static void report(const struct script_reader *reader, const struct input *input
     if (reader->was_cut)
         diagnostics_warn(diagnostics, "%s: the text is cut short in line %" PRIu64 "; that last sample is left out",
                          input_name(input), reader->lines + 1);
+    else if (reader->is_unended)
+        skipped_warn_unended(input, diagnostics);
     if (reader->profile->facts.counts[COUNT_LOST])
         diagnostics_warn(diagnostics, "%s: perf lost %" PRIu64 " records; record at a lower rate, or with a larger -m",
                          input_name(input), reader->profile->facts.counts[COUNT_LOST]);

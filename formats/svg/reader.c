@@ -12,6 +12,7 @@
 
 /* A small reversed tree can stand for a huge profile. */
 #define MOST_TURNED_FRAMES ((uint64_t)1 << 25)
+#define MOST_TURNED_NODES ((size_t)16000000)
 
 /* A node whose callees are still being read. */
 struct open_node {
@@ -28,6 +29,7 @@ struct reader {
     ARRAY(frame_id) frames;
     ARRAY(struct open_node) path;
     uint64_t turned; /* frames put back in order, in a reversed graph */
+    bool is_too_deep;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -61,6 +63,12 @@ static uint64_t read_weight(struct reader *reader)
     return weight;
 }
 
+static bool has_turned_too_much(const struct reader *reader)
+{
+    return reader->turned > MOST_TURNED_FRAMES ||
+           (reader->turned && profile_stack_count(reader->profile) > MOST_TURNED_NODES);
+}
+
 /* The stack of the innermost open node. In a reversed graph it was the outer callers that were merged away. */
 static stack_id innermost_stack(struct reader *reader)
 {
@@ -69,7 +77,7 @@ static stack_id innermost_stack(struct reader *reader)
         return node->stack;
     stack_id stack = ROOT_STACK;
     reader->turned += reader->path.count;
-    reader->cursor.failed |= reader->turned > MOST_TURNED_FRAMES;
+    reader->cursor.failed |= has_turned_too_much(reader);
     for (; node > reader->path.items; node--) {
         frame_id frame = node->frame;
         if (node->merged)
@@ -103,8 +111,9 @@ static void read_node(struct reader *reader)
     uint64_t rise = head & NODE_RISES ? read_number(&reader->cursor) : 0;
     struct open_node node = {.self = head & NODE_WEIGHS ? read_weight(reader) : 0,
                              .merged = frame == PAYLOAD_MERGED_FRAME};
+    reader->is_too_deep = rise < reader->path.count && reader->path.count - rise > LIMIT_STACK_DEPTH;
     if (rise >= reader->path.count || frame == PAYLOAD_ROOT_FRAME || frame >= reader->frames.count ||
-        reader->path.count - rise > LIMIT_STACK_DEPTH) {
+        reader->is_too_deep) {
         reader->cursor.failed = true;
         return;
     }
@@ -145,7 +154,7 @@ static void read_tree(struct reader *reader)
         ARRAY_PUSH(&reader->frames, 0);
     for (uint64_t left = read_number(cursor); left && !cursor->failed && !reader->profile->failure; left--) {
         ARRAY_PUSH(&reader->frames, frame_text_parse(reader->profile, read_text(cursor)));
-        cursor->failed |= reader->frames.count > LIMIT_DISTINCT_FRAMES;
+        cursor->failed |= reader->frames.count > PAYLOAD_FIRST_FRAME + LIMIT_DISTINCT_FRAMES;
     }
     ARRAY_PUSH(&reader->path, (struct open_node){.stack = ROOT_STACK, .self = read_weight(reader)});
     for (uint64_t left = read_number(cursor); left && !cursor->failed; left--)
@@ -168,11 +177,15 @@ static bool read_svg(struct input *input, struct profile *profile, const struct 
     read_tree(&reader);
     if (!profile_check(profile, error))
         return false;
-    if (reader.turned > MOST_TURNED_FRAMES)
+    if (reader.is_too_deep)
+        return error_set(error, "a stack is deeper than the limit of 1,000,000 frames");
+    if (reader.frames.count > PAYLOAD_FIRST_FRAME + LIMIT_DISTINCT_FRAMES)
+        return error_set(error, "more frames than the limit of 4,000,000");
+    if (has_turned_too_much(&reader))
         return error_set(error,
                          "the stacks of this reversed picture pass the limit of %" PRIu64
-                         " frames in all; read the original profile",
-                         MOST_TURNED_FRAMES);
+                         " frames in all, or of %zu nodes; read the original profile",
+                         MOST_TURNED_FRAMES, MOST_TURNED_NODES);
     if (reader.cursor.failed)
         return error_set(error, "the profile inside the picture is damaged; make the picture again");
     if (reader.merged_stacks) {

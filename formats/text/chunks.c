@@ -1,7 +1,9 @@
 #include "formats/text/chunks.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "formats/base/buffer.h"
 #include "formats/base/limits.h"
@@ -63,7 +65,10 @@ static bool read_chunk(const struct pipeline *pipeline, struct slot *slot)
     for (size_t wanted = CHUNK_BYTES; wanted <= LIMIT_LINE_BYTES; wanted *= 2) {
         struct span bytes = input_peek(pipeline->input, wanted + 1);
         bool is_last = bytes.size <= wanted;
-        size_t size = is_last ? bytes.size : pipeline->reader->cut(pipeline->reader->context, span_head(bytes, wanted));
+        /* The last record of a compressed file that was cut may have lost frames or digits. */
+        bool is_whole = is_last && !input_was_cut(pipeline->input);
+        size_t size =
+            is_whole ? bytes.size : pipeline->reader->cut(pipeline->reader->context, span_head(bytes, wanted));
         if (size == 0 && !is_last)
             continue;
         bool in_place = input_is_in_memory(pipeline->input) && bytes.size - size >= CHUNK_OVERREAD;
@@ -133,10 +138,21 @@ static void *work(void *argument)
     return NULL;
 }
 
+/* glibc reserves 64 MiB of addresses for each thread's heap, which a cap such as `ulimit -v` counts as used. */
+static void share_heap_under_cap(void)
+{
+#ifdef M_ARENA_MAX
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 /* Where threads are refused, fewer do the same work. */
 static void run_workers(struct pipeline *pipeline, unsigned wanted)
 {
     struct worker workers[CHUNK_MAX_WORKERS] = {{.pipeline = pipeline}};
+    share_heap_under_cap();
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);

@@ -38,3 +38,9 @@ void skipped_report(const struct skipped_lines *skipped, const struct input *inp
                      skipped->count, one ? "line that is" : "lines that are", expected, one ? "it is" : "the first is",
                      skipped->first_number, buffer_text(&shown), skipped->shortened ? "..." : "");
 }
+
+void skipped_warn_unended(const struct input *input, const struct diagnostics *diagnostics)
+{
+    diagnostics_warn(diagnostics, "%s: the last line has no end; if the text was cut short, its last sample is wrong",
+                     input_name(input));
+}

@@ -17,3 +17,5 @@ void skipped_merge(struct skipped_lines *into, const struct skipped_lines *from,
 /* Warns, if there are any, that they are not `expected`, such as "folded stacks". */
 void skipped_report(const struct skipped_lines *skipped, const struct input *input, const char *expected,
                     const struct diagnostics *diagnostics);
+/* For text whose writer ends every line, where the last has no end. */
+void skipped_warn_unended(const struct input *input, const struct diagnostics *diagnostics);

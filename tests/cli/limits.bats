@@ -46,7 +46,7 @@ repeat() {
 @test "stack depth, in every format that can express it" {
     skip_if_sanitized
     for format in folded perf-script gdb jstack bpftrace bcc dtrace gperftools gperftools-heap pprof callgrind \
-        speedscope speedscope-evented cpuprofile xctrace; do
+        speedscope speedscope-evented cpuprofile xctrace svg; do
         make_profile $format deep
         refused '(deeper than the|stack depth) limit of 1,?000,?000 frames' $format
         rm $format
@@ -55,10 +55,10 @@ repeat() {
     refused 'stack depth limit' claimed
 }
 
-@test "distinct frames, by name and by address" {
+@test "distinct frames, by name and by address, with any number of threads" {
     skip_if_sanitized
     make_profile folded wide
-    refused 'more distinct frames than the limit of 4,000,000' folded 'fold -n 2' 'render -n 2'
+    refused 'more distinct frames than the limit of 4,000,000' folded 'fold -n 16' render
     make_profile gperftools wide
     refused 'more distinct frames than the limit of 4,000,000' gperftools fold
 }
@@ -90,6 +90,15 @@ repeat() {
     refused 'limit of 4000000 table entries' strings.pb
 }
 
+@test "a small reversed picture cannot ask for quadratic work" {
+    PYTHONPATH=$BATS_TEST_DIRNAME python3 -B - >reversed.svg <<'END'
+import random, profile_writers as w
+nodes = b"".join(random.Random(1).choices([bytes([frame << 2 | 2, 1]) for frame in (2, 3)], k=200_000))
+print(w.svg_around(bytes([1, 1, 0, 1, 0, 0, 2]) + b"\1a\1b\0" + w.varint(200_000) + nodes))
+END
+    refused 'reversed picture pass the limit' reversed.svg
+}
+
 # A dump of gdb or jstack has no counts.
 @test "a sum beyond 64 bits, in every format that has weights" {
     for format in folded perf-script bpftrace bcc dtrace gperftools gperftools-heap pprof callgrind speedscope \
@@ -112,7 +121,7 @@ repeat() {
 }
 
 @test "one weight beyond 64 bits" {
-    for format in folded callgrind gperftools-heap xctrace speedscope; do
+    for format in folded bpftrace bcc dtrace callgrind gperftools-heap xctrace speedscope; do
         make_profile $format heavy
         sed -i -z 's/9223372036854775807/9&/3; s/\b9223372036854775807/1/g' $format
         refused '64.bit' $format
