@@ -57,7 +57,7 @@ int main(int argc, char **argv)
             groups[count++] = engines.items[i]->options;
     groups[count] = &question_options;
     const struct command command = {.name = "collect",
-                                    .summary = "Samples the stacks of a program, for fold to read.",
+                                    .summary = "sample the stacks of a program, for fold to read",
                                     .usage = "[OPTION...] [--] PROGRAM [ARGUMENT...]",
                                     .examples = examples,
                                     .groups = groups,

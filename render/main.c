@@ -170,6 +170,7 @@ static bool run(const struct options *options, const struct diagnostics *diagnos
 
 int main(int argc, char **argv)
 {
+    memory_favour_speed();
     const struct option_group **groups = list_groups();
     const struct command command = {
         .name = "render",

@@ -40,7 +40,7 @@ static bool open_tracefs(struct tracefs *tracefs, struct error *error)
         pthread_join(thread, NULL);
     tracefs->is_open = tracefs->folder >= 0;
     return tracefs->is_open || error_set(error, "tracepoints and calls need tracefs, which %s",
-                                         geteuid() ? "is for root alone; use sudo"
+                                         geteuid() ? "is for root alone; run it as `sudo flamepipe collect`"
                                                    : "cannot be mounted here; a container needs --privileged");
 }
 
@@ -123,7 +123,7 @@ bool tracefs_find(struct tracefs *tracefs, struct span group, struct span name, 
     if (!procfs_read(&text, "/proc/self/fd/%d/events/%.*s/%.*s/id", tracefs->folder, SPAN_ARGS(group),
                      SPAN_ARGS(name)) &&
         errno == EACCES)
-        return error_system(error, errno, "cannot read tracefs; use sudo");
+        return error_system(error, errno, "cannot read tracefs; run it as `sudo flamepipe collect`");
     struct span digits = buffer_span(&text);
     return span_take_decimal(&digits, id) ||
            error_usage(error, "there is no such tracepoint; `collect --list %.*s` shows those of its group",
@@ -159,6 +159,7 @@ bool tracefs_add_probe(struct tracefs *tracefs, const struct function *function,
 
 bool tracefs_list(struct tracefs *tracefs, struct buffer *names, struct error *error)
 {
-    return open_tracefs(tracefs, error) && (procfs_read(names, "/proc/self/fd/%d/available_events", tracefs->folder) ||
-                                            error_system(error, errno, "cannot read tracefs; use sudo"));
+    return open_tracefs(tracefs, error) &&
+           (procfs_read(names, "/proc/self/fd/%d/available_events", tracefs->folder) ||
+            error_system(error, errno, "cannot read tracefs; run it as `sudo flamepipe collect`"));
 }

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 enum {
-    HUGE_BLOCK = 4 << 20
+    HUGE_BLOCK = 4 << 20,
+    KEPT_HEAP = 32 << 20
 };
 
 void memory_exhausted(void)
@@ -36,6 +37,18 @@ static void *with_huge_pages(void *block, size_t size)
         madvise((void *)start, (uintptr_t)block + malloc_usable_size(block) - start, MADV_HUGEPAGE);
     }
     return block;
+}
+
+void memory_favour_speed(void)
+{
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
+    mallopt(M_TRIM_THRESHOLD, 4 * KEPT_HEAP);
+    /* The heap grows to hold this block, and keeps the advice when the block is freed. */
+    void *volatile block = malloc(KEPT_HEAP - HUGE_BLOCK);
+    free(block ? with_huge_pages(block, KEPT_HEAP) : NULL);
+#endif
 }
 
 void *memory_alloc(size_t count, size_t size)

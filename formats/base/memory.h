@@ -15,6 +15,9 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 /* A copy with a NUL after it. */
 char *memory_copy(const void *data, size_t size) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+/* For a short-lived tool that fills and frees large tables: keeps freed memory for reuse, in huge pages. Call it first.
+ */
+void memory_favour_speed(void);
 _Noreturn void memory_exhausted(void);
 
 /* A growing array. Starts zeroed; free(items) releases it. Growing moves the items. */
