@@ -85,6 +85,10 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
         error_usage(error, "--every takes a recording, and this is %s input", format->name);
         format = NULL;
     }
+    if (format && read.skip_after_count && format != format_named("perf-script")) {
+        error_usage(error, "--skip-after takes perf script's text, and this is %s input", format->name);
+        format = NULL;
+    }
     if (!format) {
         error_prefix(error, "%s", input_name(input));
         return NULL;

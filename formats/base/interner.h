@@ -19,6 +19,7 @@ uint32_t interner_find(const struct interner *interner, struct span text);
 
 static inline struct span interner_text(const struct interner *interner, uint32_t id)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there are items wherever there is an id */
     return id ? interner->texts.items[id - 1] : SPAN("");
 }
 

@@ -78,7 +78,8 @@ static void flush(struct writer *writer)
 /* The line's frames are in `out`, with a ';' after the last. */
 static void end_line(struct writer *writer, uint64_t weight)
 {
-    writer->out.data[writer->out.size - 1] = ' ';
+    writer->out.size -= writer->out.size > 0;
+    buffer_add_byte(&writer->out, ' ');
     amount_add_exact(&writer->out, weight, profile_decimals(writer->profile));
     buffer_add_byte(&writer->out, '\n');
     if (writer->out.size >= FLUSH_SIZE)

@@ -109,6 +109,7 @@ setup() {
     run -2 fold --from nothing a.folded
     [[ $output == *"one of"*folded*pprof* ]]
     run -2 fold --time 5 a.folded
+    run -2 fold --skip-after main a.folded
     run -2 fold --plain --header a.folded
     run -2 fold --tid a.folded
     [[ $output == *"folded input has no process ids"* ]]
