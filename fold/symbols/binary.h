@@ -43,8 +43,8 @@ struct binary {
     struct binary_identity identity;
     size_t index; /* among the symbolizer's binaries */
     enum binary_state state;
-    struct elf_file *file; /* NULL unless one was found */
     bool is_newer;         /* than the profile, with no build-id to vouch for it */
+    struct elf_file *file; /* NULL unless one was found */
     ARRAY(struct elf_file *) candidates;
     const struct search_options *search;
     char *kallsyms;        /* of the kernel: the path of a table that fits it, or NULL */

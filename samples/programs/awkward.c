@@ -34,13 +34,13 @@ static KEPT void spin(void)
 
 static KEPT void on_signal(int number)
 {
-    spin(); // NOLINT(bugprone-signal-handler): it interrupts only raise()
+    spin();
     sink += (uint64_t)number;
 }
 
 static KEPT void in_signal(void)
 {
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     raise(SIGUSR1);
     sink++;
 }

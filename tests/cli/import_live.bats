@@ -23,14 +23,15 @@ weight() {
 @test "gperftools' libprofiler" {
     need_library libprofiler.so.0
     build_sample split
-    CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=200 LD_PRELOAD=libprofiler.so.0 ./split 1 2>log
+    # By default one timer serves all threads, and its signal often reaches one that did not spend the time.
+    CPUPROFILE=cpu.prof CPUPROFILE_PER_THREAD_TIMERS=1 LD_PRELOAD=libprofiler.so.0 ./split 2 2>log
     fold cpu.prof >out 2>err
     grep -q 'as many frames as gperftools keeps' err
     [[ $(header out .samples) == $(sed -n 's|.*bytes = \([0-9]*\)/.*|\1|p' log | sort -n | tail -n 1) ]]
-    # The forked child is not in this profile, so shares are of the other 85%.
-    near "$(share out '^\[truncated\];descend;')" 35 12
-    near "$(share out ';main;sort_pair;.*compare')" 24 12
-    near "$(share out ';blend;mix_\[i\]')" 18 12
+    # Only the main thread has a timer, so shares are of its 65%.
+    near "$(share out '^\[truncated\];descend;')" 46 10
+    near "$(share out ';main;sort_pair;.*compare')" 31 10
+    near "$(share out ';blend;mix_\[i\]')" 23 10
 
     mv split moved
     fold --binary moved cpu.prof | cmp - out
