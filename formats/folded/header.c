@@ -183,7 +183,8 @@ void folded_header_link_modules(struct profile **profile)
     }
 }
 
-static void map_bare(void *unused, struct profile *into, const struct profile *from, frame_id id, struct frame_list *out)
+static void map_bare(void *unused, struct profile *into, const struct profile *from, frame_id id,
+                     struct frame_list *out)
 {
     (void)unused;
     struct frame frame = *profile_frame(from, id);

@@ -1,4 +1,5 @@
-/* Replays a recording as fold does, for the two targets that damage one side of it. They run from the top of the tree. */
+/* Replays a recording as fold does, for the two targets that damage one side of it. They run from the top of the tree.
+ */
 #pragma once
 
 #include <stdlib.h>
@@ -20,7 +21,10 @@ static inline void fuzz_replay(struct input *input, const char *program, size_t 
         .threads = 1,
     };
     struct advice advice = {0};
-    struct read_options read = {.threads = 1, .time_order = choice % 3 == 0, .root = choice % 5 ? ROOT_UNSTATED : ROOT_TID, .replay = replay_recording};
+    struct read_options read = {.threads = 1,
+                                .time_order = choice % 3 == 0,
+                                .root = choice % 5 ? ROOT_UNSTATED : ROOT_TID,
+                                .replay = replay_recording};
     struct replay_options replay = {.read = &read, .symbols = &symbols, .advice = &advice};
     read.replay_context = &replay;
     const struct format *format = format_named("perf");

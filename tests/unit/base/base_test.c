@@ -8,7 +8,9 @@
 static void map_agrees_with_an_array(void **state)
 {
     (void)state;
-    enum { KEYS = 300 };
+    enum {
+        KEYS = 300
+    };
     uint64_t truth[KEYS] = {0}, seed = 1, sum = 0;
     CLEANUP(map_deinit) struct map map = {0};
     for (int i = 0; i < 50000; i++) {
@@ -34,7 +36,8 @@ static void bytes_that_are_not_text_are_spelled_out(void **state)
     (void)state;
     CLEANUP(buffer_deinit) struct buffer out = {0};
     text_add_printable(&out, SPAN("a<\"\\é漢\x1b\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbe\xc2\x9b\xe6"));
-    assert_string_equal(buffer_text(&out), "a<\"\\é漢\\x1b\\xff\\xc0\\x80\\xed\\xa0\\x80\\xef\\xbf\\xbe\\xc2\\x9b\\xe6");
+    assert_string_equal(buffer_text(&out),
+                        "a<\"\\é漢\\x1b\\xff\\xc0\\x80\\xed\\xa0\\x80\\xef\\xbf\\xbe\\xc2\\x9b\\xe6");
     out.size = 0;
     text_add_json(&out, SPAN("\"\\é\n"));
     assert_string_equal(buffer_text(&out), "\"\\\"\\\\é\\\\x0a\"");
@@ -62,12 +65,13 @@ struct values {
 
 static const struct option_group group = {
     .size = sizeof(struct values),
-    .specs = (const struct option_spec[]){
-        {"flag", 'f', OPTION_FLAG, offsetof(struct values, flag), .help = ""},
-        {"count", 'c', OPTION_INTEGER, offsetof(struct values, count), .help = "", .min = 1, .max = 9},
-        {"name", 0, OPTION_TEXT, offsetof(struct values, name), .help = "", .alias = "title"},
-        {0},
-    },
+    .specs =
+        (const struct option_spec[]){
+            {"flag", 'f', OPTION_FLAG, offsetof(struct values, flag), .help = ""},
+            {"count", 'c', OPTION_INTEGER, offsetof(struct values, count), .help = "", .min = 1, .max = 9},
+            {"name", 0, OPTION_TEXT, offsetof(struct values, name), .help = "", .alias = "title"},
+            {0},
+        },
 };
 static const struct command command = {.groups = (const struct option_group *const[]){&group, NULL}};
 
@@ -100,8 +104,9 @@ static void wrong_options_are_usage_errors(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(map_agrees_with_an_array), cmocka_unit_test(bytes_that_are_not_text_are_spelled_out), cmocka_unit_test(numbers_and_sizes_do_not_wrap),
-        cmocka_unit_test(options_take_the_usual_forms), cmocka_unit_test(wrong_options_are_usage_errors),
+        cmocka_unit_test(map_agrees_with_an_array),       cmocka_unit_test(bytes_that_are_not_text_are_spelled_out),
+        cmocka_unit_test(numbers_and_sizes_do_not_wrap),  cmocka_unit_test(options_take_the_usual_forms),
+        cmocka_unit_test(wrong_options_are_usage_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

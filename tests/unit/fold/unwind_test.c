@@ -9,7 +9,9 @@
 static void later_mappings_replace_what_they_overlap(void **state)
 {
     (void)state;
-    enum { SIZE = 200 };
+    enum {
+        SIZE = 200
+    };
     struct binary binaries[3];
     for (uint64_t round = 1; round <= 100; round++) {
         struct {
@@ -38,8 +40,10 @@ static void symbols_prefer_public_names_and_do_not_reach_past_their_size(void **
 {
     (void)state;
     static const struct symbol symbols[] = {
-        {0x500000, 0x1000, "open_ended", 0, true}, {0x100, 0x80, "__libc_malloc", 0, false}, {0x100, 0x80, "malloc", 0, false},
-        {0x100, 0x80, "m", 1, false}, {0x110, 0x1000, "label", 0, true}, {0x120, 0x10, "nested", 0, false}, {0x500010, 4, "last", 0, false},
+        {0x500000, 0x1000, "open_ended", 0, true}, {0x100, 0x80, "__libc_malloc", 0, false},
+        {0x100, 0x80, "malloc", 0, false},         {0x100, 0x80, "m", 1, false},
+        {0x110, 0x1000, "label", 0, true},         {0x120, 0x10, "nested", 0, false},
+        {0x500010, 4, "last", 0, false},
     };
     CLEANUP(symbol_table_deinit) struct symbol_table table = {0};
     for (size_t i = 0; i < COUNT_OF(symbols); i++)
@@ -57,16 +61,26 @@ static void symbols_prefer_public_names_and_do_not_reach_past_their_size(void **
 static void the_expression_of_a_plt_stub(void **state)
 {
     (void)state;
-    static const Dwarf_Op ops[] = {{.atom = DW_OP_breg7, .number = 8}, {.atom = DW_OP_breg16}, {.atom = DW_OP_lit15}, {.atom = DW_OP_and}, {.atom = DW_OP_lit11}, {.atom = DW_OP_ge}, {.atom = DW_OP_lit3}, {.atom = DW_OP_shl}, {.atom = DW_OP_plus}};
+    static const Dwarf_Op ops[] = {{.atom = DW_OP_breg7, .number = 8},
+                                   {.atom = DW_OP_breg16},
+                                   {.atom = DW_OP_lit15},
+                                   {.atom = DW_OP_and},
+                                   {.atom = DW_OP_lit11},
+                                   {.atom = DW_OP_ge},
+                                   {.atom = DW_OP_lit3},
+                                   {.atom = DW_OP_shl},
+                                   {.atom = DW_OP_plus}};
     for (uint64_t pc = 0x1000; pc < 0x1010; pc++) {
         struct registers registers = {0};
         struct expression_inputs inputs = {.arch = &arch_x86_64, .registers = &registers};
         uint64_t cfa;
         bool is_value;
         registers_set(&registers, SLOT_PC, pc);
-        assert_int_equal(expression_evaluate((struct expression){ops, COUNT_OF(ops)}, &inputs, &cfa, &is_value), STEP_UNKNOWN_REGISTER);
+        assert_int_equal(expression_evaluate((struct expression){ops, COUNT_OF(ops)}, &inputs, &cfa, &is_value),
+                         STEP_UNKNOWN_REGISTER);
         registers_set(&registers, SLOT_SP, 800);
-        assert_int_equal(expression_evaluate((struct expression){ops, COUNT_OF(ops)}, &inputs, &cfa, &is_value), STEP_DONE);
+        assert_int_equal(expression_evaluate((struct expression){ops, COUNT_OF(ops)}, &inputs, &cfa, &is_value),
+                         STEP_DONE);
         assert_int_equal(cfa, pc < 0x100b ? 808 : 816);
     }
 }
@@ -76,7 +90,8 @@ static void prologues_and_calls_are_read(void **state)
     (void)state;
     const struct code_reader *reader = code_reader_for(EM_X86_64);
     /* endbr64; push %rbp; mov %rsp,%rbp; push %r15; mov %rdi,%r15; push %rbx; sub $0x128,%rsp; call */
-    struct prologue prologue = reader->read_prologue(SPAN("\xf3\x0f\x1e\xfa\x55\x48\x89\xe5\x41\x57\x49\x89\xff\x53\x48\x81\xec\x28\x01\0\0\xe8\x50\x50"));
+    struct prologue prologue = reader->read_prologue(
+        SPAN("\xf3\x0f\x1e\xfa\x55\x48\x89\xe5\x41\x57\x49\x89\xff\x53\x48\x81\xec\x28\x01\0\0\xe8\x50\x50"));
     assert_true(prologue.sets_fp && prologue.saved_fp_below == 8 && prologue.depth == 24 + 0x128);
     uint64_t target;
     assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\xe8\xf0\xff\xff\xff"), 0x1000, &target), CALL_DIRECT);
@@ -89,8 +104,10 @@ static void prologues_and_calls_are_read(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(later_mappings_replace_what_they_overlap), cmocka_unit_test(symbols_prefer_public_names_and_do_not_reach_past_their_size),
-        cmocka_unit_test(the_expression_of_a_plt_stub), cmocka_unit_test(prologues_and_calls_are_read),
+        cmocka_unit_test(later_mappings_replace_what_they_overlap),
+        cmocka_unit_test(symbols_prefer_public_names_and_do_not_reach_past_their_size),
+        cmocka_unit_test(the_expression_of_a_plt_stub),
+        cmocka_unit_test(prologues_and_calls_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,9 @@
 #include "formats/model/amount.h"
 #include "formats/model/transform.h"
 
-enum { LINES = 300 };
+enum {
+    LINES = 300
+};
 
 struct line {
     char stack[64];
@@ -37,7 +39,8 @@ static void add_random_line(struct profile *profile, struct line *line, uint64_t
     stack_id stack = ROOT_STACK;
     for (uint64_t depth = seeded_below(seed, 4) + 1; depth; depth--) {
         const char *name = names[seeded_below(seed, COUNT_OF(names))];
-        frame_id frame = seeded_below(seed, 2) ? frame_text_parse(profile, span_of(name)) : profile_add_named(profile, span_of(name), FRAME_NATIVE);
+        frame_id frame = seeded_below(seed, 2) ? frame_text_parse(profile, span_of(name))
+                                               : profile_add_named(profile, span_of(name), FRAME_NATIVE);
         stack = profile_add_stack(profile, stack, frame);
         sprintf(strchr(line->stack, '\0'), "%s%s", name, depth > 1 ? ";" : "");
     }
@@ -74,7 +77,8 @@ static void merged_profiles_are_written_as_their_sorted_lines(void **state)
 static void any_frame_text_survives_parsing(void **state)
 {
     (void)state;
-    static const char *const pieces[] = {"f", " (", ")", ":", "0", "12", " @", "+0x", "a", "/", "_[k]", "_[i]", "(", " "};
+    static const char *const pieces[] = {"f",   " (", ")", ":",    "0",    "12", " @",
+                                         "+0x", "a",  "/", "_[k]", "_[i]", "(",  " "};
     struct profile *profile = profile_create();
     CLEANUP(buffer_deinit) struct buffer text = {0};
     CLEANUP(buffer_deinit) struct buffer back = {0};
@@ -85,7 +89,8 @@ static void any_frame_text_survives_parsing(void **state)
         frame_text_add(&back, profile, frame_text_parse(profile, buffer_span(&text)));
         assert_string_equal(buffer_text(&back), buffer_text(&text));
     }
-    const struct frame *frame = profile_frame(profile, frame_text_parse(profile, SPAN("f (x) (a (1)/b.c:12) @lib.so+0x1f_[i]")));
+    const struct frame *frame =
+        profile_frame(profile, frame_text_parse(profile, SPAN("f (x) (a (1)/b.c:12) @lib.so+0x1f_[i]")));
     assert_string_equal(profile_string(profile, frame->name).data, "f (x)");
     assert_string_equal(profile_string(profile, frame->file).data, "a (1)/b.c");
     assert_true(frame->line == 12 && frame->address == 0x1f && frame->kind == FRAME_INLINED);
@@ -117,8 +122,14 @@ static void amounts_have_real_units(void **state)
         double amount;
         const char *unit, *text;
     } cases[] = {
-        {1220661953, UNIT_NANOSECONDS, "1.22 s"}, {999700000, UNIT_NANOSECONDS, "1.00 s"}, {-34e6, UNIT_NANOSECONDS, "-34.0 ms"}, {7, UNIT_NANOSECONDS, "7 ns"},
-        {3670016, UNIT_BYTES, "3.50 MiB"}, {1998, "", "1,998 samples"}, {1, UNIT_SAMPLES, "1 sample"}, {1234.5, UNIT_COUNT, "1,234.5 cycles"},
+        {1220661953, UNIT_NANOSECONDS, "1.22 s"},
+        {999700000, UNIT_NANOSECONDS, "1.00 s"},
+        {-34e6, UNIT_NANOSECONDS, "-34.0 ms"},
+        {7, UNIT_NANOSECONDS, "7 ns"},
+        {3670016, UNIT_BYTES, "3.50 MiB"},
+        {1998, "", "1,998 samples"},
+        {1, UNIT_SAMPLES, "1 sample"},
+        {1234.5, UNIT_COUNT, "1,234.5 cycles"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         CLEANUP(buffer_deinit) struct buffer out = {0};
@@ -130,7 +141,9 @@ static void amounts_have_real_units(void **state)
 static void event_names_match_without_modifiers(void **state)
 {
     (void)state;
-    static const char *const cycles[] = {"cycles", "cycles:ppp", "cycles:uP", "cpu_core/cycles/", "cpu_core/cycles:ppp/", "cpu/cycles,period=9/u", "cycles/period=9/"};
+    static const char *const cycles[] = {"cycles",           "cycles:ppp",           "cycles:uP",
+                                         "cpu_core/cycles/", "cpu_core/cycles:ppp/", "cpu/cycles,period=9/u",
+                                         "cycles/period=9/"};
     for (size_t i = 0; i < COUNT_OF(cycles); i++)
         assert_true(facts_event_matches(span_of(cycles[i]), SPAN("cycles")));
     assert_false(facts_event_matches(SPAN("ref-cycles"), SPAN("cycles")));
@@ -141,8 +154,11 @@ static void event_names_match_without_modifiers(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(merged_profiles_are_written_as_their_sorted_lines), cmocka_unit_test(any_frame_text_survives_parsing),
-        cmocka_unit_test(fractions_are_exact_and_overflow_is_an_error), cmocka_unit_test(amounts_have_real_units), cmocka_unit_test(event_names_match_without_modifiers),
+        cmocka_unit_test(merged_profiles_are_written_as_their_sorted_lines),
+        cmocka_unit_test(any_frame_text_survives_parsing),
+        cmocka_unit_test(fractions_are_exact_and_overflow_is_an_error),
+        cmocka_unit_test(amounts_have_real_units),
+        cmocka_unit_test(event_names_match_without_modifiers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
