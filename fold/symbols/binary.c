@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "fold/symbols/elf_symbols.h"
+#include "fold/symbols/go_table.h"
 #include "fold/symbols/text_symbols.h"
 #include "formats/base/regular_file.h"
 
@@ -152,7 +153,8 @@ static void load_file_symbols(struct binary *binary)
     if (!has_symtab && binary->debug_file)
         elf_add_symbols(&binary->symbols, binary->debug_file);
     if (!has_symtab && !binary->debug_file) {
-        elf_add_go_functions(&binary->symbols, file);
+        struct go_table go = go_table_of(file);
+        go_table_add_symbols(&go, &binary->symbols);
         binary->mini_file = elf_open_mini_debug_info(file);
     }
     if (binary->mini_file)

@@ -9,9 +9,6 @@
 #include "formats/base/limits.h"
 #include "formats/base/map.h"
 
-#define GO_TABLE_1_18 0xfffffff0
-#define GO_TABLE_1_20 0xfffffff1
-
 enum {
     PLT_STUB = 16,
     XZ_STEP = 1 << 20
@@ -113,47 +110,6 @@ void elf_add_plt_stubs(struct symbol_table *table, const struct elf_file *file, 
             ARRAY_PUSH(&table->symbols, (struct symbol){base + at, size, arena_copy(&table->names, buffer_span(&text)),
                                                         .is_open = true});
         }
-    }
-}
-
-/* The layout is that of pcHeader, functab and _func in Go's runtime/symtab.go and runtime2.go. */
-void elf_add_go_functions(struct symbol_table *table, const struct elf_file *file)
-{
-    struct span bytes = elf_file_section_bytes(file, ".gopclntab", NULL);
-    if (bytes.size == 0)
-        bytes = elf_file_section_bytes(file, ".data.rel.ro.gopclntab", NULL);
-    struct cursor cursor = cursor_over(bytes);
-    uint32_t magic = cursor_u32(&cursor);
-    size_t word = cursor_u32(&cursor) >> 24;
-    if ((magic != GO_TABLE_1_18 && magic != GO_TABLE_1_20) || (word != 4 && word != 8))
-        return;
-    enum {
-        FUNCTIONS,
-        FILES,
-        TEXT,
-        NAMES,
-        UNITS,
-        FILE_NAMES,
-        PC_TABLES,
-        FUNCTION_TABLE,
-        FIELDS
-    };
-    uint64_t header[FIELDS];
-    for (size_t i = 0; i < FIELDS; i++)
-        header[i] = cursor_unsigned(&cursor, word);
-    if (header[TEXT] == 0)
-        elf_file_section_bytes(file, ".text", &header[TEXT]);
-    cursor = cursor_over(span_after(bytes, header[FUNCTION_TABLE]));
-    uint32_t start = cursor_u32(&cursor);
-    for (uint64_t i = 0; i < header[FUNCTIONS] && !cursor.failed; i++) {
-        struct cursor function = cursor_over(span_after(cursor.bytes, cursor_u32(&cursor)));
-        uint32_t end = cursor_u32(&cursor);
-        cursor_u32(&function);
-        struct span name = span_after(span_after(bytes, header[NAMES]), cursor_u32(&function));
-        if (end > start && !function.failed && name.size && memchr(name.data, '\0', name.size))
-            ARRAY_PUSH(&table->symbols,
-                       (struct symbol){.start = header[TEXT] + start, .size = end - start, .name = name.data});
-        start = end;
     }
 }
 

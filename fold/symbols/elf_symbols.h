@@ -8,8 +8,6 @@
 void elf_add_symbols(struct symbol_table *table, const struct elf_file *file);
 /* "name@plt" for each stub. `functions` is sorted, and names the targets that the loader chooses at run time. */
 void elf_add_plt_stubs(struct symbol_table *table, const struct elf_file *file, const struct symbol_table *functions);
-/* From the table that Go's runtime needs, and that stripping therefore leaves. */
-void elf_add_go_functions(struct symbol_table *table, const struct elf_file *file);
 /* The range of each entry of .eh_frame, named "". */
 void elf_add_unwind_ranges(struct symbol_table *table, const struct elf_file *file);
 /* The small symbol file compressed into .gnu_debugdata, or NULL. The caller destroys it. */

@@ -24,13 +24,18 @@ static void open_debug_frame(struct cfi_tables *tables, struct binary *binary)
     tables->debug_frame = dwarf_getcfi(tables->dwarf);
 }
 
+static void open_tables(struct cfi_tables *tables, const struct binary *binary)
+{
+    tables->has_eh_frame = true;
+    tables->file = elf_file_duplicate(binary->file);
+    if (!tables->file)
+        return;
+    tables->eh_frame = dwarf_getcfi_elf(tables->file->elf);
+    tables->go = go_table_of(tables->file);
+}
+
 static Dwarf_Frame *find_frame(struct cfi_tables *tables, struct binary *binary, uint64_t address)
 {
-    if (!tables->has_eh_frame) {
-        tables->has_eh_frame = true;
-        tables->file = elf_file_duplicate(binary->file);
-        tables->eh_frame = tables->file ? dwarf_getcfi_elf(tables->file->elf) : NULL;
-    }
     Dwarf_Frame *frame;
     if (tables->eh_frame && dwarf_cfi_addrframe(tables->eh_frame, address, &frame) == 0)
         return frame;
@@ -122,6 +127,22 @@ static const struct cfi_rule *compile(struct cfi_tables *tables, Dwarf_Frame *fr
     return keep(&tables->rules, &rule, sizeof rule);
 }
 
+/* For a stripped Go program. Its calls keep no register, and leave the return address just above the frame. */
+static const struct cfi_rule *compile_go(struct cfi_tables *tables, const struct arch *arch, uint64_t address)
+{
+    uint32_t frame_size;
+    if (!go_table_frame_size(&tables->go, address, &frame_size))
+        return NULL;
+    struct cfi_rule rule;
+    memset(&rule, 0, sizeof rule);
+    rule.lowest_offset = rule.registers[0].offset = arch->return_address_offset - arch->caller_sp_offset;
+    rule.cfa_slot = SLOT_SP;
+    rule.cfa_offset = (int32_t)frame_size - rule.lowest_offset;
+    rule.register_count = 1;
+    rule.restored = 1U << SLOT_PC;
+    return keep(&tables->rules, &rule, sizeof rule);
+}
+
 const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *binary, const struct arch *arch,
                                    uint64_t offset)
 {
@@ -129,8 +150,10 @@ const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *bin
     const struct elf_file *file = binary->file;
     if (!file || file->header.e_machine != arch->elf_machine || !elf_file_address_at(file, offset, &address))
         return NULL;
+    if (!tables->has_eh_frame)
+        open_tables(tables, binary);
     Dwarf_Frame *frame = find_frame(tables, binary, address);
-    const struct cfi_rule *rule = frame ? compile(tables, frame, arch) : NULL;
+    const struct cfi_rule *rule = frame ? compile(tables, frame, arch) : compile_go(tables, arch, address);
     free(frame);
     return rule;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fold/symbols/binary.h"
+#include "fold/symbols/go_table.h"
 #include "fold/unwind/expression.h"
 #include "formats/base/interner.h"
 
@@ -30,6 +31,7 @@ struct cfi_tables {
     struct elf_file *file, *debug_file;
     Dwarf_CFI *eh_frame, *debug_frame;
     Dwarf *dwarf;
+    struct go_table go;
     struct interner rules, expressions; /* few are distinct, so they stay in the cache */
 };
 
