@@ -113,7 +113,7 @@ def overhead() -> None:
         "perf record | wc": f"{perf} {program} 2>/dev/null | wc -c >perf.bytes",
     }
     seconds: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(15):
+    for _ in range(25):
         for name, command in commands.items():
             shell(command)
             seconds[name].append(sum(map(float, Path("cpu").read_text().split())))

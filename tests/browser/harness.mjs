@@ -91,7 +91,9 @@ class Visit {
     // Waits until `read` gives what is expected, for what follows from an event that the browser sends later.
     async eventually(read, expected) {
         for (const end = Date.now() + 20000; Date.now() < end; await this.page.waitForTimeout(25)) {
-            if (JSON.stringify(await read()) === JSON.stringify(expected)) return;
+            // A repaint may replace an element while it is being measured.
+            const value = await read().catch(() => undefined);
+            if (JSON.stringify(value) === JSON.stringify(expected)) return;
         }
         assert.deepEqual(await read(), expected);
     }

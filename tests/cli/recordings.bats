@@ -57,6 +57,7 @@ agrees_with_perf() {
 }
 
 @test "perf record -o - piped into fold" {
+    need_perf
     perf_record -e cpu-clock --call-graph dwarf -o - | fold >ours.folded
     between "$(share ours.folded '^split;_start;.*;main;blend;mix_.i.')" 10 20
 }
