@@ -40,6 +40,8 @@ attach() {
     (($(ulimit -Hn) > 1100 * $(getconf _NPROCESSORS_ONLN))) || skip "the hard limit on descriptors is too low"
     stage ./acts
     act threads 500
+    # 500 busy threads can keep collect off the CPU until its buffer runs over, which is not what this test is about.
+    find "/proc/$PID/task" -mindepth 1 -maxdepth 1 -printf '%f\n' | xargs renice -n 19 -p >/dev/null
     ulimit -Sn 256
     attach --engine perf -F 4000 --call-graph dwarf,8192 -p "$PID"
     act crowd 1.5
