@@ -1,7 +1,7 @@
 #include "fold/flags.h"
 
 #include <errno.h>
-#include <sched.h>
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -151,13 +151,6 @@ const struct command fold_command = {
     .print_more_help = print_formats,
 };
 
-static unsigned processor_count(void)
-{
-    cpu_set_t allowed;
-    int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return count < MAX_THREADS ? (unsigned)count : MAX_THREADS;
-}
-
 static bool check_conflicts(const struct options *options, struct error *error)
 {
     static const char *const pairs[][2] = {{"plain", "header"},     {"no-comm", "pid"}, {"no-comm", "tid"},
@@ -227,7 +220,7 @@ bool fold_flags_init(struct fold_flags *flags, const struct options *options, co
         .snapshot = input->snapshot,
         .without_lines = !output->lines,
         .without_addresses = !output->instructions,
-        .threads = input->threads ? (unsigned)input->threads : processor_count(),
+        .threads = read_options_threads(input->threads),
         .mark_kernel = script->kernel || script->all,
         .mark_jit = script->jit || script->all,
         .addrs = script->addrs,

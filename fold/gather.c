@@ -3,7 +3,8 @@
 #include "fold/replay/replay.h"
 #include "fold/summary.h"
 #include "fold/symbols/resolve.h"
-#include "formats/folded/header.h"
+
+#include "formats/folded/modules.h"
 #include "formats/folded/writer.h"
 #include "formats/model/transform.h"
 
@@ -32,7 +33,7 @@ static void shape(struct profile **profile, unsigned traits, const struct fold_f
     if (output->header)
         (*profile)->facts.has_header = true;
     if (!(*profile)->facts.has_header && !folded)
-        folded_header_forget_modules(profile);
+        folded_modules_forget(profile);
 }
 
 static bool write_profile(struct gathering *gathering, struct profile *profile, struct error *error)
@@ -85,10 +86,7 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
         error_usage(error, "--every takes a recording, and this is %s input", format->name);
         format = NULL;
     }
-    if (format && read.skip_after_count && format != format_named("perf-script")) {
-        error_usage(error, "--skip-after takes perf script's text, and this is %s input", format->name);
-        format = NULL;
-    }
+
     if (!format) {
         error_prefix(error, "%s", input_name(input));
         return NULL;

@@ -1,6 +1,6 @@
 #include "formats/format.h"
 
-#include "formats/folded/header.h"
+#include "formats/folded/modules.h"
 
 #define ROW(name) extern const struct format name;
 #include "format_rows.h"
@@ -100,6 +100,9 @@ static bool check_selection(const struct format *format, const struct read_optio
         {options->root >= ROOT_PID, FORMAT_HAS_THREAD_IDS, "--pid or --tid", "process ids"},
         {options->snapshot, FORMAT_SELECTS_SNAPSHOT, "--snapshot", "snapshots"},
     };
+    if (options->skip_after_count && !(format->traits & FORMAT_SCRIPT_TEXT))
+        return error_usage(error, "--skip-after takes the text of perf script or of a stack dump, and this is %s input",
+                           format->name);
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (needs[i].asked && !(format->traits & needs[i].trait))
             return error_usage(error, "%s input has no %s, so %s does not apply to it", format->name, needs[i].lack,
@@ -159,7 +162,7 @@ struct profile *format_read(struct input *input, const struct format **format, c
     struct profile *profile = profile_create();
     if (*format && read_as(*format, input, profile, options, error)) {
         if ((*format)->traits & FORMAT_FOLDED)
-            folded_header_link_modules(&profile);
+            folded_modules_link(&profile);
         return profile;
     }
     error_prefix(error, "%s", input_name(input));

@@ -1,7 +1,5 @@
 #include "render/load.h"
 
-#include <sched.h>
-
 #include "formats/model/transform.h"
 #include "render/diff/two_counts.h"
 
@@ -36,12 +34,6 @@ static const struct option_spec specs[] = {
 
 const struct option_group load_group = {.title = "Input", .specs = specs, .size = sizeof(struct load_options)};
 
-static unsigned processor_count(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
-}
-
 bool loader_init(struct loader *loader, const struct load_options *options, const struct diagnostics *diagnostics,
                  struct error *error)
 {
@@ -49,7 +41,7 @@ bool loader_init(struct loader *loader, const struct load_options *options, cons
         .format = options->from ? format_named(options->from) : NULL,
         .columns = (unsigned)options->columns,
         .read = {.event = options->event,
-                 .threads = options->threads ? (unsigned)options->threads : processor_count(),
+                 .threads = read_options_threads(options->threads),
                  .diagnostics = diagnostics},
     };
     if (options->from && (!loader->format || !loader->format->read))
@@ -103,11 +95,15 @@ static bool read_sides(const struct loader *loader, struct input *input, struct 
     if (loader->columns == 1 || (loader->columns == 0 && !two_counts_may_follow(input)))
         return (sides[SIDE_AFTER] = read_named(loader, input, error)) != NULL;
     struct span text;
-    if (!input_map(input, &text, error))
-        return false;
-    if (input_was_cut(input))
-        diagnostics_warn(loader->read.diagnostics, "%s: the compressed data ends early; using what came before",
+    if (!input_map(input, &text, error) || !input_check(input, error))
+        return error_prefix(error, "%s", input_name(input));
+    if (input_was_cut(input)) {
+        diagnostics_warn(loader->read.diagnostics, "%s: the file is cut short; what came before the cut is used",
                          input_name(input));
+        /* The last line may have lost digits. */
+        while (text.size && span_end(text)[-1] != '\n')
+            text.size--;
+    }
     struct input *again = input_open_memory(input_name(input), text);
     bool done = loader->columns == 2 || two_counts_fill(text)
                     ? two_counts_read(again, sides, loader->read.diagnostics, error)

@@ -34,7 +34,7 @@ bool *outermost_calls(const struct profile *profile)
 {
     uint32_t *names = memory_alloc(profile_stack_count(profile), sizeof *names);
     for (stack_id id = 1; id < profile_stack_count(profile); id++)
-        names[id] = profile_frame(profile, profile_stack(profile, id).frame)->name;
+        names[id] = profile_stack_name(profile, id);
     bool *outermost = outermost_stacks(profile, names, interner_count(&profile->strings));
     free(names);
     return outermost;

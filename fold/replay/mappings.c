@@ -7,9 +7,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "fold/replay/live_process.h"
 #include "fold/symbols/text_symbols.h"
+#include "formats/perf/layout.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"
 #define DELETED SPAN(" (deleted)")
 
@@ -47,7 +48,7 @@ static char *choose_kallsyms(const struct mapper *mapper)
 static struct binary *kernel_of(struct mapper *mapper)
 {
     if (!mapper->kernel) {
-        struct binary_identity identity = {BINARY_KERNEL, KERNEL_NAME, mapper->recording->kernel_build_id,
+        struct binary_identity identity = {BINARY_KERNEL, PERF_KERNEL_NAME, mapper->recording->kernel_build_id,
                                            .address = mapper->kernel_address, .reference = mapper->kernel_reference};
         bool is_new;
         mapper->kernel = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);
@@ -76,36 +77,6 @@ static bool is_anonymous(struct span path)
     return path.size == 0;
 }
 
-/* Whether the process is alive and sees other files than we do. Only a pipe's processes can be taken to be the recorded
- * ones; whatever is found through them is checked like any other file. */
-static bool has_own_root(const struct mapper *mapper, uint32_t pid)
-{
-    char path[48];
-    struct stat theirs, ours;
-    snprintf(path, sizeof path, "/proc/%u/ns/mnt", pid);
-    if (mapper->profile_time || stat(path, &theirs) != 0 || stat("/proc/self/ns/mnt", &ours) != 0)
-        return false;
-    if (theirs.st_ino != ours.st_ino)
-        return true;
-    snprintf(path, sizeof path, "/proc/%u/root", pid);
-    return stat(path, &theirs) == 0 && stat("/", &ours) == 0 &&
-           (theirs.st_ino != ours.st_ino || theirs.st_dev != ours.st_dev);
-}
-
-/* The pid by which a process knows itself: the last on its NSpid line. */
-static uint32_t inner_pid(uint32_t pid)
-{
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%u/status", pid);
-    FILE *status = fopen(line, "re");
-    while (status && fgets(line, sizeof line, status))
-        if (strncmp(line, "NSpid:\t", 7) == 0)
-            pid = (uint32_t)strtoul(strrchr(line, '\t'), NULL, 10);
-    if (status)
-        fclose(status);
-    return pid;
-}
-
 static struct binary *jit_of(struct mapper *mapper, uint32_t pid)
 {
     char path[32];
@@ -115,15 +86,9 @@ static struct binary *jit_of(struct mapper *mapper, uint32_t pid)
                                        .uid = recording->has_uid ? recording->uid : geteuid()};
     bool is_new;
     struct binary *binary = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);
-    if (!is_new || mapper->profile_time || mapper->options->search.symfs)
-        return binary;
-    /* A live process says who it runs as, and where it has its /tmp. */
-    struct stat status;
-    snprintf(path, sizeof path, "/proc/%u", pid);
-    if (stat(path, &status) == 0 && status.st_uid != 0)
-        binary->identity.uid = status.st_uid;
-    if (has_own_root(mapper, pid) || inner_pid(pid) != pid)
-        binary->map_path = memory_format("/proc/%u/root/tmp/perf-%u.map", pid, inner_pid(pid));
+    /* Only a pipe's processes can be taken to be the recorded ones. */
+    if (is_new && !mapper->profile_time && !mapper->options->search.symfs)
+        live_process_describe_jit(binary);
     return binary;
 }
 
@@ -145,30 +110,6 @@ static void offer_vdso(const struct recording *recording, struct binary *binary,
         binary_offer(binary, elf_file_from_image(VDSO_NAME, buffer_span(&recording->vdso)));
     else if (is_running_kernel(recording))
         binary_offer(binary, open_own_vdso());
-}
-
-/* The process itself leads to files that are in its own mount namespace, or that have been deleted or replaced. */
-static void offer_through_process(const struct mapper *mapper, const struct record *record, struct binary *binary)
-{
-    const struct mapping_record *mapping = &record->mapping;
-    char *paths[] = {
-        memory_format("/proc/%u/map_files/%jx-%jx", record->pid, (uintmax_t)mapping->start,
-                      (uintmax_t)(mapping->start + mapping->size)),
-        memory_format("/proc/%u/root%s", record->pid, binary->identity.path),
-        memory_format("/proc/%u/exe", record->pid),
-    };
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        struct elf_file *file = found || mapper->options->search.symfs ? NULL : elf_file_open(paths[i]);
-        const char *build_id = binary->identity.build_id;
-        if (file && (build_id[0] ? build_ids_agree(build_id, file->build_id) : file->status.st_ino == mapping->inode)) {
-            binary_offer(binary, file);
-            found = true;
-        } else {
-            elf_file_destroy(file);
-        }
-        free(paths[i]);
-    }
 }
 
 static struct binary *file_of(struct mapper *mapper, const struct record *record)
@@ -197,8 +138,8 @@ static struct binary *file_of(struct mapper *mapper, const struct record *record
     struct binary *binary = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);
     if (is_new && is_vdso)
         offer_vdso(mapper->recording, binary, mapping->start);
-    else if (is_new && !mapping->in_kernel && !binary_has_fitting_file(binary))
-        offer_through_process(mapper, record, binary);
+    else if (is_new && !mapping->in_kernel && !mapper->options->search.symfs && !binary_has_fitting_file(binary))
+        live_process_offer_file(binary, record);
     return binary;
 }
 
@@ -222,7 +163,7 @@ void mapper_foresee(struct mapper *mapper, const struct record *record)
 static void apply_kernel(struct mapper *mapper, const struct record *record, struct mapping mapping)
 {
     struct span name = record->mapping.path;
-    if (span_take(&name, SPAN(KERNEL_NAME))) {
+    if (span_take(&name, SPAN(PERF_KERNEL_NAME))) {
         snprintf(mapper->kernel_reference, sizeof mapper->kernel_reference, "%.*s", SPAN_ARGS(name));
         mapper->kernel_address = record->mapping.offset;
     } else if (span_find(name, SPAN(".ko")) || span_starts_with(name, SPAN("["))) {

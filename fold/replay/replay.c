@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "fold/replay/endings.h"
 #include "fold/replay/sample_stack.h"
 #include "fold/replay/selection.h"
 #include "fold/replay/tally.h"
@@ -19,8 +20,7 @@ struct replay {
     struct selection selection;
     struct tally tally;
     struct site_list frames;
-    uint64_t endings[STACK_ENDINGS];
-    struct binary *last_binaries[STACK_ENDINGS]; /* where a stack last ended that way */
+    struct endings endings;
     uint64_t window, lost_before_window, samples_in_windows;
 };
 
@@ -107,14 +107,14 @@ static void take_sample(struct replay *replay, const struct record *record)
         ARRAY_PUSH(frames, sites_of_text(&replay->sites, span_of(label)));
     enum stack_ending ending = sample_stack_build(&replay->builder, sample, thread->process, frames);
     if (ending == ENDING_NO_WAY || ending == ENDING_NO_FILE)
-        replay->last_binaries[ending] = frames->items[frames->count - 1]->binary;
+        replay->endings.last_binaries[ending] = frames->items[frames->count - 1]->binary;
     if (ending > ENDING_UNKNOWN)
         ARRAY_PUSH(frames, sites_of_text(&replay->sites, SPAN(TRUNCATED_NAME)));
     if (replay->options->read->root != ROOT_NONE)
         ARRAY_PUSH(frames, root_site(replay, thread));
     uint64_t samples = sample->event->counted ? sample->weight : 1, *counts = replay->profile->facts.counts;
     tally_add(&replay->tally, frames, sample->period, samples);
-    replay->endings[ending] += samples;
+    replay->endings.samples[ending] += samples;
     counts[COUNT_SAMPLES] += samples;
     counts[COUNT_WHOLE] += ending == ENDING_ROOT ? samples : 0;
     counts[COUNT_TRUNCATED] += ending > ENDING_UNKNOWN ? samples : 0;
@@ -127,7 +127,7 @@ static void forget_samples(struct replay *replay)
     tally_clear(&replay->tally);
     profile_clear_weights(replay->profile);
     memset(replay->profile->facts.counts, 0, sizeof replay->profile->facts.counts);
-    memset(replay->endings, 0, sizeof replay->endings);
+    replay->endings = (struct endings){0};
 }
 
 static bool take_record(void *context, const struct record *record, struct error *error)
@@ -149,47 +149,6 @@ static bool take_record(void *context, const struct record *record, struct error
 static void foresee_record(void *context, const struct record *record)
 {
     mapper_foresee(&((struct replay *)context)->mapper, record);
-}
-
-static void advise_on_stacks(const struct replay *replay, char *advice, size_t size)
-{
-    enum stack_ending worst = ENDING_UNKNOWN;
-    for (enum stack_ending ending = worst; ending < STACK_ENDINGS; ending++)
-        worst = replay->endings[ending] > replay->endings[worst] ? ending : worst;
-    const struct recorded_event *event = replay->selection.event;
-    struct binary *last = replay->last_binaries[worst];
-    const char *where = last ? last->identity.path : "unknown code";
-    uint64_t copied =
-        event && event->attr.sample_stack_user ? event->attr.sample_stack_user : replay->recording.stack_bytes;
-    if (!event || replay->endings[worst] == 0)
-        return;
-    if (worst == ENDING_UNKNOWN && !(event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
-        snprintf(advice, size, "The recording has no stacks: use collect, or `perf record --call-graph dwarf`");
-    else if (worst == ENDING_PAST_COPY && copied < 60000)
-        snprintf(advice, size, "Stacks go beyond the %ju bytes copied: record with --call-graph dwarf,65528",
-                 (uintmax_t)copied);
-    else if (worst == ENDING_PAST_COPY || worst == ENDING_NO_COPY)
-        snprintf(
-            advice, size,
-            "Stacks go beyond what can be copied: frame pointers reach further, so build with -fno-omit-frame-pointer");
-    else if (worst == ENDING_OTHER_STACK)
-        snprintf(advice, size,
-                 "Go's runtime changes stacks, which only frame pointers can follow: record with --call-graph fp");
-    else if (worst == ENDING_NO_FILE && last)
-        symbolizer_advise(last, advice, size);
-    else if (worst == ENDING_NO_WAY)
-        snprintf(advice, size,
-                 "Stacks break in code without unwind tables or frame pointers, such as %s: build it with "
-                 "-fasynchronous-unwind-tables",
-                 where);
-    else if (worst == ENDING_CHAIN && event->snapshots)
-        snprintf(advice, size, "Heap stacks end at code without unwind tables, such as Go's or a JIT's");
-    else if (worst == ENDING_CHAIN)
-        snprintf(advice, size,
-                 "The recorded call chains stop short: use --call-graph dwarf, or build everything with "
-                 "-fno-omit-frame-pointer");
-    else if (worst == ENDING_NO_ARCH)
-        snprintf(advice, size, "Only x86-64 stack copies are unwound: record with --call-graph fp");
 }
 
 static bool finish(struct replay *replay, const char *input_name, struct profile *profile, struct error *error)
@@ -217,7 +176,8 @@ static bool finish(struct replay *replay, const char *input_name, struct profile
         (strcmp(facts->event, "cpu-clock") == 0 || facts_event_matches(span_of(facts->event), SPAN("cycles"))))
         return error_set(error, "no samples: the program may have been too short, or idle; raise -F, or see its "
                                 "waiting with `collect --wall`");
-    advise_on_stacks(replay, replay->options->advice->truncated, sizeof replay->options->advice->truncated);
+    endings_advise(&replay->endings, recording, selection->event, replay->options->advice->truncated,
+                   sizeof replay->options->advice->truncated);
     symbolizer_warn(replay->symbolizer, input_name, read->diagnostics);
     if (recording->throttled)
         diagnostics_warn(read->diagnostics,

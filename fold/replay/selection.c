@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "formats/model/amount.h"
-#include "formats/names/name.h"
 
 void selection_deinit(struct selection *selection)
 {
@@ -26,15 +25,6 @@ static void choose_event(struct selection *selection, const struct recorded_even
     selection->event = selection->event ? selection->event : matching;
 }
 
-static bool has_comm(const struct thread *thread, const char *wanted)
-{
-    if (strcmp(thread->comm, wanted) == 0)
-        return true;
-    CLEANUP(buffer_deinit) struct buffer shown = {0};
-    name_clean_command(&shown, span_of(thread->comm));
-    return strcmp(buffer_text(&shown), wanted) == 0;
-}
-
 bool selection_takes(struct selection *selection, const struct record *sample, const struct thread *thread)
 {
     const struct read_options *options = selection->options;
@@ -53,8 +43,8 @@ bool selection_takes(struct selection *selection, const struct record *sample, c
     if (event->snapshots && options->snapshot && options->snapshot != selection->snapshot)
         return false;
     uint64_t time = sample->time > selection->first_time ? sample->time - selection->first_time : 0;
-    bool taken = (!options->has_time_range || (time >= options->time_from && time < options->time_to)) &&
-                 (!options->comm || has_comm(thread, options->comm));
+    bool taken = read_options_take_time(options, time) &&
+                 (!options->comm || read_options_take_command(options, span_of(thread->comm)));
     selection->filtered += !taken;
     return taken;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "fold/symbols/resolve.h"
+#include "fold/symbols/naming.h"
 
 enum {
     LARGE_TALLY = 2000000
@@ -81,7 +81,7 @@ void tally_flush(struct tally *tally, struct profile *profile, struct advice *ad
     struct flush flush = {tally, memory_alloc(profile_frame_count(tally->stacks), sizeof *flush.namings)};
     stack_id *targets = profile_import_stacks(profile, tally->stacks, map_site, &flush);
     profile_import_weights(profile, tally->stacks, targets);
-    resolve_count_named(tally->stacks, flush.namings, &profile->facts, advice);
+    naming_count(tally->stacks, flush.namings, &profile->facts, advice);
     free(targets);
     free(flush.namings);
     tally_clear(tally);

@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
 
+#include "fold/symbols/address_ranges.h"
 #include "fold/symbols/dwarf_unit.h"
 #include "formats/base/interner.h"
 #include "formats/base/map.h"

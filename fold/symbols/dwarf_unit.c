@@ -1,10 +1,13 @@
 #include "fold/symbols/dwarf_unit.h"
 
+#include "fold/symbols/address_ranges.h"
+#include "formats/base/bisect.h"
+
 #include <dwarf.h>
 #include <stdlib.h>
 
 enum {
-    MAX_OVERLAPS = 16,
+
     MAX_SCOPES = 64
 };
 
@@ -45,45 +48,6 @@ struct walk {
     })
     open;
 };
-
-size_t address_ranges_add(struct address_ranges *ranges, Dwarf_Die *die, size_t index)
-{
-    size_t before = ranges->count;
-    Dwarf_Addr base, start, end;
-    /* Linkers point the entries of discarded code at 0 or 1. */
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-        if (start > 1 && start < end)
-            ARRAY_PUSH(ranges, (struct address_range){start, end, index});
-    return ranges->count - before;
-}
-
-/* Of equal ranges the first one met stands last, where a search looks first: the linker keeps the first copy. */
-static int compare_ranges(const void *left, const void *right)
-{
-    const struct address_range *a = left, *b = right;
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->index, a->index);
-}
-
-void address_ranges_sort(struct address_ranges *ranges)
-{
-    memory_sort(ranges->items, ranges->count, sizeof *ranges->items, compare_ranges);
-}
-
-const struct address_range *address_ranges_find(const struct address_ranges *ranges, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = ranges->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (ranges->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (size_t back = 1; back <= low && back <= MAX_OVERLAPS; back++)
-        if (address < ranges->items[low - back].end)
-            return &ranges->items[low - back];
-    return NULL;
-}
 
 /* Moves to the first child, if there is one. */
 static bool walk_down(struct walk *walk, size_t place)
@@ -232,14 +196,7 @@ void dwarf_unit_find(struct dwarf_unit *unit, uint64_t address, struct die_list 
 
 static size_t scope_around(const struct dwarf_unit *unit, const char *entry)
 {
-    size_t low = 0;
-    for (size_t high = unit->scopes.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if ((uintptr_t)unit->scopes.items[middle].die.addr < (uintptr_t)entry)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(unit->scopes.count, i, (uintptr_t)unit->scopes.items[i].die.addr < (uintptr_t)entry);
     size_t place = low ? low - 1 : NO_PLACE;
     while (place != NO_PLACE && (uintptr_t)entry >= (uintptr_t)unit->scopes.items[place].end)
         place = unit->scopes.items[place].parent;

@@ -1,6 +1,7 @@
 /* The layout is that of pcHeader, functab and _func in Go's runtime/symtab.go and runtime2.go. */
 #include "fold/symbols/go_table.h"
 
+#include "formats/base/bisect.h"
 #include "formats/base/cursor.h"
 
 #define MAGIC_1_18 0xfffffff0
@@ -77,34 +78,17 @@ void go_table_add_symbols(const struct go_table *go, struct symbol_table *table)
     }
 }
 
-static uint32_t take_varint(struct cursor *cursor)
-{
-    uint32_t value = 0;
-    for (uint32_t shift = 0, byte = 0x80; byte & 0x80 && shift < 32; shift += 7) {
-        byte = cursor_u8(cursor);
-        value |= (byte & 0x7f) << shift;
-    }
-    return value;
-}
-
 bool go_table_frame_size(const struct go_table *go, uint64_t address, uint32_t *size)
 {
-    uint64_t low = 0;
-    for (uint64_t high = go->count; low < high;) {
-        uint64_t middle = (low + high) / 2;
-        if (function_at(go, middle).start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(go->count, i, function_at(go, i).start <= address);
     struct go_function function = low ? function_at(go, low - 1) : (struct go_function){0};
     if (address >= function.end || function.frame_sizes == 0)
         return false;
     /* Pairs of a signed change of the value, which starts at -1, and the length of code that it holds for. */
     struct cursor cursor = cursor_over(span_after(go->pc_values, function.frame_sizes));
     *size = UINT32_MAX;
-    for (uint64_t end = function.start; end <= address; end += (uint64_t)take_varint(&cursor) * go->instruction_size) {
-        uint32_t change = take_varint(&cursor);
+    for (uint64_t end = function.start; end <= address; end += cursor_varint(&cursor) * go->instruction_size) {
+        uint32_t change = (uint32_t)cursor_varint(&cursor);
         if (cursor.failed || (change == 0 && end > function.start))
             return false;
         *size += change & 1 ? ~(change >> 1) : change >> 1;

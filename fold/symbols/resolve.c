@@ -1,6 +1,7 @@
 #include "fold/symbols/resolve.h"
 
-#include <math.h>
+#include "fold/symbols/naming.h"
+
 #include <stdlib.h>
 
 struct resolution {
@@ -16,30 +17,6 @@ bool resolve_is_needed(const struct profile *profile)
         if (profile_frame(profile, id)->lookup != LOOKUP_NONE)
             return true;
     return false;
-}
-
-void resolve_count_named(const struct profile *unresolved, const struct naming *namings, struct profile_facts *facts,
-                         struct advice *advice)
-{
-    double *through = memory_alloc(profile_stack_count(unresolved), sizeof *through);
-    CLEANUP(map_deinit) struct map unnamed = {0};
-    struct binary *worst = NULL;
-    for (stack_id id = (stack_id)profile_stack_count(unresolved) - 1; id > ROOT_STACK; id--) {
-        struct stack stack = profile_stack(unresolved, id);
-        const struct naming *naming = &namings[stack.frame];
-        through[id] += profile_samples(unresolved, id);
-        through[stack.parent] += through[id];
-        uint64_t count = (uint64_t)llround(fmin(through[id], 0x1p48));
-        facts->counts[COUNT_FRAMES] += naming->outcome != NAMING_NOT_CODE ? count : 0;
-        facts->counts[COUNT_NAMED] += naming->outcome == NAMING_NAMED ? count : 0;
-        if (naming->outcome == NAMING_UNNAMED && naming->binary) {
-            uint64_t sum = *map_slot(&unnamed, (uintptr_t)naming->binary) += count;
-            worst = sum > map_get(&unnamed, (uintptr_t)worst) ? naming->binary : worst;
-        }
-    }
-    if (worst)
-        symbolizer_advise(worst, advice->unnamed, sizeof advice->unnamed);
-    free(through);
 }
 
 static bool is_named_at(struct resolution *resolution, struct binary *binary, uint64_t offset, struct span name)
@@ -156,7 +133,7 @@ bool resolve_frames(struct profile **profile, const struct input *input, const s
     stack_id *targets = profile_import_stacks(*profile, from, map_frame, &resolution);
     profile_import_weights(*profile, from, targets);
     if (lacked_names)
-        resolve_count_named(from, resolution.namings, &(*profile)->facts, advice);
+        naming_count(from, resolution.namings, &(*profile)->facts, advice);
     symbolizer_warn(resolution.symbolizer, input_name(input), diagnostics);
     symbolizer_destroy(resolution.symbolizer);
     free(targets);

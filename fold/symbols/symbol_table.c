@@ -1,5 +1,7 @@
 #include "fold/symbols/symbol_table.h"
 
+#include "formats/base/bisect.h"
+
 #include <stdlib.h>
 
 /* How far back to look for a function that encloses smaller ones. */
@@ -87,14 +89,7 @@ void symbol_table_sort(struct symbol_table *table)
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
     const struct symbol *symbols = table->symbols.items;
-    size_t low = 0;
-    for (size_t high = table->symbols.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (symbols[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(table->symbols.count, i, symbols[i].start <= address);
     for (size_t back = 1; back <= low && back <= MAX_NESTED; back++)
         if (address - symbols[low - back].start < symbols[low - back].size)
             return &symbols[low - back];

@@ -37,5 +37,3 @@ bool symbolizer_add_frames(struct symbolizer *symbolizer, struct binary *binary,
 /* Warns of the files that were needed and are missing, changed or untrusted. */
 void symbolizer_warn(const struct symbolizer *symbolizer, const char *input_name,
                      const struct diagnostics *diagnostics);
-/* Writes what would give this binary's frames their names. */
-void symbolizer_advise(struct binary *binary, char *advice, size_t size);

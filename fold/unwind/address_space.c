@@ -1,5 +1,7 @@
 #include "fold/unwind/address_space.h"
 
+#include "formats/base/bisect.h"
+
 #include <stdlib.h>
 
 void address_space_deinit(struct address_space *space)
@@ -18,15 +20,7 @@ void address_space_copy(struct address_space *into, const struct address_space *
 
 static size_t first_ending_after(const struct address_space *space, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = space->mappings.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (space->mappings.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(space->mappings.count, i, space->mappings.items[i].end <= address);
 }
 
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address)

@@ -1,5 +1,7 @@
 #include "fold/unwind/expression.h"
 
+#include "formats/base/memory.h"
+
 #include <dwarf.h>
 
 enum {
@@ -29,7 +31,7 @@ static uint64_t pop(struct values *values)
 static bool apply_binary(uint8_t atom, struct values *values)
 {
     uint64_t b = pop(values), a = pop(values);
-    int order = ((int64_t)a > (int64_t)b) - ((int64_t)a < (int64_t)b);
+    int order = COMPARE((int64_t)a, (int64_t)b);
     const struct {
         uint8_t atom;
         uint64_t result;
@@ -49,7 +51,7 @@ static bool apply_binary(uint8_t atom, struct values *values)
         {DW_OP_gt, order > 0},
         {DW_OP_ge, order >= 0},
     };
-    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
         if (operations[i].atom == atom) {
             push(values, operations[i].result);
             return true;

@@ -76,6 +76,20 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
     return cursor_unsigned(cursor, 8);
 }
 
+/* Seven bits a byte, the lowest first, as in protobuf and LEB128. More than ten bytes fail the cursor. */
+static inline uint64_t cursor_varint(struct cursor *cursor)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = cursor_u8(cursor);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    cursor->failed = true;
+    return 0;
+}
+
 /* A field of `size` bytes, up to its first NUL. */
 static inline struct span cursor_text(struct cursor *cursor, uint64_t size)
 {

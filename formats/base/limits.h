@@ -5,6 +5,7 @@
 
 #define LIMIT_LINE_BYTES ((size_t)64 << 20)
 #define LIMIT_STACK_DEPTH ((size_t)1000000)
+#define LIMIT_STACK_DEPTH_MESSAGE "a stack is deeper than the limit of 1,000,000 frames"
 #define LIMIT_DISTINCT_FRAMES ((size_t)4000000)
 #define LIMIT_STACK_NODES ((size_t)1 << 30)
 /* JSON and protobuf, after decompression. */

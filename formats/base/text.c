@@ -67,6 +67,30 @@ void text_add_printable(struct buffer *out, struct span text)
     add_escaped(out, text, false);
 }
 
+char *text_copy_printable(struct span text)
+{
+    struct buffer copy = {0};
+    text_add_printable(&copy, text);
+    return buffer_text(&copy);
+}
+
+void text_write_markup(FILE *stream, struct span text)
+{
+    CLEANUP(buffer_deinit) struct buffer printable = {0};
+    text_add_printable(&printable, text);
+    for (const char *at = buffer_text(&printable); *at; at++) {
+        const char *entity = *at == '<'   ? "&lt;"
+                             : *at == '>' ? "&gt;"
+                             : *at == '&' ? "&amp;"
+                             : *at == '"' ? "&quot;"
+                                          : NULL;
+        if (entity)
+            fputs(entity, stream);
+        else
+            fputc(*at, stream);
+    }
+}
+
 void text_add_json(struct buffer *out, struct span text)
 {
     buffer_add_byte(out, '"');

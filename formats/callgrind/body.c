@@ -6,10 +6,7 @@
 #include "formats/callgrind/callgrind.h"
 #include "formats/exchange/modules.h"
 #include "formats/exchange/units.h"
-
-enum {
-    PATH_BYTES = 4096
-};
+#include "formats/text/words.h"
 
 void callgrind_body_deinit(struct callgrind_body *body)
 {
@@ -19,25 +16,9 @@ void callgrind_body_deinit(struct callgrind_body *body)
     map_deinit(&body->shown_names);
 }
 
-struct span callgrind_take_word(struct span *rest)
-{
-    *rest = span_trim(*rest);
-    size_t size = 0;
-    while (size < rest->size && rest->data[size] != ' ' && rest->data[size] != '\t')
-        size++;
-    struct span word = span_head(*rest, size);
-    *rest = span_after(*rest, size);
-    return word;
-}
-
-static bool parse_number(struct span word, uint64_t *value)
-{
-    return (span_take(&word, SPAN("0x")) ? span_take_hex(&word, value) : span_take_decimal(&word, value)) && !word.size;
-}
-
 static bool take_position(struct span *rest, uint64_t *position)
 {
-    struct span word = callgrind_take_word(rest);
+    struct span word = take_word(rest);
     if (span_equal(word, SPAN("*")))
         return true;
     bool up = span_take(&word, SPAN("+")), down = !up && span_take(&word, SPAN("-"));
@@ -50,9 +31,9 @@ static bool take_position(struct span *rest, uint64_t *position)
 
 bool callgrind_body_cost(struct callgrind_body *body, struct span costs, uint64_t *cost)
 {
-    struct span word = callgrind_take_word(&costs);
+    struct span word = take_word(&costs);
     for (size_t column = 0; column < body->cost_column && word.size; column++)
-        word = callgrind_take_word(&costs);
+        word = take_word(&costs);
     *cost = 0;
     /* Cachegrind's early releases write a dot for 0. */
     if (!word.size || span_equal(word, SPAN(".")))
@@ -159,7 +140,7 @@ static bool take_name(struct callgrind_body *body, enum name_table table, struct
                          (unsigned long long)number);
     }
     if (table != FUNCTION_NAMES)
-        name = span_head(name, PATH_BYTES);
+        name = span_head(name, IMPORTED_PATH_BYTES);
     bool unknown =
         span_equal(name, SPAN(CALLGRIND_UNKNOWN)) && (table != FUNCTION_NAMES || body->importer->style != NAMES_FINAL);
     *id = unknown ? 0 : profile_add_string(body->importer->profile, name);

@@ -40,8 +40,7 @@ struct callgrind_body {
 };
 
 enum line_outcome callgrind_body_take(struct callgrind_body *body, struct span line);
-/* Takes a word and any blanks before it. Empty at the end. */
-struct span callgrind_take_word(struct span *rest);
+
 /* The cost in the chosen column of a list such as a "totals:" line has. A negative one is counted, and is 0. */
 bool callgrind_body_cost(struct callgrind_body *body, struct span costs, uint64_t *cost);
 /* Indexes the graph. */

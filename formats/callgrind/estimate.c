@@ -1,5 +1,7 @@
 #include "formats/callgrind/estimate.h"
 
+#include "formats/base/bisect.h"
+
 #include <stdlib.h>
 
 /* The stacks that calls may make beyond one each, and as many again for own costs. */
@@ -114,15 +116,7 @@ static bool deliver(struct estimate *estimate, const struct graph_flow *flow, st
 
 static size_t context_at(const struct node *node, uint64_t position)
 {
-    size_t low = 0, high = node->contexts.count - 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (node->contexts.items[middle].end <= position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(node->contexts.count - 1, i, node->contexts.items[i].end <= position);
 }
 
 /* Divides a flow among the contexts of its function, in proportion to their costs. Where it cannot afford a stack for

@@ -51,7 +51,7 @@ void call_graph_index(struct call_graph *graph)
 {
     map_deinit(&graph->sites);
     map_deinit(&graph->flow_ids);
-    graph->sites = graph->flow_ids = (struct map){0};
+
     memory_sort(graph->flows.items, graph->flows.count, sizeof *graph->flows.items, compare_flows);
     size_t count = call_graph_function_count(graph);
     graph->first = memory_alloc(count + 1, sizeof *graph->first);

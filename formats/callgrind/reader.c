@@ -7,6 +7,7 @@
 #include "formats/exchange/events.h"
 #include "formats/exchange/note.h"
 #include "formats/text/skipped.h"
+#include "formats/text/words.h"
 
 enum {
     MOST_EVENTS = 1024
@@ -37,10 +38,10 @@ static bool take_events(struct reader *reader, struct span line)
     struct importer *importer = &reader->importer;
     struct span names[MOST_EVENTS];
     size_t count = 0;
-    while (span_trim(line).size) {
+    while (without_leading_blanks(line).size) {
         if (count == MOST_EVENTS)
             return error_set(importer->error, "names more than the limit of %d events", MOST_EVENTS);
-        names[count++] = callgrind_take_word(&line);
+        names[count++] = take_word(&line);
     }
     if (count == 0)
         return error_set(importer->error, "'events:' names no event");
@@ -65,7 +66,7 @@ static bool take_positions(struct reader *reader, struct span line)
     for (body->position_count = 0; span_trim(line).size; body->position_count++) {
         if (body->position_count == CALLGRIND_POSITIONS)
             return error_set(reader->importer.error, "'positions:' names more than instr, bb and line");
-        if (span_equal(callgrind_take_word(&line), SPAN("line")))
+        if (span_equal(take_word(&line), SPAN("line")))
             body->line_position = body->position_count;
     }
     return true;

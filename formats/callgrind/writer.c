@@ -77,11 +77,9 @@ static void scale_weights(struct writer *writer)
 {
     size_t count = profile_stack_count(writer->profile);
     writer->own = memory_alloc(count, sizeof *writer->own);
-    writer->totals = memory_alloc(count, sizeof *writer->totals);
     for (stack_id id = 0; id < count; id++)
-        writer->totals[id] = writer->own[id] = whole_scale_next(&writer->scale, profile_weight(writer->profile, id));
-    for (size_t id = count - 1; id > ROOT_STACK; id--)
-        writer->totals[profile_stack(writer->profile, (stack_id)id).parent] += writer->totals[id];
+        writer->own[id] = whole_scale_next(&writer->scale, profile_weight(writer->profile, id));
+    writer->totals = profile_sum_subtrees_of(writer->profile, writer->own);
 }
 
 static uint32_t function_at(const struct writer *writer, stack_id stack)
@@ -91,7 +89,7 @@ static uint32_t function_at(const struct writer *writer, stack_id stack)
 
 static struct name_state *namesakes_at(const struct writer *writer, stack_id stack)
 {
-    return &writer->namesakes[profile_frame(writer->profile, profile_stack(writer->profile, stack).frame)->name];
+    return &writer->namesakes[profile_stack_name(writer->profile, stack)];
 }
 
 /* No sum here can overflow, since each is at most the profile's total. */

@@ -151,7 +151,7 @@ static void add_timed_samples(struct reader *reader, __int128_t end)
     for (size_t i = 0; i < count; i++) {
         uint64_t one = 1, length = (uint64_t)((i + 1 < count ? samples[i + 1].time : stop) - samples[i].time);
         stack_id stack = v8_node_take_stack(&reader->nodes, &reader->nodes.all.items[samples[i].node], &one);
-        if (importer_wants_time(&reader->importer, (uint64_t)(samples[i].time - first)))
+        if (read_options_take_time(reader->importer.options, (uint64_t)(samples[i].time - first)))
             profile_add_weight(reader->importer.profile, stack, length, 1);
     }
     struct profile *profile = reader->importer.profile;

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "formats/base/limits.h"
-#include "formats/text/script_options.h"
+
+#include "formats/names/name.h"
 #include "formats/text/words.h"
 
 void dump_init(struct dump *dump, struct input *input, struct profile *profile, const struct read_options *options)
@@ -74,8 +75,7 @@ void dump_skip_line(struct dump *dump, struct span line)
 
 void dump_check_count(struct dump *dump, struct span text)
 {
-    uint64_t count;
-    if (text.size && consists_of(text, is_digit) && !span_take_decimal(&text, &count))
+    if (consists_of(text, is_digit) && starts_with_huge_number(text))
         dump->overflow_line = input_line_number(dump->input);
 }
 
@@ -89,10 +89,10 @@ void dump_add_frame(struct dump *dump, const struct dump_frame *frame)
     name_make_foldable(&dump->name, 0);
     if (frame->symbol.size)
         name_clean(&dump->name, span_after(frame->symbol, frame->prefix_size),
-                   frame->name_flags | script_name_flags(options));
+                   frame->name_flags | read_options_name_flags(options));
     else
         name_add_unknown(&dump->name, frame->module, options->addrs ? frame->address : SPAN(""));
-    dump->is_ended = script_ends_stack_at(options, buffer_span(&dump->name));
+    dump->is_ended = read_options_end_stack_at(options, buffer_span(&dump->name));
 
     struct frame made = {.name = profile_add_string(dump->profile, buffer_span(&dump->name)), .kind = frame->kind};
     struct span file;

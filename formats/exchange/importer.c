@@ -17,23 +17,17 @@ bool importer_next_line(struct importer *importer, struct span *line, bool *ende
     return true;
 }
 
-static void add_final_name(struct buffer *out, struct span name)
-{
-    for (size_t i = 0; i < name.size; i++) {
-        char byte = name.data[i];
-        buffer_add_byte(out, (char)(byte == ';' ? ':' : byte == '\n' || byte == '\r' ? ' ' : byte));
-    }
-}
-
 string_id importer_name(struct importer *importer, struct span symbol)
 {
     struct buffer *name = &importer->scratch;
     name->size = 0;
-    unsigned flags = importer->options->no_demangle ? NAME_KEEP_MANGLED : 0;
-    if (importer->style == NAMES_FINAL)
-        add_final_name(name, symbol);
-    else
+    unsigned flags = read_options_name_flags(importer->options);
+    if (importer->style == NAMES_FINAL) {
+        buffer_add(name, symbol);
+        name_make_foldable(name, 0);
+    } else {
         name_clean(name, symbol, importer->style == NAMES_FREE_TEXT ? flags | NAME_FROM_JIT : flags);
+    }
     return profile_add_string(importer->profile, name->size ? buffer_span(name) : SPAN(UNKNOWN_NAME));
 }
 
@@ -57,15 +51,7 @@ bool importer_may_hold(struct importer *importer, size_t count, const char *what
 
 bool importer_may_descend(struct importer *importer, size_t depth)
 {
-    return depth <= LIMIT_STACK_DEPTH ||
-           error_set(importer->error, "a stack passes the stack depth limit of %zu frames; the file may be damaged",
-                     LIMIT_STACK_DEPTH);
-}
-
-bool importer_wants_time(const struct importer *importer, uint64_t time)
-{
-    const struct read_options *options = importer->options;
-    return !options->has_time_range || (time >= options->time_from && time < options->time_to);
+    return depth <= LIMIT_STACK_DEPTH || error_set(importer->error, LIMIT_STACK_DEPTH_MESSAGE);
 }
 
 void importer_warn_cut(const struct importer *importer, const char *consequence)

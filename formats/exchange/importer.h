@@ -7,6 +7,9 @@
 /* The entries (strings, functions, nodes, call edges, ...) of one file's tables that a reader will hold. */
 #define LIMIT_TABLE_ENTRIES ((size_t)4000000)
 
+/* PATH_MAX: more of a path cannot name a file, and is dropped. */
+#define IMPORTED_PATH_BYTES 4096
+
 enum name_style {
     NAMES_SYMBOLS,   /* from a compiler: mangled, or with argument lists */
     NAMES_FREE_TEXT, /* from a script engine */
@@ -37,7 +40,6 @@ uint32_t importer_line(int64_t line);
 bool importer_may_hold(struct importer *importer, size_t count, const char *what);
 /* Whether a stack may be this deep. If not, the error names the limit. */
 bool importer_may_descend(struct importer *importer, size_t depth);
-/* Whether --time selects this many nanoseconds after the first sample. */
-bool importer_wants_time(const struct importer *importer, uint64_t time);
+
 /* Warns that the input ends early. */
 void importer_warn_cut(const struct importer *importer, const char *consequence);

@@ -1,14 +1,7 @@
 #include "formats/exchange/units.h"
 
 #include "formats/base/limits.h"
-
-static uint64_t power_of_ten(unsigned exponent)
-{
-    uint64_t power = 1;
-    while (exponent--)
-        power *= 10;
-    return power;
-}
+#include "formats/model/amount.h"
 
 struct unit unit_parse(struct span text)
 {
@@ -36,7 +29,7 @@ bool unit_overflow(struct error *error)
 bool unit_add_weight(struct unit unit, struct profile *profile, stack_id stack, uint64_t value, uint64_t samples,
                      struct error *error)
 {
-    if (unit.exponent > 0 && __builtin_mul_overflow(value, power_of_ten((unsigned)unit.exponent), &value))
+    if (unit.exponent > 0 && __builtin_mul_overflow(value, amount_power_of_ten((unsigned)unit.exponent), &value))
         return unit_overflow(error);
     unsigned decimals = unit.exponent < 0 ? (unsigned)-unit.exponent : 0;
     for (; decimals && value % 10 == 0; decimals--)
@@ -56,10 +49,10 @@ void whole_scale_init(struct whole_scale *scale, const struct profile *profile, 
         diagnostics_warn(diagnostics,
                          "this format holds whole numbers, so the fractional weights are written times %llu, in the "
                          "unit '%s'",
-                         (unsigned long long)power_of_ten(decimals), scale->unit);
+                         (unsigned long long)amount_power_of_ten(decimals), scale->unit);
     } else {
         snprintf(scale->unit, sizeof scale->unit, "%s", unit);
-        scale->divisor = power_of_ten(decimals);
+        scale->divisor = amount_power_of_ten(decimals);
         scale->carry = scale->divisor / 2;
     }
 }

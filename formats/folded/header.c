@@ -5,7 +5,7 @@
 
 #include "formats/base/map.h"
 #include "formats/base/text.h"
-#include "formats/model/transform.h"
+#include "formats/folded/modules.h"
 
 enum {
     HEADER_VERSION = 1
@@ -39,12 +39,6 @@ static void add_number(struct buffer *out, const char *key, uint64_t value)
         buffer_format(out, ",\"%s\":%ju", key, (uintmax_t)(value < INT64_MAX ? value : INT64_MAX));
 }
 
-/* What frame_text_parse makes of "@libc.so.6": it says nothing that the frames do not. */
-static bool is_bare(const struct profile *profile, const struct module *module)
-{
-    return !module->build_id && !span_find(profile_string(profile, module->path), SPAN("/"));
-}
-
 static int compare_texts(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -55,7 +49,7 @@ static void add_modules(struct buffer *out, const struct profile *profile)
     ARRAY(char *) entries = {0};
     for (module_id id = 1; id < profile_module_count(profile); id++) {
         const struct module *module = profile_module(profile, id);
-        if (is_bare(profile, module))
+        if (folded_module_is_bare(profile, module))
             continue;
         struct buffer entry = {0};
         buffer_add(&entry, SPAN("{\"path\":"));
@@ -147,63 +141,4 @@ bool folded_header_parse(struct profile *profile, struct span line, struct error
         profile_add_module(profile, get_text(json_array_get(modules, i), "path"),
                            get_text(json_array_get(modules, i), "build_id"));
     return true;
-}
-
-#define AMBIGUOUS UINT64_MAX
-
-static void map_linked(void *listed, struct profile *into, const struct profile *from, frame_id id,
-                       struct frame_list *out)
-{
-    struct frame frame = *profile_frame(from, id);
-    const struct module *module = profile_module(from, frame.module);
-    uint64_t target = frame.module && is_bare(from, module) ? map_get(listed, module->path) : 0;
-    if (target && target != AMBIGUOUS)
-        frame.module = (module_id)target;
-    ARRAY_PUSH(out, profile_import_frame(into, from, &frame));
-}
-
-void folded_header_link_modules(struct profile **profile)
-{
-    struct profile *from = *profile;
-    CLEANUP(map_deinit) struct map listed = {0}; /* by the string id of the path's last part */
-    bool has_bare = false;
-    for (module_id id = 1; id < profile_module_count(from); id++) {
-        const struct module *module = profile_module(from, id);
-        string_id name = interner_find(&from->strings, span_basename(profile_string(from, module->path)));
-        if (is_bare(from, module)) {
-            has_bare = true;
-        } else if (name) {
-            uint64_t *slot = map_slot(&listed, name);
-            *slot = *slot ? AMBIGUOUS : id;
-        }
-    }
-    if (has_bare && listed.count) {
-        *profile = profile_map_frames(from, map_linked, &listed);
-        profile_destroy(from);
-    }
-}
-
-static void map_bare(void *unused, struct profile *into, const struct profile *from, frame_id id,
-                     struct frame_list *out)
-{
-    (void)unused;
-    struct frame frame = *profile_frame(from, id);
-    struct span name = span_basename(profile_string(from, profile_module(from, frame.module)->path));
-    frame.name = profile_add_string(into, profile_string(from, frame.name));
-    frame.file = profile_add_string(into, profile_string(from, frame.file));
-    frame.module = profile_add_module(into, name, SPAN(""));
-    ARRAY_PUSH(out, profile_add_frame(into, &frame));
-}
-
-void folded_header_forget_modules(struct profile **profile)
-{
-    struct profile *from = *profile;
-    if (profile_module_count(from) == 1)
-        return;
-    *profile = profile_create();
-    (*profile)->facts = from->facts;
-    stack_id *targets = profile_import_stacks(*profile, from, map_bare, NULL);
-    profile_import_weights(*profile, from, targets);
-    free(targets);
-    profile_destroy(from);
 }

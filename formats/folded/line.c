@@ -106,3 +106,14 @@ enum folded_line_kind folded_line_split(struct span line, struct span *stack, st
     *stack = span_head(line, end && line.data[end - 1] == ';' ? start - 1 : end);
     return parse_count(span_after(line, start), count);
 }
+
+bool folded_line_refuse(struct span line, enum folded_line_kind kind, struct error *error)
+{
+    line = without_trailing_blanks(line);
+    struct span number = span_head(take_last_while(&line, is_not_blank), 40);
+    if (kind == FOLDED_TOO_LARGE)
+        return error_set(error, "the count %.*s overflows the limit of 64 bits", SPAN_ARGS(number));
+    return error_set(error,
+                     "the comma in the count %.*s may mark decimals or thousands; write it as 1234.5, as LC_ALL=C does",
+                     SPAN_ARGS(number));
+}

@@ -1,6 +1,7 @@
 /* One line of folded text. */
 #pragma once
 
+#include "formats/base/error.h"
 #include "formats/base/span.h"
 
 /* `digits` / 10^`decimals`, with no more decimals than it needs. */
@@ -19,5 +20,14 @@ enum folded_line_kind {
     FOLDED_OTHER,
 };
 
-/* Fills `stack` and `count` for FOLDED_STACK. Splitting `stack` again yields the other count of a two-count line. */
+/* Fills `stack` where there is a count, and `count` for FOLDED_STACK. Splitting `stack` again yields the other count of
+ * a two-count line. */
 enum folded_line_kind folded_line_split(struct span line, struct span *stack, struct folded_count *count);
+/* Always false: the error for a line of FOLDED_TOO_LARGE or FOLDED_AMBIGUOUS. */
+bool folded_line_refuse(struct span line, enum folded_line_kind kind, struct error *error);
+
+/* Whether the line is a stack with a count, usable or not. */
+static inline bool folded_line_has_count(enum folded_line_kind kind)
+{
+    return kind == FOLDED_STACK || kind == FOLDED_TOO_LARGE || kind == FOLDED_AMBIGUOUS;
+}

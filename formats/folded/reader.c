@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "formats/base/limits.h"
 #include "formats/folded/batch.h"
 #include "formats/folded/frame_text.h"
 #include "formats/folded/header.h"
@@ -38,8 +39,7 @@ static enum probe_answer probe(struct span prefix, bool whole)
             return PROBE_CERTAIN;
         if (!whole && span_end(line) == span_end(prefix))
             break;
-        if ((kind == FOLDED_STACK || kind == FOLDED_TOO_LARGE || kind == FOLDED_AMBIGUOUS) && stack.size &&
-            !memchr(stack.data, 0, stack.size)) {
+        if (folded_line_has_count(kind) && stack.size && !memchr(stack.data, 0, stack.size)) {
             stacks++;
             deep += memchr(stack.data, ';', stack.size) != NULL;
         } else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT) {
@@ -74,13 +74,7 @@ static bool take_special(struct folded_reader *reader, struct span line, struct 
         reader->window_is_shown = false;
         return folded_header_parse(reader->profile, without_byte_order_mark(line), error);
     }
-    line = without_trailing_blanks(line);
-    struct span number = span_head(take_last_while(&line, is_not_blank), 40);
-    if (kind == FOLDED_TOO_LARGE)
-        return error_set(error, "the count %.*s overflows the limit of 64 bits", SPAN_ARGS(number));
-    return error_set(error,
-                     "the comma in the count %.*s may mark decimals or thousands; write it as 1234.5, as LC_ALL=C does",
-                     SPAN_ARGS(number));
+    return folded_line_refuse(line, kind, error);
 }
 
 static bool commit(void *context, const struct chunk *chunk, struct error *error)
@@ -89,7 +83,7 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
     struct folded_worker *worker = &reader->workers[chunk->worker];
     struct folded_batch *batch = &reader->batches[chunk->slot];
     if (batch->is_too_deep)
-        return error_set(error, "a stack is deeper than the limit of 1,000,000 frames");
+        return error_set(error, LIMIT_STACK_DEPTH_MESSAGE);
     if (batch->renumbers)
         worker->frame_ids.count = 0;
     for (size_t i = 0; i < batch->new_frames.count; i++)

@@ -11,6 +11,7 @@
 #include "formats/exchange/units.h"
 #include "formats/gperftools/process.h"
 #include "formats/text/skipped.h"
+#include "formats/text/words.h"
 
 /* HeapProfileTable::kMaxStackDepth; the sampler's own limit is one less. */
 enum {
@@ -115,12 +116,6 @@ static bool only_addresses(struct span rest)
         if (!take_address(&rest, &address))
             return false;
     return true;
-}
-
-static bool starts_with_huge_number(struct span text)
-{
-    uint64_t number;
-    return text.size && text.data[0] >= '0' && text.data[0] <= '9' && !span_take_decimal(&text, &number);
 }
 
 static bool add_record(struct heap_reader *reader, struct span line)

@@ -3,26 +3,16 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "formats/base/bisect.h"
 #include "formats/base/map.h"
 #include "formats/exchange/modules.h"
-
-enum {
-    PATH_BYTES = 4096
-};
+#include "formats/text/words.h"
 
 /* Lines such as "build=/path" define what "$build" stands for in later paths. */
 struct texts {
     struct interner all;
     struct map variables; /* name -> value, both as ids of `all` */
 };
-
-static struct span take_word(struct span *rest)
-{
-    struct span word = SPAN("");
-    *rest = span_trim(*rest);
-    span_take_field(rest, ' ', &word);
-    return word;
-}
 
 static bool take_address(struct span *rest, uint64_t *address)
 {
@@ -68,7 +58,7 @@ static bool read_lines(struct mappings *mappings, struct texts *texts, struct im
     for (bool ended; importer_next_line(importer, &line, &ended);) {
         if (!ended && span_trim(line).size)
             importer_warn_cut(importer, "its last mappings may be missing");
-        line = span_head(span_trim(line), PATH_BYTES);
+        line = span_head(span_trim(line), IMPORTED_PATH_BYTES);
         struct mapping mapping = {0};
         if (parse_mapping(line, &mapping, &path)) {
             mapping.module = add_path(texts, path, &importer->scratch);
@@ -127,13 +117,6 @@ void mappings_deinit(struct mappings *mappings)
 
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address)
 {
-    size_t low = 0, high = mappings->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (mappings->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(mappings->count, i, mappings->items[i].start <= address);
     return low && address < mappings->items[low - 1].limit ? &mappings->items[low - 1] : NULL;
 }

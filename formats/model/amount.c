@@ -66,11 +66,17 @@ void amount_add(struct buffer *out, double amount, const char *unit, const char 
     buffer_format(out, " %s", name);
 }
 
+uint64_t amount_power_of_ten(unsigned exponent)
+{
+    uint64_t power = 1;
+    while (exponent--)
+        power *= 10;
+    return power;
+}
+
 void amount_add_exact(struct buffer *out, uint64_t weight, unsigned decimals)
 {
-    uint64_t scale = 1;
-    for (unsigned i = 0; i < decimals; i++)
-        scale *= 10;
+    uint64_t scale = amount_power_of_ten(decimals);
     buffer_add_decimal(out, weight / scale);
     if (weight % scale) {
         buffer_format(out, ".%0*ju", (int)decimals, (uintmax_t)(weight % scale));

@@ -10,5 +10,7 @@ void amount_add(struct buffer *out, double amount, const char *unit, const char 
 void amount_add_grouped(struct buffer *out, double amount);
 /* `weight` / 10^`decimals` exactly, without trailing zeros. */
 void amount_add_exact(struct buffer *out, uint64_t weight, unsigned decimals);
+/* `exponent` is at most 19. */
+uint64_t amount_power_of_ten(unsigned exponent);
 /* The greatest common divisor; that of 0 and b is b. */
 uint64_t amount_common_divisor(uint64_t a, uint64_t b);

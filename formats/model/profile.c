@@ -4,10 +4,11 @@
 
 #include "formats/base/limits.h"
 #include "formats/base/map.h"
+#include "formats/model/amount.h"
 
 static const char too_many_frames[] = "more distinct frames than the limit of 4,000,000";
 static const char too_many_stacks[] = "more distinct stacks than the limit of 2^30 nodes";
-static const char too_deep[] = "a stack is deeper than the limit of 1,000,000 frames";
+static const char too_deep[] = LIMIT_STACK_DEPTH_MESSAGE;
 static const char too_heavy[] = "the sum of the weights overflows the limit of 64 bits";
 
 static uint32_t fail(struct profile *profile, const char *failure)
@@ -227,10 +228,7 @@ void profile_clear_weights(struct profile *profile)
 
 double profile_amount(const struct profile *profile, uint64_t weight)
 {
-    double scale = 1;
-    for (unsigned i = 0; i < profile->decimals; i++)
-        scale *= 10;
-    return (double)weight / scale;
+    return (double)weight / (double)amount_power_of_ten(profile->decimals);
 }
 
 double profile_samples(const struct profile *profile, stack_id id)
@@ -245,8 +243,13 @@ double profile_samples(const struct profile *profile, stack_id id)
 
 uint64_t *profile_sum_subtrees(const struct profile *profile)
 {
+    return profile_sum_subtrees_of(profile, profile->weights);
+}
+
+uint64_t *profile_sum_subtrees_of(const struct profile *profile, const uint64_t *weights)
+{
     uint64_t *totals = memory_resize(NULL, profile->stacks.count, sizeof *totals);
-    memcpy(totals, profile->weights, profile->stacks.count * sizeof *totals);
+    memcpy(totals, weights, profile->stacks.count * sizeof *totals);
     for (size_t id = profile->stacks.count - 1; id > ROOT_STACK; id--)
         totals[profile->stacks.items[id].parent] += totals[id];
     return totals;

@@ -146,6 +146,12 @@ static inline struct stack profile_stack(const struct profile *profile, stack_id
     return profile->stacks.items[id];
 }
 
+/* The name of the stack's innermost frame. */
+static inline string_id profile_stack_name(const struct profile *profile, stack_id id)
+{
+    return profile->frames.items[profile->stacks.items[id].frame].name;
+}
+
 /* Weights are integers in units of 10^-profile_decimals, which is 0 unless the input had fractions. */
 static inline unsigned profile_decimals(const struct profile *profile)
 {
@@ -182,3 +188,6 @@ double profile_samples(const struct profile *profile, stack_id id);
 double profile_amount(const struct profile *profile, uint64_t weight);
 /* Each stack's weight with its callees', by id. The caller frees it. */
 uint64_t *profile_sum_subtrees(const struct profile *profile) __attribute__((returns_nonnull));
+/* The same over other own weights than the profile's. */
+uint64_t *profile_sum_subtrees_of(const struct profile *profile, const uint64_t *weights)
+    __attribute__((returns_nonnull));

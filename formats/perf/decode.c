@@ -114,7 +114,7 @@ static void take_mapping(struct cursor *cursor, struct perf_event_header header,
     if (header.type == PERF_RECORD_MMAP2) {
         if (header.misc & MISC_MMAP_BUILD_ID) {
             uint8_t size = (uint8_t)cursor_u32(cursor);
-            mapping->build_id = span_head(cursor_bytes(cursor, 20), size);
+            mapping->build_id = span_head(cursor_bytes(cursor, PERF_BUILD_ID_MAX_SIZE), size);
         } else {
             mapping->major = cursor_u32(cursor);
             mapping->minor = cursor_u32(cursor);

@@ -7,9 +7,9 @@
 enum {
     MAX_EVENTS = 65536,
     MAX_VDSO = 1 << 20,
-    EVENT_UPDATE_NAME = 2,
+
     BUILD_ID_FIELD = 24,
-    BUILD_ID_BYTES = 20,
+
     MISC_BUILD_ID_SIZE = 1 << 15,
 };
 
@@ -129,9 +129,9 @@ static void add_build_id(struct recording *recording, struct span record)
     struct span field = cursor_bytes(&cursor, BUILD_ID_FIELD), path = cursor_text(&cursor, cursor_left(&cursor));
     if (cursor.failed)
         return;
-    struct span id = span_head(field, BUILD_ID_BYTES);
+    struct span id = span_head(field, PERF_BUILD_ID_MAX_SIZE);
     if (misc & MISC_BUILD_ID_SIZE)
-        id = span_head(id, (uint8_t)field.data[BUILD_ID_BYTES]);
+        id = span_head(id, (uint8_t)field.data[PERF_BUILD_ID_MAX_SIZE]);
     else /* older perf pads a short id with zeros */
         while (span_ends_with(id, SPAN("\0\0\0\0")))
             id.size -= 4;
@@ -140,7 +140,7 @@ static void add_build_id(struct recording *recording, struct span record)
     const char *text = arena_copy(&recording->arena, buffer_span(&hex));
     *map_slot(&recording->build_ids, interner_add(&recording->paths, path)) = (uintptr_t)text;
     bool is_kernel =
-        span_starts_with(path, SPAN("[kernel.kallsyms]")) || span_starts_with(span_basename(path), SPAN("vmlinux"));
+        span_starts_with(path, SPAN(PERF_KERNEL_NAME)) || span_starts_with(span_basename(path), SPAN("vmlinux"));
     if (is_kernel && (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
         recording->kernel_build_id = text;
 }

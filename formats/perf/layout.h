@@ -7,6 +7,11 @@
 
 #define PERF_MAGIC "PERFILE2"
 #define PERF_PIPE_HEADER_SIZE 16
+#define PERF_BUILD_ID_MAX_SIZE 20
+/* The name of the kernel's mapping. */
+#define PERF_KERNEL_NAME "[kernel.kallsyms]"
+/* The kind of RECORD_EVENT_UPDATE that names an event. */
+#define EVENT_UPDATE_NAME 2
 
 enum perf_user_record {
     RECORD_HEADER_ATTR = 64,

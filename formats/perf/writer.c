@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#define EVENT_UPDATE_NAME 2
 #define FACT_MAX_VALUE_SIZE 4096
 #define VDSO_PIECE_SIZE 32768
 #define PATH_MAX_SIZE 8192
@@ -152,7 +151,7 @@ void perf_write_kernel_mapping(struct buffer *out, uint64_t text)
     add_word(out, text);
     add_word(out, UINT64_MAX - text);
     add_word(out, text);
-    add_text(out, SPAN("[kernel.kallsyms]_text"));
+    add_text(out, SPAN(PERF_KERNEL_NAME "_text"));
     end_with_trailer(out, start, kernel);
 }
 

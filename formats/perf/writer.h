@@ -13,7 +13,6 @@
      PERF_SAMPLE_CALLCHAIN)
 #define PERF_RECORD_MAX_SIZE 65528
 #define PERF_ATTR_MAX_IDS 8000
-#define PERF_BUILD_ID_MAX_SIZE 20
 
 struct perf_trailer {
     uint32_t pid, tid;

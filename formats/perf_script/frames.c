@@ -2,7 +2,7 @@
 
 #include "formats/names/name.h"
 #include "formats/perf_script/frame_line.h"
-#include "formats/text/script_options.h"
+
 #include "formats/text/words.h"
 
 void script_frames_deinit(struct script_frames *frames)
@@ -31,11 +31,6 @@ static uint32_t add_draft(struct script_frames *frames, struct script_batch *bat
     return frames->count++;
 }
 
-static bool is_wanted_comm(const char *wanted, struct span comm, struct span cleaned)
-{
-    return !wanted || span_equal(comm, span_of(wanted)) || span_equal(cleaned, span_of(wanted));
-}
-
 static void add_id(struct buffer *out, char separator, struct span id)
 {
     buffer_add_byte(out, separator);
@@ -59,10 +54,8 @@ struct known_root script_frames_root(struct script_frames *frames, struct script
     uint32_t id = text_cache_add(&frames->roots, buffer_span(key), sizeof(struct known_root), &is_new);
     struct known_root *root = text_cache_value(&frames->roots, id, sizeof *root);
     if (is_new) {
-        size_t start = batch->names.size;
         name_clean_command(&batch->names, buffer_span(key));
-        struct span cleaned = span_head(span_after(buffer_span(&batch->names), start), comm.size);
-        root->is_other_comm = !is_wanted_comm(frames->options->comm, comm, cleaned);
+        root->is_other_comm = !read_options_take_command(frames->options, comm);
         root->frame = add_draft(frames, batch, (struct frame_draft){0});
     }
     return *root;
@@ -91,9 +84,9 @@ static bool add_name(struct buffer *out, const struct read_options *options, con
     if (span_equal(symbol, SPAN(UNKNOWN_NAME)))
         name_add_unknown(out, line->module, options->addrs ? line->address : SPAN(""));
     else
-        name_clean(out, symbol, script_name_flags(options) | (from_jit ? NAME_FROM_JIT : 0));
-    bool ends_stack =
-        script_ends_stack_at(options, symbol) || script_ends_stack_at(options, span_after(buffer_span(out), start));
+        name_clean(out, symbol, read_options_name_flags(options) | (from_jit ? NAME_FROM_JIT : 0));
+    bool ends_stack = read_options_end_stack_at(options, symbol) ||
+                      read_options_end_stack_at(options, span_after(buffer_span(out), start));
     if (options->srcline)
         add_source(out, line->source);
     return ends_stack;

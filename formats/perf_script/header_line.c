@@ -146,6 +146,9 @@ static int parse_fields(struct span rest, bool starts_line, bool narrow_ids, str
         accept_field(header, FIELD_TIME, &field);
     if (parse_period(&field, header))
         accept_field(header, FIELD_PERIOD, &field);
+    else if ((header->fields & FIELD_TIME) && consists_of(field.word, is_digit) &&
+             starts_with_huge_number(field.word) && is_event(next_field(&field).word))
+        accept_field(header, FIELD_HUGE_PERIOD, &field);
     if (span_starts_with(field.word, SPAN("PERF_RECORD_"))) {
         header->fields |= FIELD_SIDE_BAND;
     } else if (is_event(field.word)) {

@@ -13,7 +13,8 @@ enum header_field {
     FIELD_EVENT = 1 << 3,
     FIELD_PERIOD = 1 << 4,
     FIELD_CPU = 1 << 5,
-    FIELD_SIDE_BAND = 1 << 6, /* a PERF_RECORD_ line, which `payload` holds */
+    FIELD_SIDE_BAND = 1 << 6,   /* a PERF_RECORD_ line, which `payload` holds */
+    FIELD_HUGE_PERIOD = 1 << 7, /* one beyond 64 bits */
     /* Those that all samples of one output share, whatever their event. */
     FIELDS_OF_SHAPE = FIELD_COMM | FIELD_IDS | FIELD_TIME | FIELD_EVENT,
 };

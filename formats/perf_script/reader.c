@@ -82,6 +82,8 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
     reader->paths.count = 0;
     for (size_t i = 0; i < batch->samples.count; i++) {
         const struct batch_sample *sample = &batch->samples.items[i];
+        if (sample->fields & FIELD_HUGE_PERIOD)
+            return error_set(error, "a sample's period overflows the limit of 64 bits");
         struct path path = {.start = sample->start, .count = sample->count};
         if (script_selection_takes(&reader->selection, sample, &path.digits))
             ARRAY_PUSH(&reader->paths, path);

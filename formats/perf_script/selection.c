@@ -42,7 +42,7 @@ static bool is_in_time(struct script_selection *selection, const struct batch_sa
         return false;
     }
     uint64_t since = sample->time > selection->origin ? sample->time - selection->origin : 0;
-    bool is_inside = since >= options->time_from && since < options->time_to;
+    bool is_inside = read_options_take_time(options, since);
     selection->other_time += !is_inside;
     return is_inside;
 }

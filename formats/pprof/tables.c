@@ -6,10 +6,7 @@
 #include "formats/exchange/modules.h"
 #include "formats/exchange/note.h"
 #include "formats/pprof/pprof.h"
-
-enum {
-    PATH_BYTES = 4096
-};
+#include "formats/text/words.h"
 
 struct pprof_mapping {
     uint64_t start, limit, file_offset;
@@ -66,26 +63,18 @@ static bool set_period_type(struct pprof_tables *tables, const void *entry)
     return read_value_type(tables, entry, &tables->period_type);
 }
 
-/* Some writers put other kinds of id here, such as Go's own, which no ELF note would match. */
-static bool is_hex(struct span text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (!isxdigit((unsigned char)text.data[i]) || isupper((unsigned char)text.data[i]))
-            return false;
-    return true;
-}
-
 static bool add_mapping(struct pprof_tables *tables, const void *message)
 {
     const Pprof__Mapping *entry = message;
     struct span path, build_id;
     if (!string_at(tables, entry->path_at, &path) || !string_at(tables, entry->build_id_at, &build_id))
         return false;
-    path = span_head(path, PATH_BYTES);
-    build_id = span_head(build_id, PATH_BYTES);
+    path = span_head(path, IMPORTED_PATH_BYTES);
+    /* Some writers put other kinds of id here, such as Go's own, which no ELF note would match. */
+    build_id = span_head(build_id, consists_of(build_id, is_hex_digit) ? IMPORTED_PATH_BYTES : 0);
     struct pprof_mapping mapping = {entry->start, entry->limit, entry->file_offset, 0, module_path_kind(path)};
     if (path.size && !span_equal(path, SPAN(JIT_MODULE_PATH)))
-        mapping.module = profile_add_module(tables->importer->profile, path, is_hex(build_id) ? build_id : SPAN(""));
+        mapping.module = profile_add_module(tables->importer->profile, path, build_id);
     ARRAY_PUSH(&tables->mappings, mapping);
     *map_slot(&tables->mapping_ids, entry->id) = tables->mappings.count;
     return true;
@@ -223,7 +212,7 @@ static bool read_scalars(struct pprof_tables *tables, struct span file)
             read_comment(tables, field.value);
             struct cursor packed = cursor_over(field.bytes);
             while (cursor_left(&packed) && comments++ < COMMENTS_READ)
-                read_comment(tables, wire_varint(&packed));
+                read_comment(tables, cursor_varint(&packed));
         }
     }
     if (tables->has_note)

@@ -33,6 +33,5 @@ struct wire_field {
     struct span bytes; /* of WIRE_BYTES */
 };
 
-uint64_t wire_varint(struct cursor *cursor);
 /* False at the end, and on a field that is malformed or cut, which also fails the cursor. */
 bool wire_next(struct cursor *cursor, struct wire_field *field);

@@ -1,6 +1,7 @@
 #include "formats/speedscope/stacks.h"
 
 #include "formats/base/limits.h"
+#include "formats/model/amount.h"
 
 /* Kept of a foreign weight that is no time. More would be floating-point noise, and leave less room for the sum. */
 enum {
@@ -24,7 +25,7 @@ static bool advance(struct walk *walk, stack_id stack, __int128_t length, uint64
     if (to > UINT64_MAX * scale)
         return unit_overflow(walk->importer->error);
     if (options->has_time_range) {
-        samples = importer_wants_time(walk->importer, (uint64_t)(from / scale)) ? samples : 0;
+        samples = read_options_take_time(options, (uint64_t)(from / scale)) ? samples : 0;
         from = from > options->time_from * scale ? from : options->time_from * scale;
         to = to < options->time_to * scale ? to : options->time_to * scale;
     }
@@ -148,10 +149,9 @@ bool speedscope_read_stacks(struct importer *importer, const struct frame_list *
     bool is_time = span_equal(part->unit.name, SPAN(UNIT_NANOSECONDS));
     if (importer->options->has_time_range && !is_time)
         return error_usage(importer->error, "its unit is no time, so --time cannot select from it");
-    struct walk walk = {.importer = importer, .frames = frames, .scale = 1};
+    struct walk walk = {.importer = importer, .frames = frames};
     walk.kept = importer->style == NAMES_FINAL ? LIMIT_WEIGHT_DECIMALS : is_time ? 0 : FOREIGN_DECIMALS;
-    for (int i = 0; i < walk.kept; i++)
-        walk.scale *= 10;
+    walk.scale = (uint32_t)amount_power_of_ten((unsigned)walk.kept);
     walk.decimals = walk.kept + part->unit.exponent;
     return part->evented ? read_evented(&walk, &part->events, &part->end_value)
                          : read_sampled(&walk, &part->samples, &part->weights);

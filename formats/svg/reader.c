@@ -38,28 +38,15 @@ static void reader_deinit(struct reader *reader)
     free(reader->path.items);
 }
 
-static uint64_t read_number(struct cursor *cursor)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = cursor_u8(cursor);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    cursor->failed = true;
-    return 0;
-}
-
 static struct span read_text(struct cursor *cursor)
 {
-    return cursor_bytes(cursor, read_number(cursor));
+    return cursor_bytes(cursor, cursor_varint(cursor));
 }
 
 static uint64_t read_weight(struct reader *reader)
 {
     uint64_t weight;
-    reader->cursor.failed |= __builtin_mul_overflow(read_number(&reader->cursor), reader->step, &weight);
+    reader->cursor.failed |= __builtin_mul_overflow(cursor_varint(&reader->cursor), reader->step, &weight);
     return weight;
 }
 
@@ -107,8 +94,8 @@ static void close_nodes(struct reader *reader, uint64_t count)
 
 static void read_node(struct reader *reader)
 {
-    uint64_t head = read_number(&reader->cursor), frame = head >> NODE_FRAME_SHIFT;
-    uint64_t rise = head & NODE_RISES ? read_number(&reader->cursor) : 0;
+    uint64_t head = cursor_varint(&reader->cursor), frame = head >> NODE_FRAME_SHIFT;
+    uint64_t rise = head & NODE_RISES ? cursor_varint(&reader->cursor) : 0;
     struct open_node node = {.self = head & NODE_WEIGHS ? read_weight(reader) : 0,
                              .merged = frame == PAYLOAD_MERGED_FRAME};
     reader->is_too_deep = rise < reader->path.count && reader->path.count - rise > LIMIT_STACK_DEPTH;
@@ -130,18 +117,18 @@ static void read_node(struct reader *reader)
 static bool read_preamble(struct reader *reader, struct error *error)
 {
     struct cursor *cursor = &reader->cursor;
-    uint64_t version = read_number(cursor);
+    uint64_t version = cursor_varint(cursor);
     if (version > PAYLOAD_VERSION)
         return error_set(error,
                          "the profile inside the picture is of version %" PRIu64 ", and this flamepipe reads up "
                          "to %d; use a newer one",
                          version, PAYLOAD_VERSION);
-    reader->flags = read_number(cursor);
+    reader->flags = cursor_varint(cursor);
     if (reader->flags & PAYLOAD_DIFF)
         return error_set(error, "this picture compares two profiles, and is not one itself; read those instead");
-    reader->decimals = read_number(cursor);
-    reader->step = read_number(cursor);
-    reader->merged_stacks = read_number(cursor);
+    reader->decimals = cursor_varint(cursor);
+    reader->step = cursor_varint(cursor);
+    reader->merged_stacks = cursor_varint(cursor);
     cursor->failed |= version == 0 || reader->decimals > LIMIT_WEIGHT_DECIMALS;
     struct span header = read_text(cursor);
     return !header.size || folded_header_parse(reader->profile, header, error);
@@ -152,12 +139,12 @@ static void read_tree(struct reader *reader)
     struct cursor *cursor = &reader->cursor;
     while (reader->frames.count < PAYLOAD_FIRST_FRAME)
         ARRAY_PUSH(&reader->frames, 0);
-    for (uint64_t left = read_number(cursor); left && !cursor->failed && !reader->profile->failure; left--) {
+    for (uint64_t left = cursor_varint(cursor); left && !cursor->failed && !reader->profile->failure; left--) {
         ARRAY_PUSH(&reader->frames, frame_text_parse(reader->profile, read_text(cursor)));
         cursor->failed |= reader->frames.count > PAYLOAD_FIRST_FRAME + LIMIT_DISTINCT_FRAMES;
     }
     ARRAY_PUSH(&reader->path, (struct open_node){.stack = ROOT_STACK, .self = read_weight(reader)});
-    for (uint64_t left = read_number(cursor); left && !cursor->failed; left--)
+    for (uint64_t left = cursor_varint(cursor); left && !cursor->failed; left--)
         read_node(reader);
     close_nodes(reader, reader->path.count);
 }
@@ -178,7 +165,7 @@ static bool read_svg(struct input *input, struct profile *profile, const struct 
     if (!profile_check(profile, error))
         return false;
     if (reader.is_too_deep)
-        return error_set(error, "a stack is deeper than the limit of 1,000,000 frames");
+        return error_set(error, LIMIT_STACK_DEPTH_MESSAGE);
     if (reader.frames.count > PAYLOAD_FIRST_FRAME + LIMIT_DISTINCT_FRAMES)
         return error_set(error, "more frames than the limit of 4,000,000");
     if (has_turned_too_much(&reader))

@@ -78,6 +78,21 @@ static inline bool consists_of(struct span text, bool (*test)(char))
     return take_while(&text, test).size && text.size == 0;
 }
 
+/* Whether the text is one number: decimal, or hex after "0x". */
+static inline bool parse_number(struct span text, uint64_t *number)
+{
+    text = span_trim(text);
+    return (span_take(&text, SPAN("0x")) ? span_take_hex(&text, number) : span_take_decimal(&text, number)) &&
+           text.size == 0;
+}
+
+/* Whether the text starts with more digits than 64 bits hold. */
+static inline bool starts_with_huge_number(struct span text)
+{
+    uint64_t number;
+    return text.size && is_digit(text.data[0]) && !span_take_decimal(&text, &number);
+}
+
 /* What stands before the first `mark`, or all. */
 static inline struct span text_before(struct span text, struct span mark)
 {

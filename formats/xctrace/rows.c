@@ -5,6 +5,7 @@
 
 #include "formats/base/map.h"
 #include "formats/model/transform.h"
+#include "formats/text/words.h"
 #include "formats/xctrace/xml.h"
 
 enum tag {
@@ -84,13 +85,6 @@ static enum tag tag_named(struct span name)
         if (span_equal(name, span_of(tags[i].name)))
             return tags[i].tag;
     return TAG_OTHER;
-}
-
-static bool parse_number(struct span text, uint64_t *number)
-{
-    text = span_trim(text);
-    return (span_take(&text, SPAN("0x")) ? span_take_hex(&text, number) : span_take_decimal(&text, number)) &&
-           !text.size;
 }
 
 static void open_frame(struct parser *parser, struct frame *frame, const struct xml_attributes *attributes)

@@ -52,8 +52,8 @@ static bool wants_row(struct reader *reader, const struct xctrace_row *row)
     reader->has_time |= row->has_time;
     if (row->has_time && row->time > reader->last_time)
         reader->last_time = row->time;
-    return importer_wants_time(importer, row->time > reader->first_time ? row->time - reader->first_time : 0) &&
-           (!options->comm || span_equal(profile_string(importer->profile, row->command), span_of(options->comm))) &&
+    return read_options_take_time(options, row->time > reader->first_time ? row->time - reader->first_time : 0) &&
+           read_options_take_command(options, profile_string(importer->profile, row->command)) &&
            (!options->state || strcasecmp(profile_string(importer->profile, row->state).data, options->state) == 0);
 }
 

@@ -96,11 +96,8 @@ static bool list_folder(struct lister *lister, const char *folder, struct option
 static struct benchmark *benchmark_named(struct lister *lister, struct span name)
 {
     uint32_t id = interner_add(&lister->names, name);
-    if (id > lister->benchmarks->count) {
-        struct buffer printable = {0};
-        text_add_printable(&printable, name);
-        ARRAY_PUSH(lister->benchmarks, (struct benchmark){.name = buffer_text(&printable)});
-    }
+    if (id > lister->benchmarks->count)
+        ARRAY_PUSH(lister->benchmarks, (struct benchmark){.name = text_copy_printable(name)});
     return &lister->benchmarks->items[id - 1];
 }
 

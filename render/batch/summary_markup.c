@@ -1,4 +1,5 @@
 /* index.html and junit.xml. */
+#include "formats/base/text.h"
 #include "render/batch/summaries.h"
 
 static const char page_start[] =
@@ -17,29 +18,12 @@ static const char page_start[] =
     ".error h2 span { background: #762a83 } .inconclusive h2 span { background: #8c5a00 }\n"
     "</style>\n";
 
-/* `text` is printable already. */
-static void write_escaped(FILE *stream, struct span text)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        char byte = text.data[i];
-        const char *entity = byte == '<'   ? "&lt;"
-                             : byte == '>' ? "&gt;"
-                             : byte == '&' ? "&amp;"
-                             : byte == '"' ? "&quot;"
-                                           : NULL;
-        if (entity)
-            fputs(entity, stream);
-        else
-            fputc(byte, stream);
-    }
-}
-
 static void write_paragraph(FILE *stream, struct buffer *text)
 {
     if (!text->size)
         return;
     fputs("<p>", stream);
-    write_escaped(stream, buffer_span(text));
+    text_write_markup(stream, buffer_span(text));
     fputs("</p>\n", stream);
     text->size = 0;
 }
@@ -63,7 +47,7 @@ static void write_article(const struct benchmarks *benchmarks, const struct benc
     CLEANUP(buffer_deinit) struct buffer text = {0};
     fprintf(stream, "<article class=\"%s\">\n<div>\n<h2><span>%s</span> ", outcome_name(outcome),
             outcome_name(outcome));
-    write_escaped(stream, span_of(benchmark->name));
+    text_write_markup(stream, span_of(benchmark->name));
     fputs("</h2>\n", stream);
     add_totals(&text, benchmark);
     write_paragraph(stream, &text);
@@ -119,17 +103,17 @@ static void write_test_case(const struct benchmarks *benchmarks, const struct be
     outcome_add_reason(&message, benchmarks, benchmark);
     message.size -= span_ends_with(buffer_span(&message), SPAN(": ")) ? 2 : 0;
     fputs("    <testcase classname=\"flamepipe\" name=\"", stream);
-    write_escaped(stream, span_of(benchmark->name));
+    text_write_markup(stream, span_of(benchmark->name));
     fputs("\" time=\"0\">\n", stream);
     const char *element = junit_element(benchmarks, benchmark);
     fprintf(stream, "      <%s", element ? element : "system-out");
     if (element) {
         fputs(" message=\"", stream);
-        write_escaped(stream, buffer_span(&message));
+        text_write_markup(stream, buffer_span(&message));
         fputc('"', stream);
     }
     fputc('>', stream);
-    write_escaped(stream, buffer_span(&message));
+    text_write_markup(stream, buffer_span(&message));
     fprintf(stream, "</%s>\n    </testcase>\n", element ? element : "system-out");
 }
 

@@ -148,12 +148,8 @@ static void weigh(struct comparison *comparison, unsigned decimals)
     for (stack_id id = 0; id < count; id++)
         if (before[id] || after[id])
             profile_add_weight(profile, id, before[id] > after[id] ? before[id] : after[id], 0);
-    for (enum side side = 0; side < SIDES; side++) {
-        uint64_t *totals = comparison->sides[side].totals = memory_alloc(count, sizeof *totals);
-        memcpy(totals, comparison->sides[side].weights, count * sizeof *totals);
-        for (stack_id id = (stack_id)count - 1; id > 0; id--)
-            totals[profile_stack(profile, id).parent] += totals[id];
-    }
+    for (enum side side = 0; side < SIDES; side++)
+        comparison->sides[side].totals = profile_sum_subtrees_of(profile, comparison->sides[side].weights);
     evidence_complete(comparison->evidence, profile);
 }
 

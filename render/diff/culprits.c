@@ -31,11 +31,6 @@ struct suspect {
     double part; /* of the change, that no deeper suspect explains */
 };
 
-static string_id name_of(const struct search *search, stack_id id)
-{
-    return profile_frame(search->profile, profile_stack(search->profile, id).frame)->name;
-}
-
 static double growth(const struct search *search, struct change change)
 {
     return search->direction * (change.after - change.before);
@@ -77,12 +72,12 @@ static string_id *find_owners(const struct search *search, const uint8_t *marks)
     size_t count = profile_stack_count(search->profile);
     string_id *owners = memory_alloc(count, sizeof *owners);
     for (stack_id id = 1; id < count; id++)
-        owners[id] = marks[name_of(search, id)] & 1 << MEASURE_TOTAL
-                         ? name_of(search, id)
+        owners[id] = marks[profile_stack_name(search->profile, id)] & 1 << MEASURE_TOTAL
+                         ? profile_stack_name(search->profile, id)
                          : owners[profile_stack(search->profile, id).parent];
     for (stack_id id = 1; id < count; id++)
-        if (marks[name_of(search, id)])
-            owners[id] = name_of(search, id);
+        if (marks[profile_stack_name(search->profile, id)])
+            owners[id] = profile_stack_name(search->profile, id);
     return owners;
 }
 
@@ -134,7 +129,7 @@ static string_id descend(const struct search *search, const string_id *owners, s
             by_stack[id] += row_growth(search, search->evidence->stacks[MEASURE_SELF], id);
         by_stack[profile_stack(search->profile, id).parent] += by_stack[id];
         if (search->outermost[id])
-            by_name[name_of(search, id)] += by_stack[id];
+            by_name[profile_stack_name(search->profile, id)] += by_stack[id];
     }
     uint8_t *marks = memory_alloc(names, 1);
     for (string_id name = 1; name < names; name++) {
@@ -159,9 +154,7 @@ static string_id descend(const struct search *search, const string_id *owners, s
 
 static char *printable_name(const struct search *search, string_id name)
 {
-    struct buffer text = {0};
-    text_add_printable(&text, profile_string(search->profile, name));
-    return buffer_text(&text);
+    return text_copy_printable(profile_string(search->profile, name));
 }
 
 /* NULL unless one caller brings most of the change. */
@@ -169,8 +162,8 @@ static char *main_caller(const struct search *search, string_id name, enum measu
 {
     double *by_caller = memory_alloc(search->evidence->function_rows, sizeof *by_caller);
     for (stack_id id = 1; id < profile_stack_count(search->profile); id++)
-        if (name_of(search, id) == name && (search->outermost[id] || measure == MEASURE_SELF))
-            by_caller[name_of(search, profile_stack(search->profile, id).parent)] +=
+        if (profile_stack_name(search->profile, id) == name && (search->outermost[id] || measure == MEASURE_SELF))
+            by_caller[profile_stack_name(search->profile, profile_stack(search->profile, id).parent)] +=
                 row_growth(search, search->evidence->stacks[measure], id);
     string_id best = 0;
     for (string_id caller = 1; caller < search->evidence->function_rows; caller++)

@@ -65,7 +65,7 @@ static void sum_functions(struct evidence *evidence, const struct profile *profi
     double *totals = evidence->functions[MEASURE_TOTAL] = memory_alloc(evidence->function_rows, runs * sizeof *own);
     bool *outermost = outermost_calls(profile);
     for (stack_id id = 1; id < profile_stack_count(profile); id++) {
-        string_id name = profile_frame(profile, profile_stack(profile, id).frame)->name;
+        string_id name = profile_stack_name(profile, id);
         evidence_add_row(evidence, evidence_row(evidence, own, name),
                          evidence_row(evidence, evidence->stacks[MEASURE_SELF], id));
         if (outermost[id])

@@ -175,11 +175,8 @@ static bool find_doubt(const struct comparison *comparison, double resolution, s
     }
     if (!chosen)
         return false;
-    if (chosen_name) {
-        struct buffer name = {0};
-        text_add_printable(&name, profile_string(comparison->profile, chosen_name));
-        doubt.function = buffer_text(&name);
-    }
+    if (chosen_name)
+        doubt.function = text_copy_printable(profile_string(comparison->profile, chosen_name));
     ARRAY_PUSH(&verdict->findings, doubt);
     verdict->effort = effort_for(evidence, chosen);
     return true;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "formats/base/buffer.h"
+#include "formats/text/words.h"
 #include "render/diff/comparison.h"
 
 /* A module's unnamed functions are taken as one where more of their weight than this is at offsets that only one side
@@ -26,11 +27,6 @@ struct catalogue {
     struct span programs[SIDES]; /* two names of one program */
     uint32_t renamed;            /* the entry that stands for both, or 0 */
 };
-
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
 
 static bool drop_suffix(struct span *name, struct span suffix)
 {

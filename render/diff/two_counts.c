@@ -6,9 +6,9 @@
 #include "formats/base/limits.h"
 #include "formats/folded/header.h"
 #include "formats/folded/line.h"
-#include "formats/folded/stack_parser.h"
 #include "formats/model/amount.h"
 #include "formats/text/skipped.h"
+#include "render/diff/stack_parser.h"
 #include "render/stack_text.h"
 
 static const char *const header_prefixes[SIDES] = {"# flamepipe-before {", "# flamepipe-after {"};
@@ -18,12 +18,6 @@ struct survey {
     bool ruled_out;
 };
 
-/* `rest` is what the first split of a line left. */
-static bool split_again(struct span rest, struct span *stack, struct folded_count *count)
-{
-    return folded_line_split(rest, stack, count) == FOLDED_STACK;
-}
-
 static struct survey survey_lines(struct span text, bool whole)
 {
     struct survey survey = {0};
@@ -32,9 +26,9 @@ static struct survey survey_lines(struct span text, bool whole)
     const char *end = span_end(text);
     while (!survey.ruled_out && span_take_field(&text, '\n', &line) && (whole || span_end(line) != end)) {
         enum folded_line_kind kind = folded_line_split(line, &stack, &count);
-        if (kind == FOLDED_STACK && split_again(stack, &stack, &count))
+        if (folded_line_has_count(kind) && folded_line_has_count(folded_line_split(stack, &stack, &count)))
             survey.two_counts++;
-        else if (kind == FOLDED_STACK || kind == FOLDED_HEADER)
+        else if (folded_line_has_count(kind) || kind == FOLDED_HEADER)
             survey.ruled_out = true;
         else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT)
             survey.others++;
@@ -82,34 +76,44 @@ static bool read_header(struct profile *sides[SIDES], struct span line, struct e
     return true;
 }
 
+/* Takes the counts from the end of a line, and leaves its stack. */
+static bool take_counts(struct span *line, struct folded_count counts[SIDES], struct error *error)
+{
+    for (int side = SIDE_AFTER; side >= SIDE_BEFORE; side--) {
+        struct span whole = *line;
+        enum folded_line_kind kind = folded_line_split(whole, line, &counts[side]);
+        if (!folded_line_has_count(kind))
+            return error_set(error, "it has one count, not two; leave out --columns 2");
+        if (kind != FOLDED_STACK)
+            return folded_line_refuse(whole, kind, error);
+    }
+    return true;
+}
+
 static bool read_lines(struct input *input, struct profile *sides[SIDES], struct skipped_lines *skipped,
                        struct error *error)
 {
     CLEANUP(stack_parser_deinit) struct stack_parser before = {.profile = sides[SIDE_BEFORE]};
     CLEANUP(stack_parser_deinit) struct stack_parser after = {.profile = sides[SIDE_AFTER]};
     struct stack_parser *parsers[SIDES] = {&before, &after};
-    struct span line, stack;
     struct folded_count counts[SIDES];
-    while (input_line(input, &line)) {
+    for (struct span line, stack; input_line(input, &line);) {
         enum folded_line_kind kind = folded_line_split(line, &stack, &counts[SIDE_AFTER]);
-        if (kind == FOLDED_COMMENT) {
-            if (!read_header(sides, line, error))
-                return error_prefix(error, "line %" PRIu64, input_line_number(input));
-        } else if (kind == FOLDED_STACK) {
-            if (!split_again(stack, &stack, &counts[SIDE_BEFORE]))
-                return error_set(error, "line %" PRIu64 " has one count, not two; leave out --columns 2",
-                                 input_line_number(input));
-            for (enum side side = 0; side < SIDES; side++)
-                if (counts[side].digits)
-                    profile_add_fraction(sides[side], stack_parser_add(parsers[side], stack), counts[side].digits,
-                                         counts[side].decimals, 0);
-        } else if (kind != FOLDED_BLANK && kind != FOLDED_HEADER) {
+        bool has_count = folded_line_has_count(kind);
+        if (has_count ? !take_counts(&line, counts, error) : kind == FOLDED_COMMENT && !read_header(sides, line, error))
+            return error_prefix(error, "line %" PRIu64, input_line_number(input));
+        for (enum side side = 0; side < SIDES && has_count; side++)
+            if (counts[side].digits)
+                profile_add_fraction(sides[side], stack_parser_add(parsers[side], line), counts[side].digits,
+                                     counts[side].decimals, 0);
+        if (kind == FOLDED_OTHER)
             skipped_add(skipped, input_line_number(input), line);
-        }
     }
-    if (!profile_total_weight(sides[SIDE_BEFORE]) && !profile_total_weight(sides[SIDE_AFTER]))
-        return error_set(error, "no samples: no line has a stack and two counts that are not both 0");
-    return profile_check(sides[SIDE_BEFORE], error) && profile_check(sides[SIDE_AFTER], error);
+    if (!input_check(input, error) || !profile_check(sides[SIDE_BEFORE], error) ||
+        !profile_check(sides[SIDE_AFTER], error))
+        return false;
+    return profile_total_weight(sides[SIDE_BEFORE]) || profile_total_weight(sides[SIDE_AFTER]) ||
+           error_set(error, "no samples: no line has a stack and two counts that are not both 0");
 }
 
 bool two_counts_read(struct input *input, struct profile *sides[SIDES], const struct diagnostics *diagnostics,
@@ -117,11 +121,10 @@ bool two_counts_read(struct input *input, struct profile *sides[SIDES], const st
 {
     struct profile *read[SIDES] = {profile_create(), profile_create()};
     struct skipped_lines skipped = {0};
-    bool done = read_lines(input, read, &skipped, error) || error_prefix(error, "%s", input_name(input));
-    if (!done || !input_check(input, error)) {
+    if (!read_lines(input, read, &skipped, error)) {
         profile_destroy(read[SIDE_BEFORE]);
         profile_destroy(read[SIDE_AFTER]);
-        return false;
+        return error_prefix(error, "%s", input_name(input));
     }
     skipped_report(&skipped, input, "stacks with two counts", diagnostics);
     memcpy(sides, read, sizeof read);

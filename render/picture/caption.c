@@ -7,18 +7,11 @@
 #include "formats/model/amount.h"
 #include "render/picture/changes.h"
 
-static char *printable_copy(const char *text)
-{
-    struct buffer copy = {0};
-    text_add_printable(&copy, span_of(text));
-    return buffer_text(&copy);
-}
-
 /* Makes a line of what `text` holds, if anything, and empties it. */
 static void end_line(struct caption *caption, enum line_role role, struct buffer *text)
 {
     if (text->size)
-        ARRAY_PUSH(&caption->lines, (struct caption_line){role, printable_copy(buffer_text(text))});
+        ARRAY_PUSH(&caption->lines, (struct caption_line){role, text_copy_printable(buffer_span(text))});
     text->size = 0;
 }
 
@@ -174,7 +167,7 @@ static const char *explain_emptiness(const struct profile_facts *facts)
 
 void caption_init(struct caption *caption, const struct picture *picture, bool carries_profile)
 {
-    *caption = (struct caption){.title = printable_copy(choose_title(picture))};
+    *caption = (struct caption){.title = text_copy_printable(span_of(choose_title(picture)))};
     CLEANUP(buffer_deinit) struct buffer text = {0};
     const char *subtitles[] = {picture->options->subtitle, picture->input->verdict};
     for (size_t i = 0; i < COUNT_OF(subtitles); i++) {

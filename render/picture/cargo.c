@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/folded/header.h"
+#include "formats/model/amount.h"
 #include "formats/svg/payload.h"
 #include "render/picture/changes.h"
 #include "render/picture/packing.h"
@@ -32,24 +33,14 @@ static void add_text(struct buffer *out, struct span text)
     buffer_add(out, text);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Weights are mostly whole periods, and are stored as their number. */
 static uint64_t find_step(const struct outline *outline, bool chart)
 {
     uint64_t step = 0;
     for (uint32_t i = 0; i < outline->count && step != 1; i++)
-        step = outline->nodes[i].self ? common_divisor(outline->nodes[i].self, step) : step;
+        step = outline->nodes[i].self ? amount_common_divisor(outline->nodes[i].self, step) : step;
     for (uint32_t i = 0; i < outline->count && step != 1 && chart; i++)
-        step = common_divisor(outline->nodes[i].start, step);
+        step = amount_common_divisor(outline->nodes[i].start, step);
     return step ? step : 1;
 }
 

@@ -126,9 +126,7 @@ void glyphs_draw(cairo_t *cairo, const struct scene *scene, const char *family, 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, empty_caches_at_exit);
     struct pen pen = {.cairo = cairo, .family = SIZE_MAX};
-    struct buffer first = {0};
-    text_add_printable(&first, span_of(family ? family : "Verdana"));
-    ARRAY_PUSH(&pen.families, buffer_text(&first));
+    ARRAY_PUSH(&pen.families, text_copy_printable(span_of(family ? family : "Verdana")));
 
     /* The desktop's settings would tint the edges and change the bytes. */
     cairo_font_options_t *options = cairo_font_options_create();

@@ -5,18 +5,6 @@
 #include "render/picture/cargo.h"
 #include "render/viewer/assets.h"
 
-static void put_escaped(FILE *stream, const char *text)
-{
-    CLEANUP(buffer_deinit) struct buffer printable = {0};
-    text_add_printable(&printable, span_of(text));
-    for (const char *at = buffer_text(&printable); *at; at++) {
-        if (strchr("<>&\"", *at))
-            fprintf(stream, "&#%d;", *at);
-        else
-            fputc(*at, stream);
-    }
-}
-
 static bool write_page(const struct view_input *input, FILE *stream, struct error *error)
 {
     CLEANUP(cargo_deinit) struct cargo cargo;
@@ -30,11 +18,11 @@ static bool write_page(const struct view_input *input, FILE *stream, struct erro
           stream);
     fputs(buffer_text(&cargo.payload), stream);
     fputs("</script>\n<title>", stream);
-    put_escaped(stream, cargo.caption.title);
+    text_write_markup(stream, span_of(cargo.caption.title));
     fputs("</title>\n", stream);
     if (cargo.picture.options->notes) {
         fputs("<meta name=\"description\" content=\"", stream);
-        put_escaped(stream, cargo.picture.options->notes);
+        text_write_markup(stream, span_of(cargo.picture.options->notes));
         fputs("\">\n", stream);
     }
     fprintf(stream,

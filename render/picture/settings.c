@@ -158,7 +158,7 @@ static struct function_sum *sum_functions(const struct profile *profile, size_t 
     uint64_t *totals = profile_sum_subtrees(profile);
     bool *outermost = outermost_calls(profile);
     for (stack_id id = 1; id < profile_stack_count(profile); id++) {
-        string_id name = profile_frame(profile, profile_stack(profile, id).frame)->name;
+        string_id name = profile_stack_name(profile, id);
         sums[name].name = name;
         sums[name].self += profile_weight(profile, id);
         sums[name].total += outermost[id] ? totals[id] : 0;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "formats/names/name.h"
-#include "render/reports/binary.h"
+#include "render/reports/code_file.h"
 #include "render/reports/extent.h"
 #include "render/reports/listing.h"
 
@@ -45,7 +45,7 @@ static const struct machine {
 
 struct module_code {
     bool opened;
-    struct binary binary;
+    struct code_file binary;
     const struct machine *machine; /* NULL where it cannot be decoded */
     csh decoder;
 };
@@ -70,12 +70,12 @@ static void open_module(struct module_code *code, const struct view_input *input
     const struct module *module = profile_module(input->profile, id);
     struct span path = profile_string(input->profile, module->path);
     code->opened = true;
-    enum binary_outcome outcome =
-        binary_init(&code->binary, path, profile_string(input->profile, module->build_id), &options->folders);
-    if (outcome != BINARY_FOUND) {
+    enum code_file_outcome outcome =
+        code_file_init(&code->binary, path, profile_string(input->profile, module->build_id), &options->folders);
+    if (outcome != CODE_FILE_FOUND) {
         diagnostics_warn(input->diagnostics, "%s %s, so only its offsets are shown; say where it is with --symfs DIR",
                          path.data,
-                         outcome == BINARY_MISSING ? "cannot be read" : "is not the build that was profiled");
+                         outcome == CODE_FILE_MISSING ? "cannot be read" : "is not the build that was profiled");
         return;
     }
     for (size_t i = 0; i < COUNT_OF(machines); i++)
@@ -89,7 +89,7 @@ static void open_module(struct module_code *code, const struct view_input *input
 }
 
 /* Names the function that a direct call or jump leads to the start of. */
-static void add_destination(struct buffer *text, const struct binary *binary, const struct binary_range *segment,
+static void add_destination(struct buffer *text, const struct code_file *binary, const struct code_range *segment,
                             const char *operands)
 {
     struct span rest = span_of(operands);
@@ -97,7 +97,7 @@ static void add_destination(struct buffer *text, const struct binary *binary, co
     span_take(&rest, SPAN("#"));
     if (!span_take(&rest, SPAN("0x")) || !span_take_hex(&rest, &address) || rest.size)
         return;
-    const struct binary_range *symbol = binary_symbol_at(binary, address - segment->address + segment->offset);
+    const struct code_range *symbol = code_file_symbol_at(binary, address - segment->address + segment->offset);
     if (symbol && symbol->address == address) {
         buffer_add(text, SPAN(" <"));
         name_clean(text, span_of(symbol->name), 0);
@@ -117,7 +117,7 @@ static void add_row(struct decoding *decoding, uint64_t address, uint64_t next_o
     ARRAY_PUSH(&decoding->rows, row);
 }
 
-static void decode_range(struct decoding *decoding, const struct binary_range *segment, uint64_t from, uint64_t to)
+static void decode_range(struct decoding *decoding, const struct code_range *segment, uint64_t from, uint64_t to)
 {
     const struct module_code *code = decoding->code;
     CLEANUP(buffer_deinit) struct buffer text = {0};
@@ -153,9 +153,9 @@ static void decode_next(struct decoding *decoding)
 {
     const struct module_code *code = decoding->code;
     const struct spot *spot = decoding->spot;
-    const struct binary_range *segment = code->machine ? binary_segment_at(&code->binary, spot->position) : NULL;
-    const struct binary_range *symbol = segment ? binary_symbol_at(&code->binary, spot->position) : NULL;
-    if (symbol && symbol->size <= LARGEST_FUNCTION && binary_segment_at(&code->binary, symbol->offset) == segment &&
+    const struct code_range *segment = code->machine ? code_file_segment_at(&code->binary, spot->position) : NULL;
+    const struct code_range *symbol = segment ? code_file_symbol_at(&code->binary, spot->position) : NULL;
+    if (symbol && symbol->size <= LARGEST_FUNCTION && code_file_segment_at(&code->binary, symbol->offset) == segment &&
         symbol->offset + symbol->size <= segment->offset + segment->size) {
         decode_range(decoding, segment, symbol->offset, symbol->offset + symbol->size);
     } else if (segment && spot->self) {
@@ -244,7 +244,7 @@ static bool write_disasm(const struct view_input *input, FILE *stream, struct er
     for (module_id id = 0; id < profile_module_count(input->profile); id++) {
         if (modules[id].machine)
             cs_close(&modules[id].decoder);
-        binary_deinit(&modules[id].binary);
+        code_file_deinit(&modules[id].binary);
     }
     free(modules);
     return true;

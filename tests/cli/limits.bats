@@ -52,7 +52,7 @@ repeat() {
         rm $format
     done
     { head -c 48 "$FILES/cpu64.prof" && printf '\377\377\377\377\377\377\377\177'; } >claimed
-    refused 'stack depth limit' claimed
+    refused 'deeper than the limit' claimed
 }
 
 @test "distinct frames, by name and by address, with any number of threads" {

@@ -1,8 +1,9 @@
-#include "render/reports/binary.h"
+#include "render/reports/code_file.h"
 
 #include <gelf.h>
 #include <stdlib.h>
 
+#include "formats/base/bisect.h"
 #include "formats/base/buffer.h"
 
 struct wish {
@@ -54,24 +55,24 @@ static bool is_wished_for(void *context, struct span bytes)
     return same;
 }
 
-static void add_symbol(struct binary *binary, const GElf_Sym *symbol, const char *name)
+static void add_symbol(struct code_file *binary, const GElf_Sym *symbol, const char *name)
 {
     for (size_t i = 0; i < binary->segments.count; i++) {
-        struct binary_range segment = binary->segments.items[i];
+        struct code_range segment = binary->segments.items[i];
         uint64_t into = symbol->st_value - segment.address;
         if (into < segment.size && symbol->st_size <= segment.size - into)
             ARRAY_PUSH(&binary->symbols,
-                       (struct binary_range){segment.offset + into, symbol->st_size, symbol->st_value, name});
+                       (struct code_range){segment.offset + into, symbol->st_size, symbol->st_value, name});
     }
 }
 
 static int compare_symbols(const void *a, const void *b)
 {
-    const struct binary_range *first = a, *second = b;
+    const struct code_range *first = a, *second = b;
     return first->offset != second->offset ? COMPARE(first->offset, second->offset) : strcmp(first->name, second->name);
 }
 
-static void read_symbols(struct binary *binary)
+static void read_symbols(struct code_file *binary)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
         GElf_Shdr header;
@@ -89,16 +90,16 @@ static void read_symbols(struct binary *binary)
     memory_sort(binary->symbols.items, binary->symbols.count, sizeof binary->symbols.items[0], compare_symbols);
 }
 
-enum binary_outcome binary_init(struct binary *binary, struct span path, struct span build_id,
-                                const struct option_texts *folders)
+enum code_file_outcome code_file_init(struct code_file *binary, struct span path, struct span build_id,
+                                      const struct option_texts *folders)
 {
     struct wish wish = {build_id, false};
     GElf_Ehdr header;
     if (!named_file_find(&binary->file, path, folders, is_wished_for, &wish))
-        return wish.met_another ? BINARY_DIFFERENT : BINARY_MISSING;
+        return wish.met_another ? CODE_FILE_DIFFERENT : CODE_FILE_MISSING;
     binary->elf = open_elf(binary->file.bytes);
     if (!gelf_getehdr(binary->elf, &header))
-        return BINARY_MISSING;
+        return CODE_FILE_MISSING;
     binary->machine = header.e_machine;
     size_t size = binary->file.bytes.size;
     GElf_Phdr segment;
@@ -106,12 +107,12 @@ enum binary_outcome binary_init(struct binary *binary, struct span path, struct 
         if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && segment.p_offset <= size &&
             segment.p_filesz <= size - segment.p_offset)
             ARRAY_PUSH(&binary->segments,
-                       (struct binary_range){segment.p_offset, segment.p_filesz, segment.p_vaddr, NULL});
+                       (struct code_range){segment.p_offset, segment.p_filesz, segment.p_vaddr, NULL});
     read_symbols(binary);
-    return BINARY_FOUND;
+    return CODE_FILE_FOUND;
 }
 
-void binary_deinit(struct binary *binary)
+void code_file_deinit(struct code_file *binary)
 {
     elf_end(binary->elf);
     named_file_deinit(&binary->file);
@@ -119,7 +120,7 @@ void binary_deinit(struct binary *binary)
     free(binary->symbols.items);
 }
 
-const struct binary_range *binary_segment_at(const struct binary *binary, uint64_t offset)
+const struct code_range *code_file_segment_at(const struct code_file *binary, uint64_t offset)
 {
     for (size_t i = 0; i < binary->segments.count; i++)
         if (offset - binary->segments.items[i].offset < binary->segments.items[i].size)
@@ -127,16 +128,9 @@ const struct binary_range *binary_segment_at(const struct binary *binary, uint64
     return NULL;
 }
 
-const struct binary_range *binary_symbol_at(const struct binary *binary, uint64_t offset)
+const struct code_range *code_file_symbol_at(const struct code_file *binary, uint64_t offset)
 {
-    size_t low = 0, high = binary->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (binary->symbols.items[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct binary_range *symbol = low ? &binary->symbols.items[low - 1] : NULL;
+    size_t low = BISECT(binary->symbols.count, i, binary->symbols.items[i].offset <= offset);
+    const struct code_range *symbol = low ? &binary->symbols.items[low - 1] : NULL;
     return symbol && offset - symbol->offset < symbol->size ? symbol : NULL;
 }

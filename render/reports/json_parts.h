@@ -9,8 +9,13 @@
 
 /* A string of the printable form of `text`; null for NULL. */
 json_t *json_of_text(const char *text);
+json_t *json_of_span(struct span text);
 /* An integer where it is one. */
 json_t *json_of_amount(double amount);
+/* To four decimals. */
+json_t *json_of_rounded(double value);
+/* Its percentage is of `base`. */
+json_t *json_of_change(struct change change, double base);
 /* Sets "verdict" and "gate". */
 void json_set_verdict(json_t *object, const struct verdict *verdict);
 /* Prints it and lets it go. */

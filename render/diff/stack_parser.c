@@ -1,4 +1,4 @@
-#include "formats/folded/stack_parser.h"
+#include "render/diff/stack_parser.h"
 
 #include <stdlib.h>
 
