@@ -6,23 +6,15 @@
 #include <unistd.h>
 
 #include "collect/procfs.h"
-#include "formats/base/cursor.h"
+#include "formats/base/elf_note.h"
+#include "formats/base/regular_file.h"
 
-static struct build_id find_in_notes(struct span notes, size_t alignment)
+/* A longer one does not fit a record. */
+static struct build_id find_in_notes(struct span notes, uint64_t alignment)
 {
-    struct build_id id = {0};
-    struct cursor cursor = cursor_over(notes);
-    while (cursor_left(&cursor) && !id.size) {
-        uint32_t name_size = cursor_u32(&cursor), size = cursor_u32(&cursor), type = cursor_u32(&cursor);
-        struct span name = cursor_text(&cursor, name_size);
-        cursor_bytes(&cursor, -cursor.offset % alignment);
-        struct span value = cursor_bytes(&cursor, size);
-        if (type == NT_GNU_BUILD_ID && span_equal(name, SPAN("GNU")) && value.size <= sizeof id.bytes) {
-            memcpy(id.bytes, value.data, value.size);
-            id.size = value.size;
-        }
-        cursor_bytes(&cursor, -cursor.offset % alignment);
-    }
+    struct span found = elf_note_build_id(notes, alignment);
+    struct build_id id = {.size = found.size <= sizeof id.bytes ? found.size : 0};
+    memcpy(id.bytes, found.data, id.size);
     return id;
 }
 
@@ -43,23 +35,21 @@ static struct build_id find_in_elf(int fd)
         size_t wanted = segment.p_filesz < sizeof notes ? segment.p_filesz : sizeof notes;
         ssize_t size = pread(fd, notes, wanted, (off_t)segment.p_offset);
         if (size > 0)
-            id = find_in_notes((struct span){notes, (size_t)size}, segment.p_align == 8 ? 8 : 4);
+            id = find_in_notes((struct span){notes, (size_t)size}, segment.p_align);
     }
     return id;
 }
 
 bool build_id_of_file(const char *path, uint64_t inode, struct build_id *id)
 {
-    /* Look before opening: to open a device may do something. */
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_ino != inode)
-        return false;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int fd = regular_file_open(path, &status);
     if (fd < 0)
         return false;
-    *id = find_in_elf(fd);
+    if (status.st_ino == inode)
+        *id = find_in_elf(fd);
     close(fd);
-    return true;
+    return status.st_ino == inode;
 }
 
 struct build_id build_id_of_kernel(void)

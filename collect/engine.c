@@ -24,13 +24,11 @@ struct engine_list engine_list_all(void)
     return all;
 }
 
-/* The first of the engine's options that the user gave. */
+/* The perf engine also claims for --call-graph lbr, which is not its own option. */
 static const char *claiming_option(const struct engine *engine, const struct options *options)
 {
-    for (const struct option_spec *spec = engine->options ? engine->options->specs : NULL; spec && spec->name; spec++)
-        if (options_given(options, spec->name))
-            return spec->name;
-    return "call-graph";
+    const char *given = engine->options ? options_first_given(options, engine->options->specs) : NULL;
+    return given ? given : "call-graph";
 }
 
 bool engine_list_candidates(const struct options *options, const char *asked, struct engine_list *candidates,

@@ -64,15 +64,13 @@ struct engine {
     /* Declares the events and adds callbacks to the loop. The core then releases a launched program; for one that was
      * running already, it writes the existing threads and mappings at time 0. */
     enum start_result (*attach)(void *state, struct run *run, struct error *error);
-    /* Optional. Called once the launched program's exec is past failing; its image may not be mapped yet. */
-    void (*launched)(void *state);
+
     /* Optional. Appends all that is pending to recorder_buffer, after which the core ends the round. Called every 20 ms
      * and on loop_request_drain. A record may be one round late, never two. */
     void (*drain)(void *state);
     /* While paused, take no samples but keep following threads and mappings. Called on a change only. */
     void (*set_paused)(void *state, bool paused);
-    /* Optional. Called on SIGCHLD, in place of the core's wait4. The engine passes each status that ends a process to
-     * target_note_exit. */
+    /* Optional. Called on SIGCHLD, in place of launch_reap, which the engine calls when it is done with the program. */
     void (*reap)(void *state);
     /* Optional. Called at any time between attach and destroy. */
     void (*read_totals)(void *state, struct run_totals *totals);

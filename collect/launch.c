@@ -28,8 +28,7 @@ static void restore_for_program(const struct target *target)
 {
     for (size_t i = 0; i < target->variables.count; i++)
         putenv(target->variables.items[i]);
-    for (size_t i = 0; i < target->kept_fds.count; i++)
-        fcntl(target->kept_fds.items[i], F_SETFD, 0);
+
     if (target->divert_output && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
         close(STDOUT_FILENO);
     for (size_t i = 0; i < COUNT_OF(own_dispositions); i++) {
@@ -96,7 +95,7 @@ void launch_discard(struct target *target)
     close_once(&target->exec_report);
     for (size_t i = 0; i < target->variables.count; i++)
         free(target->variables.items[i]);
-    target->variables.count = target->kept_fds.count = 0;
+    target->variables.count = 0;
 }
 
 void launch_release(struct target *target)
@@ -119,17 +118,17 @@ bool launch_check_exec(struct target *target, struct error *error)
     return error_system(error, cause, "cannot run %s", name);
 }
 
-void launch_reap(struct target *target)
+bool launch_has_ended(pid_t child)
 {
     siginfo_t change = {0};
-    if (target->child <= 0 || target->child_ended ||
-        waitid(P_PID, (id_t)target->child, &change, WEXITED | WNOHANG | WNOWAIT) != 0 || change.si_pid == 0)
-        return;
-    int status;
-    struct rusage usage;
-    bool ended = change.si_code == CLD_EXITED || change.si_code == CLD_KILLED || change.si_code == CLD_DUMPED;
-    if (ended && wait4(target->child, &status, 0, &usage) > 0)
-        target_note_exit(target, target->child, status, &usage);
+    return child > 0 && waitid(P_PID, (id_t)child, &change, WEXITED | WNOHANG | WNOWAIT) == 0 && change.si_pid &&
+           (change.si_code == CLD_EXITED || change.si_code == CLD_KILLED || change.si_code == CLD_DUMPED);
+}
+
+void launch_reap(struct target *target)
+{
+    if (!target->child_ended && launch_has_ended(target->child))
+        target->child_ended = wait4(target->child, &target->child_status, 0, &target->child_usage) > 0;
 }
 
 char *launch_find_program(const char *name)

@@ -33,9 +33,7 @@ struct loop {
 
 uint64_t loop_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    return clock_read(CLOCK_MONOTONIC);
 }
 
 struct loop *loop_create(void)
@@ -143,8 +141,7 @@ static uint64_t prepare_poll(struct loop *loop)
 
 static void wait_until(struct loop *loop, uint64_t due)
 {
-    uint64_t now = loop_now(), left = due > now ? due - now : 0;
-    struct timespec timeout = {(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
+    struct timespec timeout = clock_to_timespec(counter_growth(loop_now(), due));
     ppoll(loop->polled.items, loop->polled.count, due == UINT64_MAX ? NULL : &timeout, NULL);
 }
 

@@ -5,10 +5,8 @@
 #include <signal.h>
 #include <stdint.h>
 
+#include "collect/clock.h"
 #include "formats/base/error.h"
-
-#define NS_PER_SECOND UINT64_C(1000000000)
-#define NS_PER_MS UINT64_C(1000000)
 
 struct loop;
 typedef void loop_callback(void *context);

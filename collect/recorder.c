@@ -5,6 +5,7 @@
 
 #include "collect/loop.h"
 #include "collect/sampling.h"
+#include "collect/signal_option.h"
 #include "collect/stream/history.h"
 #include "collect/stream/preamble.h"
 #include "collect/stream/records.h"
@@ -43,7 +44,7 @@ static const struct option_spec specs[] = {
     {"last", 0, OPTION_NUMBER, FIELD(last_seconds), "SECONDS",
      "keep only the last SECONDS, and write them at exit or on a signal", .min = 0.01, .max = 1e9},
     {"dump-signal", 0, OPTION_CUSTOM, FIELD(dump_signal), "SIG",
-     "the signal that writes --last, or starts the next file of --rotate (USR2)", .parse = sampling_parse_signal},
+     "the signal that writes --last, or starts the next file of --rotate (USR2)", .parse = signal_option_parse},
     {"rotate", 0, OPTION_NUMBER, FIELD(rotate_seconds), "SECONDS", "write FILE.0001, FILE.0002, ..., each SECONDS long",
      .min = 0.01, .max = 1e9},
     {"buffer", 0, OPTION_INTEGER, FIELD(buffer_mib), "MIB", "memory for a slow reader and for --last (256)", .min = 1,
@@ -106,7 +107,7 @@ void recorder_reset(struct recorder *recorder)
 {
     preamble_deinit(&recorder->preamble);
     interner_deinit(&recorder->labels);
-    recorder->labels = (struct interner){0};
+
     recorder->round.size = 0;
 }
 
@@ -177,19 +178,15 @@ static void begin_file(struct recorder *recorder, struct destination *destinatio
     }
 }
 
-static uint64_t growth(uint64_t from, uint64_t to)
-{
-    return to > from ? to - from : 0;
-}
-
 static void end_file(struct recorder *recorder)
 {
     struct run_mark start = recorder->file_start, end = mark_now(recorder);
     CLEANUP(buffer_deinit) struct buffer out = {0};
     size_t fact = perf_fact_begin(&out, FACT_END, 0);
-    perf_fact_number(&out, "duration_ns", growth(start.time, end.time));
-    perf_fact_number(&out, "lost", growth(start.totals.lost, end.totals.lost));
-    perf_fact_number(&out, "unseen_kernel_ns", growth(start.totals.unseen_kernel_ns, end.totals.unseen_kernel_ns));
+    perf_fact_number(&out, "duration_ns", counter_growth(start.time, end.time));
+    perf_fact_number(&out, "lost", counter_growth(start.totals.lost, end.totals.lost));
+    perf_fact_number(&out, "unseen_kernel_ns",
+                     counter_growth(start.totals.unseen_kernel_ns, end.totals.unseen_kernel_ns));
     perf_fact_end(&out, fact);
     sink_write(recorder->sink, buffer_span(&out));
     sink_close(recorder->sink);
@@ -226,7 +223,7 @@ static void drop_samples(struct recorder *recorder)
 
 static void slide_window(struct recorder *recorder, uint64_t now)
 {
-    uint64_t start = growth((uint64_t)(recorder->settings->last_seconds * NS_PER_SECOND), now);
+    uint64_t start = counter_growth(clock_of_seconds(recorder->settings->last_seconds), now);
     for (struct round *round; (round = window_take_excess(&recorder->window, start, buffer_limit(recorder)));) {
         if (round->end.time >= start && !recorder->is_window_short) {
             recorder->is_window_short = true;

@@ -8,6 +8,7 @@
 #include "collect/control.h"
 #include "collect/engine.h"
 #include "collect/launch.h"
+#include "collect/signal_option.h"
 #include "collect/synthesize.h"
 
 /* Short, so that fold opens a binary while it still exists. */
@@ -48,18 +49,13 @@ static const struct option_spec specs[] = {
     {"delay", 0, OPTION_NUMBER, FIELD(delay), "SECONDS", "start sampling after SECONDS", .max = 1e9},
     {"paused", 0, OPTION_FLAG, FIELD(paused), .help = "wait for --toggle-signal or flamepipe_start()"},
     {"toggle-signal", 0, OPTION_CUSTOM, FIELD(toggle_signal), "SIG", "pause or resume when collect gets SIG",
-     .parse = sampling_parse_signal},
+     .parse = signal_option_parse},
     {"engine", 0, OPTION_CHOICE, FIELD(engine), "NAME", "auto (default), perf, ptrace or timer",
      .choices = engine_names},
     {0},
 };
 
 const struct option_group recording_options = {"When and how", specs, sizeof(struct recording_settings), NULL};
-
-static uint64_t nanoseconds(double seconds)
-{
-    return (uint64_t)(seconds * NS_PER_SECOND);
-}
 
 static void report(struct recording *recording, const struct error *error)
 {
@@ -223,14 +219,14 @@ static void add_timers(struct recording *recording)
 {
     const struct recording_settings *settings = recording->settings;
     struct loop *loop = recording->run.loop;
-    uint64_t now = loop_now(), start = now + nanoseconds(settings->delay);
-    uint64_t rotation = nanoseconds(recording->output->rotate_seconds);
-    uint64_t totals_interval = nanoseconds(recording->output->last_seconds) / TOTALS_PER_WINDOW + ROUND_NS;
+    uint64_t now = loop_now(), start = now + clock_of_seconds(settings->delay);
+    uint64_t rotation = clock_of_seconds(recording->output->rotate_seconds);
+    uint64_t totals_interval = clock_of_seconds(recording->output->last_seconds) / TOTALS_PER_WINDOW + ROUND_NS;
     loop_add_timer(loop, now, ROUND_NS, on_round, recording);
     if (settings->delay > 0)
         loop_add_timer(loop, start, 0, on_delay, recording);
     if (settings->duration > 0)
-        loop_add_timer(loop, start + nanoseconds(settings->duration), 0, on_duration, loop);
+        loop_add_timer(loop, start + clock_of_seconds(settings->duration), 0, on_duration, loop);
     /* Half a round late, so that a duration which it divides does not end with an empty file. */
     if (rotation)
         loop_add_timer(loop, start + rotation + ROUND_NS / 2, rotation, on_cut, recording);
@@ -311,8 +307,6 @@ static void on_exec(void *context)
         return;
     }
     begin_stream(recording);
-    if (recording->engine->launched)
-        recording->engine->launched(recording->state);
 }
 
 static void sample(struct recording *recording)

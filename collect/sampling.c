@@ -1,8 +1,5 @@
 #include "collect/sampling.h"
 
-#include <signal.h>
-#include <strings.h>
-
 #include "formats/arch/arch.h"
 
 #define MIN_STACK_BYTES 64
@@ -32,6 +29,8 @@ static const struct option_spec specs[] = {
      .common = true, .alias = "freq", .min = 1, .max = 100000},
     {"call-graph", 0, OPTION_CUSTOM, offsetof(struct sampling, call_graph), "METHOD",
      "how stacks are taken: dwarf[,BYTES] (default), fp or lbr", .parse = parse_call_graph},
+    {"stacks", 'g', OPTION_FLAG, offsetof(struct sampling, wants_stacks),
+     .help = "take stacks, as is always done; accepted as in perf"},
     {0},
 };
 
@@ -52,27 +51,4 @@ void sampling_add_branch_stack(struct perf_event_attr *attr)
     attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
     attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_NO_FLAGS |
                                PERF_SAMPLE_BRANCH_NO_CYCLES;
-}
-
-bool sampling_parse_signal(void *field, const char *text, struct error *error)
-{
-    static const struct {
-        const char *name;
-        int number;
-    } named[] = {{"USR1", SIGUSR1}, {"USR2", SIGUSR2}, {"HUP", SIGHUP},     {"QUIT", SIGQUIT}, {"ALRM", SIGALRM},
-                 {"URG", SIGURG},   {"PROF", SIGPROF}, {"WINCH", SIGWINCH}, {"PWR", SIGPWR}};
-    struct span rest = span_of(text);
-    uint64_t number = 0;
-    if (!span_take_decimal(&rest, &number) || rest.size)
-        number = 0;
-    const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
-    int found = number >= (uint64_t)SIGRTMIN && number <= (uint64_t)SIGRTMAX ? (int)number : 0;
-    for (size_t i = 0; i < COUNT_OF(named); i++)
-        if (strcasecmp(name, named[i].name) == 0 || number == (uint64_t)named[i].number)
-            found = named[i].number;
-    *(int *)field = found;
-    return found || error_usage(error,
-                                "'%s' is not a signal that is free for this; use USR1, USR2, HUP, QUIT, ALRM, URG, "
-                                "PROF, WINCH, PWR or the number of a real-time signal",
-                                text);
 }

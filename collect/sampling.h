@@ -20,6 +20,7 @@ struct call_graph {
 struct sampling {
     uint64_t frequency; /* 0 unless the user chose */
     struct call_graph call_graph;
+    bool wants_stacks; /* perf's -g, which people type from habit; stacks are taken either way */
 };
 
 extern const struct option_group sampling_options;
@@ -29,5 +30,3 @@ extern const struct option_group sampling_options;
 void sampling_add_stack_copy(const struct sampling *sampling, struct perf_event_attr *attr);
 /* Adds what --call-graph lbr needs. */
 void sampling_add_branch_stack(struct perf_event_attr *attr);
-/* For options that name a signal: USR1, SIGUSR1 or a number, into an int. */
-bool sampling_parse_signal(void *field, const char *text, struct error *error);

@@ -110,28 +110,13 @@ void target_deinit(struct target *target)
     free(target->pid_fds.items);
     free(target->pids.items);
     free(target->variables.items);
-    free(target->kept_fds.items);
+
     free(target->cgroup);
 }
 
 void target_set_variable(struct target *target, const char *name, const char *value)
 {
     ARRAY_PUSH(&target->variables, memory_format("%s=%s", name, value));
-}
-
-void target_keep_fd(struct target *target, int fd)
-{
-    ARRAY_PUSH(&target->kept_fds, fd);
-}
-
-void target_note_exit(struct target *target, pid_t pid, int status, const struct rusage *usage)
-{
-    if (pid != target->child || target->child_ended)
-        return;
-    target->child_ended = true;
-    target->child_status = status;
-    if (usage)
-        target->child_usage = *usage;
 }
 
 static uint64_t process_kernel_ns(pid_t pid)
@@ -150,10 +135,8 @@ static uint64_t process_kernel_ns(pid_t pid)
 
 uint64_t target_kernel_ns(const struct target *target)
 {
-    if (target->scope == SCOPE_PROGRAM && target->child_ended) {
-        struct timeval time = target->child_usage.ru_stime;
-        return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
-    }
+    if (target->scope == SCOPE_PROGRAM && target->child_ended)
+        return clock_of_timeval(target->child_usage.ru_stime);
     uint64_t sum = 0;
     for (size_t i = 0; i < target->pids.count; i++)
         sum += process_kernel_ns(target->pids.items[i]);

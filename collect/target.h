@@ -32,7 +32,7 @@ struct target {
     struct rusage child_usage;
     ARRAY(int) pid_fds;
     ARRAY(char *) variables;
-    ARRAY(int) kept_fds;
+
     int gate, exec_report;
     bool divert_output;
     sigset_t signal_mask, ignored_signals;
@@ -41,11 +41,7 @@ struct target {
 
 /* For an engine's prepare: sets a variable in the program's environment. Both texts are copied. */
 void target_set_variable(struct target *target, const char *name, const char *value);
-/* For an engine's prepare: lets the program inherit `fd`. Open everything with CLOEXEC. */
-void target_keep_fd(struct target *target, int fd);
-/* For an engine that owns wait4: reports that a process has exited or was killed. Any pid may be given; `usage` may be
- * NULL. */
-void target_note_exit(struct target *target, pid_t pid, int status, const struct rusage *usage);
+
 /* The CPU time that the target has spent in the kernel, with that of the children it has waited for. */
 uint64_t target_kernel_ns(const struct target *target);
 

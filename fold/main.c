@@ -2,6 +2,7 @@
 #include "fold/gather.h"
 #include "fold/system_fold.h"
 #include "formats/base/interrupt.h"
+#include "formats/base/mapped_fault.h"
 #include "formats/base/output.h"
 
 static bool run(const struct options *options, const struct diagnostics *diagnostics, struct error *error)
@@ -14,6 +15,7 @@ static bool run(const struct options *options, const struct diagnostics *diagnos
         !output_init(&output, flags.output->path, false, error))
         return false;
     interrupt_survive_once();
+    mapped_fault_explain();
     return gather_and_write(&flags, options_operands(options, NULL), &output, error);
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "formats/base/interrupt.h"
+#include "formats/base/mapped_fault.h"
 #include "formats/base/output.h"
 #include "render/batch/batch.h"
 #include "render/reports/live.h"
@@ -152,6 +153,7 @@ static bool run_job(struct recipe *recipe, struct error *error)
     if (!check_job(job, recipe, sides, error))
         return false;
     interrupt_survive_once();
+    mapped_fault_explain();
     return job->report ? batch_run(recipe, job->report, sides, error) : render_one(job, recipe, sides, error);
 }
 

@@ -96,11 +96,6 @@ void pattern_destroy(struct pattern *pattern)
     free(pattern);
 }
 
-const char *pattern_text(const struct pattern *pattern)
-{
-    return pattern->text;
-}
-
 enum answer {
     NOT_TRIED,
     MISSES,

@@ -10,7 +10,6 @@ struct pattern;
 /* `text` must outlive the pattern. A bad one is a usage error. */
 struct pattern *pattern_create(const char *text, struct error *error);
 void pattern_destroy(struct pattern *pattern);
-const char *pattern_text(const struct pattern *pattern);
 
 enum pattern_scope {
     PATTERN_NAMES,

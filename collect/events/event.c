@@ -7,6 +7,7 @@
 #include "collect/events/pmu.h"
 #include "collect/loop.h"
 #include "collect/sampling.h"
+#include "formats/model/facts.h"
 
 #define MAX_PRECISION 3
 
@@ -133,7 +134,7 @@ uint64_t event_set_rate(struct event *event, uint64_t frequency, uint64_t period
     if (!period) {
         attr->freq = 1;
         attr->sample_freq = frequency ?: SAMPLING_DEFAULT_FREQUENCY;
-        return strcmp(event->unit, "nanoseconds") == 0 ? NS_PER_SECOND / attr->sample_freq : 0;
+        return strcmp(event->unit, UNIT_NANOSECONDS) == 0 ? NS_PER_SECOND / attr->sample_freq : 0;
     }
     /* Asked to report periods, the kernel samples every occurrence of a software event, whatever the period. */
     attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;

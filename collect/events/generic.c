@@ -1,5 +1,7 @@
 #include "collect/events/generic.h"
 
+#include "formats/model/facts.h"
+
 #include <strings.h>
 
 static const struct named_event {
@@ -10,8 +12,8 @@ static const struct named_event {
 } named_events[] = {
 #define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
 #define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
-    {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK), "nanoseconds", false},
-    {"task-clock", NULL, SOFTWARE(TASK_CLOCK), "nanoseconds", false},
+    {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK), UNIT_NANOSECONDS, false},
+    {"task-clock", NULL, SOFTWARE(TASK_CLOCK), UNIT_NANOSECONDS, false},
     {"page-faults", "faults", SOFTWARE(PAGE_FAULTS), "events", false},
     {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), "events", false},
     {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), "events", false},

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "collect/procfs.h"
+#include "formats/text/words.h"
 
 struct term {
     struct span name;
@@ -16,9 +17,7 @@ static bool parse_term(struct span text, struct term *term, struct error *error)
     span_take_field(&text, '=', &term->name);
     if (!term->has_value)
         return true;
-    bool is_number =
-        span_take(&text, SPAN("0x")) ? span_take_hex(&text, &term->value) : span_take_decimal(&text, &term->value);
-    return (is_number && text.size == 0) || error_usage(error, "%.*s needs a number", SPAN_ARGS(term->name));
+    return parse_number(text, &term->value) || error_usage(error, "%.*s needs a number", SPAN_ARGS(term->name));
 }
 
 static __u64 *whole_field(struct perf_event_attr *attr, struct span name)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "collect/inprocess/heap_profile.h"
+#include "collect/signal_option.h"
 
 #define DEFAULT_RATE ((uint64_t)512 << 10)
 #define MAX_RATE ((uint64_t)4 << 30)
@@ -48,7 +49,7 @@ static const struct option_spec specs[] = {
     {"snapshot-every", 0, OPTION_NUMBER, FIELD(snapshot_seconds), "SECONDS", "write a snapshot of the heap this often",
      .min = 0.01, .max = 1e9},
     {"snapshot-signal", 0, OPTION_CUSTOM, FIELD(snapshot_signal), "SIG", "write one when collect gets SIG (USR1)",
-     .parse = sampling_parse_signal},
+     .parse = signal_option_parse},
     {0},
 };
 
@@ -65,7 +66,7 @@ static const struct heap_event events[] = {
 
 static enum engine_claim claim(const struct options *options)
 {
-    return heap_profile_claim(options, specs);
+    return options_first_given(options, specs) ? CLAIM_OPTIONS : CLAIM_NONE;
 }
 
 static enum start_result prepare(void *state, struct run *run, struct error *error)
@@ -109,7 +110,7 @@ static enum start_result attach(void *state, struct run *run, struct error *erro
     (void)error;
     struct heap_engine *engine = state;
     heap_profile_declare(&engine->profile, events, COUNT_OF(events));
-    uint64_t interval = (uint64_t)(engine->settings->snapshot_seconds * NS_PER_SECOND);
+    uint64_t interval = clock_of_seconds(engine->settings->snapshot_seconds);
     if (interval)
         loop_add_timer(run->loop, loop_now() + interval, interval, on_timer, engine);
     /* --toggle-signal may well be USR1. */

@@ -57,14 +57,6 @@ static void receive(void *context, const struct message *message, struct span pa
         profile->on_leak(profile, image, (const struct message_leak *)payload.data);
 }
 
-enum engine_claim heap_profile_claim(const struct options *options, const struct option_spec *specs)
-{
-    for (; specs->name; specs++)
-        if (options_given(options, specs->name))
-            return CLAIM_OPTIONS;
-    return CLAIM_NONE;
-}
-
 static bool check_options(const struct run *run, const char *option, struct error *error)
 {
     static const char *const others[] = {"frequency", "call-graph", "last", "rotate"};

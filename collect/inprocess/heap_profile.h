@@ -27,9 +27,7 @@ struct heap_profile {
     void (*on_leak)(const struct heap_profile *profile, const struct image *image, const struct message_leak *leak);
 };
 
-/* For an engine's claim: whether any of these options was given. */
-enum engine_claim heap_profile_claim(const struct options *options, const struct option_spec *specs);
-/* For its prepare. `option` is the one that chose the engine, for messages. */
+/* For an engine's prepare. `option` is the one that chose the engine, for messages. */
 enum start_result heap_profile_prepare(struct heap_profile *profile, struct run *run, const char *option,
                                        struct preload_settings settings, struct error *error);
 /* For its attach. The first event is the default. The table must outlive the profile. */

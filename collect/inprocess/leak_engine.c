@@ -43,7 +43,7 @@ static const struct heap_event events[] = {
 
 static enum engine_claim claim(const struct options *options)
 {
-    return heap_profile_claim(options, specs);
+    return options_first_given(options, specs) ? CLAIM_OPTIONS : CLAIM_NONE;
 }
 
 /* The list was asked for, so -q does not silence it. */

@@ -49,10 +49,8 @@ static void write_tick(struct timer_engine *engine, uint32_t image, uint32_t pid
 
     const struct arch *arch = arch_of_host();
     uint64_t mask = engine->attr.sample_regs_user, registers[ARCH_MAX_REGISTERS] = {0};
-    for (size_t i = 0; i < arch->register_count; i++) {
-        uint64_t lower = mask & ((UINT64_C(1) << arch->registers[i].perf) - 1);
-        registers[__builtin_popcountll(lower)] = tick->registers[arch->registers[i].ptrace];
-    }
+    for (size_t slot = 0; slot < arch->register_count; slot++)
+        registers[arch_perf_index(arch, mask, slot)] = tick->registers[arch->registers[slot].ptrace];
     struct perf_sample_fields sample = {.id = engine->event,
                                         .origin = {pid, tick->tid, ++engine->time},
                                         .ip = tick->registers[arch->registers[SLOT_PC].ptrace],
@@ -136,15 +134,11 @@ static void read_totals(void *state, struct run_totals *totals)
     totals->lost = atomic_load(&((struct timer_engine *)state)->link.shared->lost);
 }
 
-static double nanoseconds_of(struct timeval time)
-{
-    return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
-}
-
 static void warn_of_missed_time(const struct timer_engine *engine)
 {
     const struct run *run = engine->link.run;
-    double used = nanoseconds_of(run->target->child_usage.ru_utime) + nanoseconds_of(run->target->child_usage.ru_stime);
+    const struct rusage *usage = &run->target->child_usage;
+    double used = (double)(clock_of_timeval(usage->ru_utime) + clock_of_timeval(usage->ru_stime));
     double missed = used - (double)engine->sampled_ns;
     if (engine->was_paused || missed < MISSED_NS + (double)engine->period || missed < MISSED_SHARE * used)
         return;

@@ -4,10 +4,9 @@
 #include <sys/types.h>
 
 #include "collect/engine.h"
+#include "formats/perf/layout.h"
 
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
-/* PERF_FORMAT_LOST, which the headers of Linux 5 lack. */
-#define FORMAT_LOST (1U << 4)
 
 struct perf_access {
     bool sees_kernel;

@@ -46,8 +46,7 @@ void sample_parse(const struct perf_event_attr *attr, const struct perf_event_he
 static uint64_t register_value(const struct perf_event_attr *attr, const struct perf_sample_fields *fields,
                                enum arch_slot slot)
 {
-    uint64_t lower_bits = (UINT64_C(1) << arch_of_host()->registers[slot].perf) - 1;
-    return fields->registers[__builtin_popcountll(attr->sample_regs_user & lower_bits)];
+    return fields->registers[arch_perf_index(arch_of_host(), attr->sample_regs_user, slot)];
 }
 
 /* Whether a walk of this many steps followed true frame records, and got beyond the copy. */

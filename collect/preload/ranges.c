@@ -1,18 +1,12 @@
 #include "collect/preload/ranges.h"
 
+#include "formats/base/bisect.h"
+
 #include <string.h>
 
 size_t ranges_after(const struct ranges *ranges, uintptr_t address)
 {
-    size_t low = 0, high = ranges->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges_at(ranges, middle)->end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return BISECT(ranges->count, i, ranges_at(ranges, i)->end <= address);
 }
 
 const struct range *ranges_find(const struct ranges *ranges, uintptr_t address)

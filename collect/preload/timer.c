@@ -10,11 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "collect/clock.h"
 #include "collect/preload/machine.h"
 #include "collect/preload/modules.h"
 #include "collect/preload/sigprof.h"
 
-#define NS_PER_SECOND 1000000000U
 /* Room for the frames of clone and start_thread, which lie above a thread's first function. */
 #define ROOT_FRAMES_BYTES 1024
 #define LARGEST_FIRST_STACK ((uintptr_t)64 << 20)
@@ -36,20 +36,12 @@ static struct {
     char copy[SHARED_MAX_STACK_BYTES]; /* under the lock */
 } state;
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static void arm(void)
 {
-    uint64_t interval_ns = process.settings.interval_ns;
-    struct timespec interval = {(time_t)(interval_ns / NS_PER_SECOND), (long)(interval_ns % NS_PER_SECOND)};
+    struct timespec interval = clock_to_timespec(process.settings.interval_ns);
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = &state};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-    timer.counted_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    timer.counted_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
     timer.is_armed = syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) == 0;
     if (!timer.is_armed || syscall(SYS_timer_settime, timer.id, 0, &(struct itimerspec){interval, interval}, NULL) != 0)
         channel_report(&process.channel, PROBLEM_NO_TIMER);
@@ -85,7 +77,7 @@ static void send_sample(const ucontext_t *context, uint64_t cpu_ns)
     if (modules_have_changed() || !modules_cover(registers.pc))
         modules_publish(NULL);
 
-    struct message_tick tick = {.time = read_clock(CLOCK_MONOTONIC), .cpu_ns = cpu_ns};
+    struct message_tick tick = {.time = clock_read(CLOCK_MONOTONIC), .cpu_ns = cpu_ns};
     tick.tid = (uint32_t)syscall(SYS_gettid);
     prctl(PR_GET_NAME, tick.name);
     memcpy(tick.registers, registers.words, sizeof tick.registers);
@@ -102,7 +94,7 @@ bool timer_handle(const siginfo_t *info, void *context)
     if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &state)
         return false;
     int saved_errno = errno;
-    uint64_t now = read_clock(CLOCK_THREAD_CPUTIME_ID), passed = now - timer.counted_ns;
+    uint64_t now = clock_read(CLOCK_THREAD_CPUTIME_ID), passed = now - timer.counted_ns;
     timer.counted_ns = now;
     if (channel_is_closed(&process.channel)) {
         disarm(NULL);

@@ -2,6 +2,7 @@
  * and each copy weighs the CPU time that its thread has used since the one before. */
 #include <errno.h>
 
+#include "collect/launch.h"
 #include "collect/ptrace/stopper.h"
 #include "collect/threads/pace.h"
 #include "collect/threads/permission.h"
@@ -162,8 +163,7 @@ static uint64_t time_of_reaped_children(void)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_CHILDREN, &usage);
-    return (uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_SECOND +
-           (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+    return clock_of_timeval(usage.ru_utime) + clock_of_timeval(usage.ru_stime);
 }
 
 /* The kernel's total for the program tells how much was used by threads that came and went between two ticks. */
@@ -220,12 +220,12 @@ static void reap(void *state)
 {
     struct cpu_profile *profile = state;
     stopper_serve(profile->stopper);
-    if (!census_child_has_ended(profile->run->target))
+    if (profile->run->target->child_ended || !launch_has_ended(profile->run->target->child))
         return;
     struct thread *leader = census_find(&profile->census, profile->run->target->child);
     if (leader)
         settle(profile, leader);
-    census_reap_child(profile->run->target);
+    launch_reap(profile->run->target);
 }
 
 static bool stop(void *state, struct error *error)

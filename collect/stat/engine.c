@@ -9,6 +9,7 @@
 #include "collect/perf/scope.h"
 #include "collect/stat/report.h"
 #include "formats/base/output.h"
+#include "formats/model/facts.h"
 
 #define DEFAULT_EVENTS                                                                                                 \
     "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses,"               \
@@ -108,7 +109,7 @@ static int open_counter(struct stat_engine *engine, size_t index)
     }
     if (!engine->access.sees_kernel && !event->attr.exclude_kernel) {
         event->attr.exclude_kernel = event->attr.exclude_hv = 1;
-        counter->misses_kernel = strcmp(event->unit, "nanoseconds") != 0;
+        counter->misses_kernel = strcmp(event->unit, UNIT_NANOSECONDS) != 0;
     }
     int cause = open_everywhere(engine, index);
     if (!access_is_unsupported(cause))

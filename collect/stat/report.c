@@ -5,6 +5,7 @@
 #include "collect/events/generic.h"
 #include "collect/loop.h"
 #include "formats/base/text.h"
+#include "formats/model/facts.h"
 
 #define JSON_VERSION 1
 
@@ -112,7 +113,7 @@ static void write_row(const struct stat_report *report, const struct counter *co
         fprintf(stream, "%18s  %s\n", status_text(counter), buffer_text(&name));
         return;
     }
-    if (strcmp(counter->event->unit, "nanoseconds") == 0)
+    if (strcmp(counter->event->unit, UNIT_NANOSECONDS) == 0)
         buffer_format(&amount, "%.2f ms", (double)count / NS_PER_MS);
     else
         add_grouped(&amount, count);

@@ -62,8 +62,7 @@ static void write_run(struct buffer *out, const struct run_description *run, uin
 {
     CLEANUP(buffer_deinit) struct buffer hex = {0};
     struct build_id kernel = build_id_of_kernel();
-    for (size_t i = 0; i < kernel.size; i++)
-        buffer_format(&hex, "%02x", (unsigned char)kernel.bytes[i]);
+    buffer_add_hex_bytes(&hex, (struct span){kernel.bytes, kernel.size});
     struct utsname system = {0};
     uname(&system);
 

@@ -19,6 +19,13 @@ static inline const struct perf_trailer *records_trailer(const struct perf_event
     return (const struct perf_trailer *)((const char *)record + record->size) - 1;
 }
 
+/* The same record's thread and time. */
+static inline struct perf_origin records_origin(const struct perf_event_header *record)
+{
+    const struct perf_trailer *trailer = records_trailer(record);
+    return (struct perf_origin){trailer->pid, trailer->tid, trailer->time};
+}
+
 struct comm_record {
     struct perf_event_header header;
     uint32_t pid, tid;

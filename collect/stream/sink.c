@@ -261,8 +261,7 @@ size_t sink_queued_bytes(struct sink *sink)
 
 bool sink_wait(struct sink *sink, uint64_t timeout_ns)
 {
-    uint64_t due = loop_now() + timeout_ns;
-    struct timespec deadline = {(time_t)(due / NS_PER_SECOND), (long)(due % NS_PER_SECOND)};
+    struct timespec deadline = clock_to_timespec(loop_now() + timeout_ns);
     lock(sink);
     while (sink->has_thread && sink->first && pthread_cond_timedwait(&sink->changed, &sink->lock, &deadline) == 0)
         continue;

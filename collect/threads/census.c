@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collect/launch.h"
 #include "collect/procfs.h"
 
 /* Containers may fake /proc/loadavg, so it is not trusted for longer than this. */
@@ -77,13 +78,6 @@ static void remove_gone(struct census *census)
     census->threads.count = kept;
 }
 
-static bool has_ended(pid_t child)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid &&
-           (info.si_code == CLD_EXITED || info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED);
-}
-
 static void add_child(struct census *census, const struct task *parent, pid_t pid)
 {
     if (census_find(census, pid))
@@ -109,7 +103,7 @@ static void add_children(struct census *census, struct task *parent)
             continue;
         if (!census->started)
             *map_slot(&census->strangers, pid) = 1;
-        else if (parent == &census->self && has_ended((pid_t)pid))
+        else if (parent == &census->self && launch_has_ended((pid_t)pid))
             waitpid((pid_t)pid, NULL, WNOHANG);
         else if (!map_get(&census->strangers, pid))
             add_child(census, parent, (pid_t)pid);
@@ -208,17 +202,4 @@ void census_deinit(struct census *census)
     if (census->loadavg >= 0)
         close(census->loadavg);
     *census = (struct census){0};
-}
-
-bool census_child_has_ended(const struct target *target)
-{
-    return target->child && !target->child_ended && has_ended(target->child);
-}
-
-void census_reap_child(struct target *target)
-{
-    int status;
-    struct rusage usage;
-    if (census_child_has_ended(target) && wait4(target->child, &status, WNOHANG, &usage) > 0)
-        target_note_exit(target, target->child, status, &usage);
 }

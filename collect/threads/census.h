@@ -67,10 +67,6 @@ void census_scan(struct census *census);
 /* Adds the children that this thread has started since the scan. */
 void census_scan_children(struct census *census, struct thread *thread);
 struct thread *census_find(const struct census *census, pid_t tid);
-/* Whether collect's own child has ended and waits to be reaped; until then its clocks can be read. */
-bool census_child_has_ended(const struct target *target);
-/* Reaps that child if it has ended, and tells the target. Leaves the stops of traced threads alone. */
-void census_reap_child(struct target *target);
 
 static inline struct perf_origin thread_origin(const struct thread *thread, uint64_t time)
 {

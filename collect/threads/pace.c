@@ -23,9 +23,7 @@ struct scheduling {
 
 uint64_t pace_cpu_time(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    return clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* A sampler that gets a processor only when the program blocks would see nothing but waiting. Since Linux 6.12 any

@@ -7,6 +7,7 @@
 #include "collect/procfs.h"
 #include "collect/synthesize.h"
 #include "collect/threads/pace.h"
+#include "formats/base/bisect.h"
 
 /* After a sign of change, how many times the cost of a reading must pass before the next. */
 #define PATIENCE_AFTER_RESIZE 20
@@ -21,17 +22,8 @@ void space_deinit(struct space *space)
 
 static bool has_code_at(const struct space *space, uint64_t pc)
 {
-    size_t low = 0, high = space->code.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (pc < space->code.items[middle].start)
-            high = middle;
-        else if (pc >= space->code.items[middle].end)
-            low = middle + 1;
-        else
-            return true;
-    }
-    return false;
+    size_t at = BISECT(space->code.count, i, space->code.items[i].end <= pc);
+    return at < space->code.count && space->code.items[at].start <= pc;
 }
 
 static uint64_t hash_mapping(const struct perf_mapping *mapping)
@@ -75,7 +67,7 @@ static void write_exec(struct space *space, const struct task_stat *stat, struct
     if (!synthesize_comm(out, origin, true))
         perf_write_comm(out, origin, span_of(stat->name), true);
     map_deinit(&space->written);
-    space->written = (struct map){0};
+
     space->image = stat->image;
     space->generation++;
 }

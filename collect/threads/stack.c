@@ -40,7 +40,7 @@ static uint64_t register_bit(size_t slot)
 static void set_register(struct stack *stack, const struct stack_event *event, size_t slot, uint64_t value)
 {
     uint64_t mask = event->attrs[stack->kind].sample_regs_user;
-    stack->registers[__builtin_popcountll(mask & (register_bit(slot) - 1))] = value;
+    stack->registers[arch_perf_index(arch_of_host(), mask, slot)] = value;
 }
 
 static void copy_bytes(struct stack *stack, const struct stack_event *event, const struct task *task, uint64_t sp)
@@ -96,7 +96,7 @@ void stack_copy_sample(struct stack *stack, const struct perf_sample_fields *sam
     memcpy(stack->registers, sample->registers, (size_t)__builtin_popcountll(mask) * sizeof(uint64_t));
     buffer_add(&stack->bytes, sample->stack);
     if (!keep_kernel)
-        stack->pc = stack->registers[__builtin_popcountll(mask & (register_bit(SLOT_PC) - 1))];
+        stack->pc = stack->registers[arch_perf_index(arch_of_host(), mask, SLOT_PC)];
 }
 
 void stack_event_init(struct stack_event *event, const struct run *run, const char *name, uint64_t period_ns)

@@ -65,11 +65,3 @@ void stack_event_revise(const struct stack_event *event, struct thread *thread, 
                         uint64_t time);
 /* The name alone, for a sample without a stack. */
 void stack_event_name(const struct stack_event *event, struct thread *thread, const char *name, uint64_t time);
-
-/* The thread and time of a record from perf_event that is not a sample. */
-static inline struct perf_origin perf_origin_of_record(const struct perf_event_header *record)
-{
-    struct perf_trailer trailer;
-    memcpy(&trailer, (const char *)record + record->size - sizeof trailer, sizeof trailer);
-    return (struct perf_origin){trailer.pid, trailer.tid, trailer.time};
-}

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "collect/clock.h"
 #include "formats/base/buffer.h"
 
 #define TASK_NAME_SIZE 16
@@ -72,12 +73,6 @@ size_t task_read_memory(const struct task *task, uint64_t address, void *into, s
 static inline bool task_clocks_equal(const struct task_clocks *before, const struct task_clocks *after)
 {
     return before->arrivals == after->arrivals && before->run_ns == after->run_ns;
-}
-
-/* For counters that may start again: after exec in another thread, the leader's id belongs to that thread. */
-static inline uint64_t counter_growth(uint64_t before, uint64_t after)
-{
-    return after > before ? after - before : 0;
 }
 
 /* The parsers behind the readers. */

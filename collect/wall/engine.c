@@ -1,4 +1,5 @@
 /* --wall and --off-cpu: their options, and the choice of the best means that this machine allows. */
+#include "collect/launch.h"
 #include "collect/ptrace/stopper.h"
 #include "collect/wall/poller.h"
 #include "collect/wall/switches.h"
@@ -159,7 +160,7 @@ static void reap(void *state)
     struct wall_profile *profile = state;
     if (profile->poller)
         poller_reap(profile->poller);
-    census_reap_child(profile->run->target);
+    launch_reap(profile->run->target);
 }
 
 /* A tick is never lost: a perf_event sample that is only leaves an older stack in its place. */

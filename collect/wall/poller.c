@@ -5,6 +5,7 @@
 
 #include "collect/perf/sampler.h"
 #include "collect/ptrace/stopper.h"
+#include "collect/stream/records.h"
 #include "collect/threads/pace.h"
 #include "collect/threads/permission.h"
 #include "collect/wall/blocked.h"
@@ -197,7 +198,7 @@ static bool on_perf_record(void *context, const struct perf_event_header *record
     bool is_exec = record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
     if (!sample && !is_exec)
         return true;
-    struct perf_origin origin = sample ? sample->origin : perf_origin_of_record(record);
+    struct perf_origin origin = sample ? sample->origin : records_origin(record);
     struct thread *thread = census_find(&poller->census, (pid_t)origin.tid);
     if (!thread)
         return is_exec;
@@ -384,8 +385,7 @@ void poller_destroy(struct poller *poller)
         return;
     pace_stop(&poller->pace);
     stopper_destroy(poller->stopper);
-    if (poller->sampler)
-        perf_sampler_destroy(poller->sampler);
+    perf_sampler_destroy(poller->sampler);
     census_deinit(&poller->census);
     free(poller);
 }

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "collect/threads/task.h"
+#include "formats/base/bisect.h"
 
 #define WAIT(what) "[wait: " what "]"
 #define CALL(name, what)                                                                                               \
@@ -171,14 +172,7 @@ void kernel_reasons_deinit(struct kernel_reasons *reasons)
 
 static const char *reason_at(const struct kernel_reasons *reasons, uint64_t address)
 {
-    size_t low = 0, high = reasons->functions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (reasons->functions.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(reasons->functions.count, i, reasons->functions.items[i].address <= address);
     return low ? reasons->functions.items[low - 1].reason : NULL;
 }
 

@@ -5,6 +5,7 @@
 
 #include "collect/perf/sampler.h"
 #include "collect/procfs.h"
+#include "collect/stream/records.h"
 #include "collect/threads/permission.h"
 #include "collect/wall/blocked.h"
 #include "collect/wall/reason.h"
@@ -81,10 +82,10 @@ static bool on_record(void *context, const struct perf_event_header *record, con
         return false;
     }
     if (record->type == PERF_RECORD_LOST)
-        ARRAY_PUSH(&switches->changes, (struct change){CHANGE_LOST, 0, perf_origin_of_record(record).time, NULL});
+        ARRAY_PUSH(&switches->changes, (struct change){CHANGE_LOST, 0, records_origin(record).time, NULL});
     if (record->type != PERF_RECORD_SWITCH)
         return true;
-    struct perf_origin origin = perf_origin_of_record(record);
+    struct perf_origin origin = records_origin(record);
     if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
         ARRAY_PUSH(&switches->changes, (struct change){CHANGE_RESUMED, origin.tid, origin.time, NULL});
     else if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
@@ -136,7 +137,6 @@ static void forget_waits(struct switches *switches)
     for (size_t position = 0; map_next(&switches->wait_of_tid, &position, &entry);)
         destroy_wait((struct open_wait *)entry.value);
     map_deinit(&switches->wait_of_tid);
-    switches->wait_of_tid = (struct map){0};
 }
 
 /* A wait whose end was lost is dropped, since its thread may have run for any part of the time. */
@@ -284,8 +284,7 @@ void switches_destroy(struct switches *switches)
 {
     if (!switches)
         return;
-    if (switches->sampler)
-        perf_sampler_destroy(switches->sampler);
+    perf_sampler_destroy(switches->sampler);
     forget_changes(switches);
     forget_waits(switches);
     free(switches->changes.items);

@@ -1,14 +1,14 @@
 #include "fold/replay/mappings.h"
 
-#include <link.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
+
 #include <sys/sysmacros.h>
-#include <sys/utsname.h>
+
 #include <unistd.h>
 
 #include "fold/replay/live_process.h"
-#include "fold/symbols/text_symbols.h"
+
+#include "fold/replay/live_kernel.h"
 #include "formats/perf/layout.h"
 
 #define VDSO_NAME "[vdso]"
@@ -19,24 +19,13 @@ void mapper_deinit(struct mapper *mapper)
     address_space_deinit(&mapper->modules);
 }
 
-static bool is_running_kernel(const struct recording *recording)
-{
-    struct utsname system;
-    char *build_id = running_kernel_build_id();
-    bool same = recording->kernel_build_id[0] && build_id[0]
-                    ? build_ids_agree(recording->kernel_build_id, build_id)
-                    : uname(&system) == 0 && strcmp(system.release, recording->kernel_release) == 0;
-    free(build_id);
-    return same;
-}
-
 static char *choose_kallsyms(const struct mapper *mapper)
 {
     if (mapper->options->kallsyms)
         return memory_format("%s", mapper->options->kallsyms);
     /* The kernel moves at each boot. A pipe is taken to be of this one; a file must say where its kernel stood. */
     bool can_place = mapper->kernel_address || (mapper->recording->is_stream && !mapper->profile_time);
-    if (can_place && is_running_kernel(mapper->recording))
+    if (can_place && live_kernel_is_recorded(mapper->recording))
         return memory_format("/proc/kallsyms");
     char *cached = can_place ? search_cache_path(mapper->recording->kernel_build_id, "kallsyms") : NULL;
     if (cached && access(cached, R_OK) == 0)
@@ -92,15 +81,6 @@ static struct binary *jit_of(struct mapper *mapper, uint32_t pid)
     return binary;
 }
 
-static struct elf_file *open_own_vdso(void)
-{
-    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-    return header ? elf_file_from_image(VDSO_NAME,
-                                        (struct span){(const char *)header,
-                                                      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize})
-                  : NULL;
-}
-
 static void offer_vdso(const struct recording *recording, struct binary *binary, uint64_t start)
 {
     /* A 32-bit process has another image. */
@@ -108,8 +88,8 @@ static void offer_vdso(const struct recording *recording, struct binary *binary,
         return;
     if (recording->vdso.size)
         binary_offer(binary, elf_file_from_image(VDSO_NAME, buffer_span(&recording->vdso)));
-    else if (is_running_kernel(recording))
-        binary_offer(binary, open_own_vdso());
+    else if (live_kernel_is_recorded(recording))
+        binary_offer(binary, live_kernel_open_vdso(VDSO_NAME));
 }
 
 static struct binary *file_of(struct mapper *mapper, const struct record *record)

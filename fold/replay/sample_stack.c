@@ -38,7 +38,7 @@ static bool load_registers(const struct arch *arch, const struct sample_record *
     for (unsigned slot = 0; slot < arch->register_count; slot++) {
         uint64_t bit = (uint64_t)1 << arch->registers[slot].perf, value;
         if (mask & bit) {
-            memcpy(&value, sample->registers.data + WORD * (size_t)__builtin_popcountll(mask & (bit - 1)), WORD);
+            memcpy(&value, sample->registers.data + WORD * arch_perf_index(arch, mask, slot), WORD);
             registers_set(registers, slot, value);
         }
     }

@@ -1,13 +1,12 @@
 #include "fold/symbols/text_symbols.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "fold/symbols/elf_file.h"
 #include "formats/base/buffer.h"
-#include "formats/base/cursor.h"
+
 #include "formats/base/input.h"
 
 enum {
@@ -43,25 +42,6 @@ static void read_all(int fd, struct buffer *out)
 {
     for (ssize_t size; (size = pread(fd, buffer_reserve(out, READ_STEP), READ_STEP, (off_t)out->size)) > 0;)
         out->size += (size_t)size;
-}
-
-char *running_kernel_build_id(void)
-{
-    CLEANUP(buffer_deinit) struct buffer notes = {0};
-    int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        read_all(fd, &notes);
-        close(fd);
-    }
-    struct buffer hex = {0};
-    for (struct cursor cursor = cursor_over(buffer_span(&notes)); cursor_left(&cursor) && hex.size == 0;) {
-        uint64_t name_size = cursor_u32(&cursor), size = cursor_u32(&cursor), type = cursor_u32(&cursor);
-        struct span name = cursor_text(&cursor, (name_size + 3) & ~3ULL),
-                    id = cursor_bytes(&cursor, (size + 3) & ~3ULL);
-        if (type == NT_GNU_BUILD_ID && span_equal(name, SPAN("GNU")))
-            buffer_add_hex_bytes(&hex, span_head(id, size));
-    }
-    return buffer_text(&hex);
 }
 
 static bool take_map_number(struct span *line, uint64_t *value)

@@ -6,8 +6,6 @@
 /* Reads the text symbols, unsorted. Returns the address of the symbol `reference`, or 0. Adds nothing where the
  * addresses are hidden. */
 uint64_t kallsyms_read(struct symbol_table *table, const char *path, const char *reference);
-/* The running kernel's build-id in hex, or "". The caller frees it. */
-char *running_kernel_build_id(void);
 
 /* Reads from the start of the file. A range that a later line overlaps is dropped: its code has been replaced. */
 void perf_map_read(struct symbol_table *table, int fd);

@@ -36,3 +36,9 @@ const struct arch *arch_named(struct span name);
 const struct arch *arch_of_host(void);
 /* The sample_regs_user that records every register of the table. */
 uint64_t arch_perf_mask(const struct arch *arch);
+
+/* Where a register stands among those of a sample, which has one word for each bit of `mask`. */
+static inline size_t arch_perf_index(const struct arch *arch, uint64_t mask, size_t slot)
+{
+    return (size_t)__builtin_popcountll(mask & (((uint64_t)1 << arch->registers[slot].perf) - 1));
+}

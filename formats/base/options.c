@@ -276,6 +276,13 @@ bool options_given(const struct options *options, const char *name)
     return false;
 }
 
+const char *options_first_given(const struct options *options, const struct option_spec *specs)
+{
+    while (specs->name && !options_given(options, specs->name))
+        specs++;
+    return specs->name;
+}
+
 char **options_operands(const struct options *options, size_t *count)
 {
     if (count)

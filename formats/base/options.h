@@ -67,5 +67,7 @@ bool options_quiet(const struct options *options);
 void *options_values(const struct options *options, const struct option_group *group) __attribute__((returns_nonnull));
 /* Whether the option with this long name was given. */
 bool options_given(const struct options *options, const char *name);
+/* The long name of the first of these options that was given, or NULL. */
+const char *options_first_given(const struct options *options, const struct option_spec *specs);
 /* Ends with NULL. `count` may be NULL. */
 char **options_operands(const struct options *options, size_t *count);

@@ -7,7 +7,7 @@
 
 /* Newer than some systems' <linux/perf_event.h>. */
 enum {
-    FORMAT_LOST = 1 << 4,
+
     BRANCH_HW_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
     SAMPLE_WEIGHT_STRUCT = 1 << 24,

@@ -12,6 +12,8 @@
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 /* The kind of RECORD_EVENT_UPDATE that names an event. */
 #define EVENT_UPDATE_NAME 2
+/* PERF_FORMAT_LOST, which the headers of Linux 5 lack. */
+#define FORMAT_LOST (1U << 4)
 
 enum perf_user_record {
     RECORD_HEADER_ATTR = 64,

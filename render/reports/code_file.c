@@ -5,6 +5,7 @@
 
 #include "formats/base/bisect.h"
 #include "formats/base/buffer.h"
+#include "formats/base/elf_note.h"
 
 struct wish {
     struct span build_id;
@@ -21,21 +22,13 @@ static Elf *open_elf(struct span bytes)
     return NULL;
 }
 
-static void add_build_id(struct buffer *out, Elf *elf)
+static void add_build_id(struct buffer *out, Elf *elf, struct span bytes)
 {
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf, i, &segment) && !out->size; i++) {
-        Elf_Type type = segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR;
-        Elf_Data *notes = segment.p_type == PT_NOTE
-                              ? elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, type)
-                              : NULL;
-        GElf_Nhdr note;
-        for (size_t at = 0, name, value; notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
-            const unsigned char *bytes = notes->d_buf;
-            if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" && memcmp(bytes + name, "GNU", 4) == 0)
-                for (size_t byte = 0; byte < note.n_descsz; byte++)
-                    buffer_format(out, "%02x", bytes[value + byte]);
-        }
+        struct span contents = span_head(span_after(bytes, segment.p_offset), segment.p_filesz);
+        if (segment.p_type == PT_NOTE)
+            buffer_add_hex_bytes(out, elf_note_build_id(contents, segment.p_align));
     }
 }
 
@@ -47,7 +40,7 @@ static bool is_wished_for(void *context, struct span bytes)
     if (!elf)
         return false;
     CLEANUP(buffer_deinit) struct buffer found = {0};
-    add_build_id(&found, elf);
+    add_build_id(&found, elf, bytes);
     elf_end(elf);
     bool same = !wish->build_id.size ||
                 (found.size && span_starts_with(wish->build_id, span_head(buffer_span(&found), wish->build_id.size)));
