@@ -10,7 +10,7 @@ setup() {
 replay() {
     local program=$1
     [[ $program != format_* ]] || program=format
-    find "$2" -type f -size -256k -print0 | FUZZ_TARGET=$1 xargs -0 "$BUILD/replay/$program" 2>log || {
+    (cd "$ROOT" && find "$2" -type f -size -256k -print0 | FUZZ_TARGET=$1 xargs -0 "$BUILD/replay/$program") 2>log || {
         echo "$1 failed:"
         tail -n 40 log
         return 1
@@ -28,7 +28,7 @@ replay() {
 @test "every reader survives every file of the tests" {
     local rows
     rows=$(tr -d ')' <"$BUILD/gen/format_rows.h" | cut -d '(' -f 2)
-    for target in format_any $rows; do
+    for target in format_any $rows elf recording render side_files; do
         replay "$target" "$DATA"
     done
 }

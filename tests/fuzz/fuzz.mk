@@ -9,8 +9,8 @@ FUZZ_CC ?= clang
 FUZZERS := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZ_ROWS = $(shell sed -n 's/^const struct format \(format_[a-z0-9_]*\) =.*/\1/p' $(call sources,formats))
 FUZZ_TARGETS = format_any $(FUZZ_ROWS) $(filter-out format,$(FUZZERS))
-FUZZ_ARCHIVES := $(patsubst %,$(BUILD)/obj/%.a,fold formats)
-FUZZ_LIBS = $(call libs,$(FOLD_PACKAGES)) -liberty -ldl -lm
+FUZZ_ARCHIVES := $(patsubst %,$(BUILD)/obj/%.a,fold render formats)
+FUZZ_LIBS = $(call libs,$(ALL_PACKAGES)) -liberty -ldl -lm
 fuzzer_of = $(if $(filter format_%,$(1)),format,$(1))
 
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%_fuzzer.o $(FUZZ_ARCHIVES)
@@ -28,6 +28,7 @@ test-programs: $(FUZZERS:%=$(BUILD)/replay/%)
 .PHONY: fuzz fuzzers
 fuzzers:
 	@.ci/packages install build fuzz
+	@$(MAKE) --no-print-directory $(JOBS) all
 	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
 	    VARIANT_FLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(FUZZERS:%=$(BUILD)/fuzz/fuzzers/%)
 
