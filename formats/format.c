@@ -1,5 +1,7 @@
 #include "formats/format.h"
 
+#include <elf.h>
+
 #include "formats/folded/modules.h"
 
 #define ROW(name) extern const struct format name;
@@ -11,6 +13,11 @@ enum {
     FIRST_PREFIX = 64 << 10,
     PREFIX_GROWTH = 16,
     LAST_PREFIX = 16 << 20
+};
+
+enum {
+    STRAY_CONTROLS = 64,
+    BYTES_PER_CONTROL = 64
 };
 
 const struct format *const *format_table(void)
@@ -40,11 +47,26 @@ void format_add_names(struct buffer *out)
             buffer_format(out, "%s%s", out->size > start ? ", " : "", (*row)->name);
 }
 
+/* A tenth of random bytes are control codes, and far more of a program's. Text has a stray one at most. */
+static bool is_binary(struct span bytes)
+{
+    size_t controls = 0;
+    for (size_t i = 0; i < bytes.size; i++) {
+        unsigned char byte = (unsigned char)bytes.data[i];
+        controls += byte < '\t' || (byte > '\r' && byte < ' ' && byte != '\x1b');
+    }
+    return controls > STRAY_CONTROLS && controls > bytes.size / BYTES_PER_CONTROL;
+}
+
 static const struct format *best_claim(struct span prefix, bool whole, enum probe_answer least)
 {
+    /* Some lines of a large binary file have a text format's shape by chance. */
+    bool needs_signature = least < PROBE_CERTAIN && is_binary(prefix);
     const struct format *best = NULL;
     for (const struct format *const *row = format_table(); *row; row++) {
         enum probe_answer answer = (*row)->read && (*row)->probe ? (*row)->probe(prefix, whole) : PROBE_NO;
+        if (needs_signature && answer < PROBE_CERTAIN && !((*row)->traits & FORMAT_BINARY))
+            continue;
         if (answer >= least) {
             best = *row;
             least = answer + 1;
@@ -80,6 +102,9 @@ const struct format *format_detect(struct input *input, struct error *error)
     format_add_names(&names);
     if (input_peek(input, 1).size == 0)
         error_set(error, "the input is empty, so there are no samples; see what the command that made it printed");
+    else if (span_starts_with(input_peek(input, SELFMAG), SPAN(ELFMAG)))
+        error_set(error, "this is a program, not a profile in a known format; to profile a program, run: "
+                         "collect PROGRAM | fold | render > out.svg");
     else
         error_set(error, "this is not a profile in a known format; these are read, and --from names one: %s",
                   buffer_text(&names));

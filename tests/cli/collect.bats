@@ -18,6 +18,12 @@ teardown() { collect_teardown; }
     [[ $(header folded .command) == ./acts ]]
 }
 
+@test "perf's -g is taken, and stacks still need no frame pointers" {
+    need_perf_event
+    collect -g ./acts <<<'first 0.2' | fold >folded
+    is_whole folded
+}
+
 @test "perf reads the stream, unwinds it, and counts the same samples as fold" {
     need_perf_event
     need_perf

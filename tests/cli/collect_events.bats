@@ -187,7 +187,7 @@ perf_encoding() {
 @test "--stat counts a running process only while it is not paused" {
     stage ./acts
     background collect --stat --json -e page-faults --paused --toggle-signal USR1 -p "$PID" -o report 2>>log
-    is_counting() { find "/proc/$PID/fd" -lname '*perf_event*' | grep -q .; }
+    is_counting() { find "/proc/$PID/fd" -lname '*perf_event*' | grep . >/dev/null; }
     eventually is_counting
     act faults 500
     kill -USR1 "$PID"

@@ -177,7 +177,7 @@ gate() {
     { seq -f 'm;worker %g 1' 200000; echo 'm;idle 1'; } >one
     [ "$(render -q --to json --hide worker <(cat one) | jq -c '[.kind, .total]')" = '["profile",200001]' ]
     run -1 render --columns 2 one
-    [[ $output == *"line 200001 has one count"* ]]
+    [[ $output == *"line 200001: it has one count"* ]]
     run -1 render --diff before two
     run -1 render before two
 }

@@ -239,7 +239,7 @@ check_operators() {
     build_sample allocate
     as_user collect -q --heap --heap-rate 1 ./allocate peak | fold -q >out
     weighs out ';peak' 36000
-    ! findmnt -no OPTIONS -T . | grep -q nosuid || skip "the folder is mounted nosuid"
+    ! findmnt -no OPTIONS -T . | grep nosuid >/dev/null || skip "the folder is mounted nosuid"
     ! grep -q 'NoNewPrivs:.1' /proc/self/status || skip "setuid has no effect here"
     chmod u+s allocate
     run -125 as_user collect --heap -o rec ./allocate

@@ -62,7 +62,7 @@ refused() {
     grep -q 'showing wall; --event picks another: space' err
     [[ $(stacks --event space "$FILES/two-types.pb" | total -) == 72 ]]
     refused "no event 'cpu'; choose one of: wall, space" --event cpu <"$FILES/two-types.pb"
-    stacks --no-demangle "$FILES/two-types.pb" | grep -q _ZN3app3mixEi
+    stacks --no-demangle "$FILES/two-types.pb" | grep _ZN3app3mixEi >/dev/null
 }
 
 @test "callgrind and cachegrind" {
@@ -154,6 +154,12 @@ refused() {
         diff - "$FILES/time-profile.xml.folded"
 }
 
+@test "xctrace: --comm takes the name that the graph shows" {
+    fold -q --comm My_App "$DATA/exchange/time-profile.xml" >shown
+    fold -q --comm 'My App' "$DATA/exchange/time-profile.xml" | cmp - shown
+    grep -q '^My_App;' shown
+}
+
 @test "xctrace: by command, thread, state and time" {
     local file=$FILES/time-profile.xml
     [[ $(stacks --comm helper "$file") == 'helper;[unknown] 1000000' ]]
@@ -180,5 +186,17 @@ refused() {
     refused 'known format' <<<'{"name":"package","nodes":[1,2]}'
     refused 'known format' <<<'<?xml version="1.0"?><rows/>'
     head -c 4096 /dev/zero | refused 'known format'
-    refused 'known format' <"$BUILD/bin/fold"
+        refused 'this is a program.*collect PROGRAM' <"$BUILD/bin/fold"
+}
+
+@test "a stack's shape within binary data is not a profile, but stray bytes in text do no harm" {
+    printf '%s\n' '' '              libc.so.1`read+0xa' '               12' >dtrace.txt
+    printf '%s\n' '' '#0  0x00401000 in main () at a.c:1' >gdb.txt
+    printf '%s\n' '' 'prog 12 1.000000: 1 cycles:' $'\t          401000 main+0x1 (/bin/prog)' '' >perf.txt
+    for text in dtrace.txt gdb.txt perf.txt; do
+        { head -c 2000 /dev/zero | tr '\0' '\1'; cat "$text"; } | refused 'known format'
+        { printf '\1\0\2\n'; cat "$text"; } | fold >out
+        [ "$(cat out)" = "$(fold "$text")" ]
+        [ -s out ]
+    done
 }

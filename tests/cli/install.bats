@@ -65,7 +65,7 @@ runs_main_job_and_heap() {
 
 @test "CFLAGS and LDFLAGS are honoured" {
     for program in "$PREFIX"/libexec/flamepipe/*/*; do
-        readelf -d "$program" | grep -q NOW
+        readelf -d "$program" | grep NOW >/dev/null
         readelf -p .GCC.command.line "$program" | grep -- ' -O1 ' >/dev/null
     done
 }

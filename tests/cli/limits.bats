@@ -48,7 +48,7 @@ repeat() {
     for format in folded perf-script gdb jstack bpftrace bcc dtrace gperftools gperftools-heap pprof callgrind \
         speedscope speedscope-evented cpuprofile xctrace svg; do
         make_profile $format deep
-        refused '(deeper than the|stack depth) limit of 1,?000,?000 frames' $format
+        refused 'deeper than the limit of 1,000,000 frames' $format
         rm $format
     done
     { head -c 48 "$FILES/cpu64.prof" && printf '\377\377\377\377\377\377\377\177'; } >claimed
@@ -128,4 +128,31 @@ END
     done
     sed 's/2e-1/2e999/' "$FILES/sampled.speedscope.json" >infinite
     refused '64 bits' infinite
+}
+
+@test "a count beyond 64 bits, as perf's period and on either side of a diff" {
+    local huge=18446744073709551616
+    printf 'p 7 1.5: 5 cycles:\n\t1 f (/p)\n\np 7 1.6: %s cycles:\n\t1 f (/p)\n\n' $huge >period
+    refused 'period overflows the limit of 64 bits' period
+    printf 'a 1 2\nb %s 2\n' $huge >before
+    refused "line 2: the count $huge overflows" before render
+    printf 'a 1 2\nb 1 %s\n' $huge >after
+    refused "line 2: the count $huge overflows" after render
+    printf 'a 1 2\nb 1,5 2\n' >comma
+    refused 'line 2: the comma in the count 1,5' comma render
+}
+
+@test "a compressed diff that is cut inside a count loses that line, not its digits" {
+    need zstd
+    { printf 'a 1 2\nb 3 45' | zstd && printf '67\n' | zstd | head -c 5; } >cut.zst
+    render --to folded cut.zst >out 2>err
+    [[ $(cat out) == 'a 1 2' ]]
+    grep -q 'cut short' err
+}
+
+# The tables of the batches fill the pipe, which holds render in the middle of its input.
+@test "a file that is shortened while it is read ends in a message, not in SIGBUS" {
+    seq 20000 | awk '{ printf "# flamepipe {\"window\":%d}\nmain;f 1\n\n", $1 }' >live
+    run -1 bash -o pipefail -c 'render --to top --live live | { read -r _ && : >live && cat >/dev/null; }'
+    [[ $output == *"render: a file was shortened"* ]]
 }

@@ -114,7 +114,7 @@ enter_workloads() {
     ) &
     set +m
     for _ in $(seq 300); do
-        ! fold -q raw.rec 2>/dev/null | grep -q ';spin' || break
+        ! fold -q raw.rec 2>/dev/null | grep ';spin' >/dev/null || break
         sleep 0.1
     done
     kill -INT -- "-$!"

@@ -124,7 +124,7 @@ END
     for version in 4 5; do
         record gcc -gsplit-dwarf "-gdwarf-$version"
         has_inlined_names
-        fold --lines split.rec | grep -qE ';blend \([^)]*split.c:[0-9]+\);mix \([^)]*split.c:[0-9]+\)_\[i\]'
+        fold --lines split.rec | grep -E ';blend \([^)]*split.c:[0-9]+\);mix \([^)]*split.c:[0-9]+\)_\[i\]' >/dev/null
         rm ./*.dwo
         fold split.rec 2>&1 >/dev/null | grep 'since .*dwo was not found'
     done
@@ -231,5 +231,5 @@ END
     fold --lines split.rec >out.folded
     grep -qF ";blend ($ROOT/samples/programs/split.c:$line);mix (" out.folded
     [[ $(header out.folded ".modules[] | select(.path == \"$PWD/split\") | .build_id") == "$(build_id split)" ]]
-    fold --instructions split.rec | grep -qE ';blend @split\+0x[0-9a-f]+;mix @split\+0x[0-9a-f]+_\[i\]'
+    fold --instructions split.rec | grep -E ';blend @split\+0x[0-9a-f]+;mix @split\+0x[0-9a-f]+_\[i\]' >/dev/null
 }

@@ -86,7 +86,7 @@ with_first() {
 }
 
 @test "what is no profile is refused with the list of formats" {
-    for file in "$ROOT/Makefile" "$ROOT/formats/format.c" "$ROOT/docs/inputs.md" "$BUILD/bin/fold"; do
+    for file in "$ROOT/Makefile" "$ROOT/formats/format.c" "$ROOT/docs/inputs.md"; do
         run -1 fold "$file"
         [[ $output == *"not a profile"*"gdb"*"perf-script"* ]]
     done
@@ -115,4 +115,11 @@ with_first() {
     run -1 fold --event none "$CASES/bpftrace-keys-and-several-maps/input"
     [[ $output == *"@cpu, @waits"* ]]
     run -2 fold --event cycles "$CASES/gdb-eu-stack/input"
+}
+
+@test "--skip-after drops the callers in a stack dump too" {
+    printf '#0  0x1000 in leaf () at a.c:1\n#1  0x2000 in middle () at a.c:2\n#2  0x3000 in main () at a.c:3\n' >gdb
+    [[ $(fold --skip-after middle gdb) == 'middle;leaf 1' ]]
+    printf '@[\n    leaf+1\n    middle+2\n    main+3\n, shop]: 4\n' >bpftrace
+    [[ $(fold --skip-after middle bpftrace) == 'middle;leaf 4' ]]
 }

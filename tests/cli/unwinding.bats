@@ -53,7 +53,7 @@ mostly() {
 
 @test "by .debug_frame, where there is no .eh_frame" {
     build_sample awkward gcc -fno-asynchronous-unwind-tables -fno-unwind-tables
-    readelf -S awkward | grep -q debug_frame
+    readelf -S awkward | grep debug_frame >/dev/null
     profile realigned
     mostly '^awkward;_start;.*;main;in_realigned;spin'
 }
