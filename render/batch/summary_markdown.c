@@ -64,6 +64,11 @@ static void add_details(struct buffer *out, const struct verdict *verdict)
         buffer_add(out, span_head(SPAN("; "), out->size > start ? 2 : 0));
         if (finding->function)
             add_code(out, finding->function);
+        const char *under = finding->named_callers[1] ? finding->named_callers[1] : finding->named_callers[0];
+        if (under) {
+            buffer_add(out, SPAN(" under "));
+            add_code(out, under);
+        }
         buffer_add(out, finding->function ? SPAN(" ") : SPAN("the total "));
         add_percent(out, verdict, finding->change);
         if (finding->most_in) {

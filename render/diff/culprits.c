@@ -5,6 +5,7 @@
 
 #include "formats/base/text.h"
 #include "render/diff/evidence.h"
+#include "render/diff/route.h"
 #include "render/outermost.h"
 
 /* A callee is named instead of its caller where it has this much of the change. */
@@ -157,23 +158,6 @@ static char *printable_name(const struct search *search, string_id name)
     return text_copy_printable(profile_string(search->profile, name));
 }
 
-/* NULL unless one caller brings most of the change. */
-static char *main_caller(const struct search *search, string_id name, enum measure measure, double whole_change)
-{
-    double *by_caller = memory_alloc(search->evidence->function_rows, sizeof *by_caller);
-    for (stack_id id = 1; id < profile_stack_count(search->profile); id++)
-        if (profile_stack_name(search->profile, id) == name && (search->outermost[id] || measure == MEASURE_SELF))
-            by_caller[profile_stack_name(search->profile, profile_stack(search->profile, id).parent)] +=
-                row_growth(search, search->evidence->stacks[measure], id);
-    string_id best = 0;
-    for (string_id caller = 1; caller < search->evidence->function_rows; caller++)
-        if (by_caller[caller] > by_caller[best])
-            best = caller;
-    bool stands_out = best && best != name && by_caller[best] >= EXPLAINING_PART * whole_change;
-    free(by_caller);
-    return stands_out ? printable_name(search, best) : NULL;
-}
-
 static string_id most_changed_itself(const struct search *search)
 {
     double *own = search->evidence->functions[MEASURE_SELF];
@@ -192,6 +176,31 @@ static bool is_wrapper(const struct search *search, string_id name)
             growth(search, change_of(search, name, MEASURE_SELF)) < growth(search, total) / 2);
 }
 
+static struct route route_of(const struct search *search, string_id name, const struct finding *finding,
+                             bool named_only)
+{
+    double least = EXPLAINING_PART * growth(search, finding->change),
+           *rows = search->evidence->stacks[finding->measure];
+    struct route route = route_start(search->profile, name, least, named_only);
+    for (stack_id id = 1; id < profile_stack_count(search->profile); id++)
+        if (profile_stack_name(search->profile, id) == name &&
+            (search->outermost[id] || finding->measure == MEASURE_SELF))
+            ARRAY_PUSH(&route.calls, ((struct route_call){id, row_growth(search, rows, id)}));
+    return route;
+}
+
+static void add_callers(const struct search *search, string_id name, struct finding *finding)
+{
+    CLEANUP(route_deinit) struct route direct = route_of(search, name, finding, false);
+    if (route_step(&direct))
+        finding->caller = printable_name(search, direct.name);
+    if (!route_is_nameless(search->profile, name))
+        return;
+    CLEANUP(route_deinit) struct route named = route_of(search, name, finding, true);
+    for (size_t i = 0; i < COUNT_OF(finding->named_callers) && !is_wrapper(search, route_step(&named)); i++)
+        finding->named_callers[i] = printable_name(search, named.name);
+}
+
 static struct finding describe(const struct search *search, string_id name, const uint8_t *marks)
 {
     struct finding finding = {.measure = marks[name] == 1 << MEASURE_SELF ? MEASURE_SELF : MEASURE_TOTAL};
@@ -202,7 +211,7 @@ static struct finding describe(const struct search *search, string_id name, cons
     if (name != WHOLE)
         finding.function = printable_name(search, name);
     if (!spread)
-        finding.caller = main_caller(search, name, finding.measure, growth(search, finding.change));
+        add_callers(search, name, &finding);
     else if (most_changed_itself(search))
         finding.most_in = printable_name(search, most_changed_itself(search));
     return finding;
@@ -215,9 +224,7 @@ static void add_finding(struct findings *findings, struct finding finding)
         /* What is left of the total beside a named function is not news of its own. */
         if (finding.most_in || !finding.function ||
             (known->function && strcmp(known->function, finding.function) == 0)) {
-            free(finding.function);
-            free(finding.caller);
-            free(finding.most_in);
+            finding_deinit(&finding);
             return;
         }
     }

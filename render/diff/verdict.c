@@ -10,13 +10,19 @@ enum {
     MOST_FINDINGS_SAID = 3
 };
 
+void finding_deinit(struct finding *finding)
+{
+    free(finding->function);
+    free(finding->caller);
+    for (size_t i = 0; i < COUNT_OF(finding->named_callers); i++)
+        free(finding->named_callers[i]);
+    free(finding->most_in);
+}
+
 void verdict_deinit(struct verdict *verdict)
 {
-    for (size_t i = 0; i < verdict->findings.count; i++) {
-        free(verdict->findings.items[i].function);
-        free(verdict->findings.items[i].caller);
-        free(verdict->findings.items[i].most_in);
-    }
+    for (size_t i = 0; i < verdict->findings.count; i++)
+        finding_deinit(&verdict->findings.items[i]);
     free(verdict->findings.items);
     free(verdict->budgets.items);
     *verdict = (struct verdict){0};
@@ -39,7 +45,12 @@ static void add_finding(struct buffer *out, const struct verdict *verdict, const
     double base = verdict->total.before, difference = change.after - change.before;
     buffer_format(out, "%s%s", finding->function ? finding->function : "the total",
                   finding->measure == MEASURE_SELF ? " itself" : "");
-    if (finding->caller)
+    if (finding->named_callers[1])
+        buffer_format(out, " (under %s, called from %s)", finding->named_callers[0], finding->named_callers[1]);
+    else if (finding->named_callers[0])
+        buffer_format(out, " (under %s)", finding->named_callers[0]);
+    else if (finding->caller)
+
         buffer_format(out, " (called from %s)", finding->caller);
     buffer_format(out, " %s from ", difference > 0 ? "grew" : "shrank");
     add_amount(out, verdict, change.before);

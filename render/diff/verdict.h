@@ -16,7 +16,9 @@ enum verdict_kind {
 struct finding {
     char *function; /* NULL for the total */
     char *caller;   /* the one through which most of the change comes, or NULL */
-    char *most_in;  /* where the change is spread over the whole program: the function with most of it */
+    /* Of a function without a name, the nearest with one: mostly a stripped library's entry, then the user's code. */
+    char *named_callers[2];
+    char *most_in; /* where the change is spread over the whole program: the function with most of it */
     enum measure measure;
     struct change change;
 };
@@ -49,6 +51,7 @@ struct verdict {
     struct profile_facts facts; /* for the unit */
 };
 
+void finding_deinit(struct finding *finding);
 void verdict_deinit(struct verdict *verdict);
 /* "regressed", ...; NULL for VERDICT_NONE. */
 const char *verdict_name(enum verdict_kind kind);

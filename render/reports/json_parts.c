@@ -44,6 +44,10 @@ static json_t *of_findings(const struct verdict *verdict)
         json_t *entry = json_pack("{so so so ss}", "function", json_of_text(finding->function), "caller",
                                   json_of_text(finding->caller), "most_in", json_of_text(finding->most_in), "measure",
                                   finding->measure == MEASURE_SELF ? "self" : "total");
+        json_t *named = json_array();
+        for (size_t at = 0; at < COUNT_OF(finding->named_callers) && finding->named_callers[at]; at++)
+            json_array_append_new(named, json_of_text(finding->named_callers[at]));
+        json_object_set_new(entry, "named_callers", named);
         json_object_update_new(entry, json_of_change(finding->change, verdict->total.before));
         json_array_append_new(list, entry);
     }

@@ -169,6 +169,27 @@ gate() {
     run -1 render --diff before after
 }
 
+@test "growth in a stripped library is placed by the nearest callers with names" {
+    local deep='[libc.so.6+0x20];[libc.so.6+0x30]'
+    for size in 300 1500; do
+        run_of "$size" 'main;eval 2000' "main;label;snprintf;$deep $size" "main;log;fprintf;$deep 100" 'main;label 50'
+        run_of "top$size" 'main;eval 2000' "main;snprintf;$deep $size"
+        run_of "bare$size" 'main;eval 2000' "main;$deep $size"
+        run_of "two$size" 'main;eval 4000' "main;label;snprintf;$deep $size" "main;log;snprintf;$deep $size"
+    done
+    mkdir old new
+    cp 300 old/shop.folded
+    cp 1500 new/shop.folded
+    run -3 render --report out --diff old new --fail-over 5
+    [[ $output == *"regressed: [libc.so.6+0x30] (under snprintf, called from label) grew"* ]]
+    grep -F '[libc.so.6+0x30]` under `label` +' out/summary.md
+    callers() { render -q --to json --diff "${1}300" "${1}1500" | jq -c '.gate.findings[] | [.caller, .named_callers]'; }
+    [ "$(callers '')" = '["[libc.so.6+0x20]",["snprintf","label"]]' ]
+    [ "$(callers top)" = '["[libc.so.6+0x20]",["snprintf"]]' ]
+    [ "$(callers two)" = '["[libc.so.6+0x20]",["snprintf"]]' ]
+    [ "$(callers bare)" = '["[libc.so.6+0x20]",[]]' ]
+}
+
 @test "two counts a line are told for a whole file" {
     printf '%s\n' 'm;a 10 0' 'm;b_[k] 0 2.5' 'm;worker 3 4 5' >two
     [ "$(render -q --to folded <two)" = "$(cat two)" ]
