@@ -10,7 +10,7 @@ static bool run(const struct options *options, const struct diagnostics *diagnos
     struct fold_flags flags;
     CLEANUP(output_deinit) struct output output = {0};
     if (options_answer(options, stdout))
-        return output_init(&output, NULL, false, error) && output_commit(&output, error);
+        return output_commit_standard(error);
     if (!fold_flags_init(&flags, options, diagnostics, error) ||
         !output_init(&output, flags.output->path, false, error))
         return false;

@@ -6,6 +6,7 @@
 
 #include "fold/symbols/address_ranges.h"
 #include "fold/symbols/dwarf_unit.h"
+#include "fold/symbols/split_dwarf.h"
 #include "formats/base/interner.h"
 #include "formats/base/map.h"
 
@@ -123,17 +124,23 @@ static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), value) == 0;
 }
 
+static void attach_split(struct debug_info *info, struct unit *unit)
+{
+    const char *name = text_attribute(&unit->root, DW_AT_dwo_name);
+    name = name ? name : text_attribute(&unit->root, DW_AT_GNU_dwo_name);
+    Dwarf_Die split = {0};
+    if (split_dwarf_is_safe(info->file, name, text_attribute(&unit->root, DW_AT_comp_dir)) &&
+        dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.addr)
+        unit->contents = split;
+    else
+        info->missing_part = name;
+}
+
 static void index_unit(struct debug_info *info, struct unit *unit)
 {
     uint8_t type;
-    Dwarf_Die split = {0};
-    if (dwarf_cu_info(unit->root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 && type == DW_UT_skeleton) {
-        const char *name = text_attribute(&unit->root, DW_AT_dwo_name);
-        if (split.addr)
-            unit->contents = split;
-        else
-            info->missing_part = name ? name : text_attribute(&unit->root, DW_AT_GNU_dwo_name);
-    }
+    if (dwarf_cu_info(unit->root.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) == 0 && type == DW_UT_skeleton)
+        attach_split(info, unit);
     int language = dwarf_srclang(&unit->contents);
     unit->has_scopes =
         language != DW_LANG_C && language != DW_LANG_C89 && language != DW_LANG_C99 && language != DW_LANG_C11;

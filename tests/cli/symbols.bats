@@ -125,8 +125,14 @@ END
         record gcc -gsplit-dwarf "-gdwarf-$version"
         has_inlined_names
         fold --lines split.rec | grep -E ';blend \([^)]*split.c:[0-9]+\);mix \([^)]*split.c:[0-9]+\)_\[i\]' >/dev/null
-        rm ./*.dwo
+        part=$(echo ./*.dwo)
+        rm "$part"
         fold split.rec 2>&1 >/dev/null | grep 'since .*dwo was not found'
+        for place in "$part" split.dwp; do
+            mkfifo "$place"
+            timeout 20 fold --lines split.rec 2>&1 >/dev/null | grep 'since .*dwo was not found'
+            rm "$place"
+        done
     done
 }
 
