@@ -68,7 +68,11 @@ int main(int argc, char **argv)
     if (!options)
         return diagnostics_fail(&diagnostics, &error);
     diagnostics.quiet = options_quiet(options);
-    int status = options_answer(options, stdout) ? EXIT_DONE : run(options, &diagnostics);
+    int status = EXIT_DONE;
+    if (!options_answer(options, stdout))
+        status = run(options, &diagnostics);
+    else if (!output_commit_standard(&error))
+        status = diagnostics_fail(&diagnostics, &error);
     options_destroy(options);
     return status;
 }

@@ -189,7 +189,8 @@ int main(int argc, char **argv)
     struct error error = {0};
     struct options *options = options_create(&command, argc, argv, &error);
     diagnostics.quiet = options && options_quiet(options);
-    bool done = options && (options_answer(options, stdout) || run(options, &diagnostics, &error));
+    bool done = options &&
+                (options_answer(options, stdout) ? output_commit_standard(&error) : run(options, &diagnostics, &error));
     options_destroy(options);
     free(groups);
     return done ? EXIT_DONE : diagnostics_fail(&diagnostics, &error);

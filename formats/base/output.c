@@ -133,3 +133,9 @@ void output_deinit(struct output *output)
     free(output->path);
     *output = (struct output){0};
 }
+
+bool output_commit_standard(struct error *error)
+{
+    CLEANUP(output_deinit) struct output output = {0};
+    return output_init(&output, NULL, false, error) && output_commit(&output, error);
+}

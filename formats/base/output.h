@@ -16,5 +16,7 @@ struct output {
 /* `path` is NULL or "-" for standard output, and must outlive `output`. Binary output is refused to a terminal. */
 bool output_init(struct output *output, const char *path, bool binary, struct error *error);
 bool output_commit(struct output *output, struct error *error);
+/* For what was printed to standard output directly. */
+bool output_commit_standard(struct error *error);
 /* Discards what has not been committed. Accepts a zeroed struct. */
 void output_deinit(struct output *output);

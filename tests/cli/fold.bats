@@ -91,7 +91,9 @@ setup() {
 @test "a full disk is exit 1 with its cause, and leaves no file" {
     run -1 fold -o /dev/full a.folded
     [[ $output == *"/dev/full: cannot write: No space left"* ]]
-    run -1 bash -c 'fold a.folded >/dev/full'
+    for command in 'fold a.folded' {collect,fold,render}' --help'; do
+        run -1 bash -c "$command >/dev/full"
+    done
     seq -f 'main;f%g 1' 5000 >large.folded
     run -1 bash -c 'ulimit -f 8; fold -o out.folded large.folded'
     [[ $output == *"out.folded: cannot write: File too large"* && ! -e out.folded ]]

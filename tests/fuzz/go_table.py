@@ -1,4 +1,4 @@
-"""Writes a Go function table of two functions over the code of tests/data/recordings/tiny. A real one is too large to fuzz."""
+"""Writes a small Go function table over the code of tests/data/recordings/tiny. A real one is too large to fuzz."""
 
 import struct
 import sys
