@@ -186,7 +186,7 @@ refused() {
     refused 'known format' <<<'{"name":"package","nodes":[1,2]}'
     refused 'known format' <<<'<?xml version="1.0"?><rows/>'
     head -c 4096 /dev/zero | refused 'known format'
-        refused 'this is a program.*collect PROGRAM' <"$BUILD/bin/fold"
+    refused 'this is a program.*collect PROGRAM' <"$BUILD/bin/fold"
 }
 
 @test "a stack's shape within binary data is not a profile, but stray bytes in text do no harm" {
