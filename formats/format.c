@@ -47,25 +47,29 @@ void format_add_names(struct buffer *out)
             buffer_format(out, "%s%s", out->size > start ? ", " : "", (*row)->name);
 }
 
-/* A tenth of random bytes are control codes, and far more of a program's. Text has a stray one at most. */
+static bool is_control(unsigned char byte)
+{
+    return byte < '\t' || (byte > '\r' && byte < ' ' && byte != '\x1b');
+}
+
+/* A tenth of random bytes are control codes, and far more of a program's. Text may have a stray one, or a hole of
+ * zeros that a crash left, so a run counts once. */
 static bool is_binary(struct span bytes)
 {
     size_t controls = 0;
-    for (size_t i = 0; i < bytes.size; i++) {
-        unsigned char byte = (unsigned char)bytes.data[i];
-        controls += byte < '\t' || (byte > '\r' && byte < ' ' && byte != '\x1b');
-    }
+    for (size_t i = 1; i < bytes.size; i++)
+        controls += is_control(bytes.data[i]) && !is_control(bytes.data[i - 1]);
     return controls > STRAY_CONTROLS && controls > bytes.size / BYTES_PER_CONTROL;
 }
 
 static const struct format *best_claim(struct span prefix, bool whole, enum probe_answer least)
 {
-    /* Some lines of a large binary file have a text format's shape by chance. */
+    /* One stack amid other lines is enough for a script's text, and a large binary file has that shape by chance. */
     bool needs_signature = least < PROBE_CERTAIN && is_binary(prefix);
     const struct format *best = NULL;
     for (const struct format *const *row = format_table(); *row; row++) {
         enum probe_answer answer = (*row)->read && (*row)->probe ? (*row)->probe(prefix, whole) : PROBE_NO;
-        if (needs_signature && answer < PROBE_CERTAIN && !((*row)->traits & FORMAT_BINARY))
+        if (needs_signature && answer < PROBE_CERTAIN && ((*row)->traits & FORMAT_SCRIPT_TEXT))
             continue;
         if (answer >= least) {
             best = *row;

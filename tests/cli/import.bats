@@ -194,9 +194,10 @@ refused() {
     printf '%s\n' '' '#0  0x00401000 in main () at a.c:1' >gdb.txt
     printf '%s\n' '' 'prog 12 1.000000: 1 cycles:' $'\t          401000 main+0x1 (/bin/prog)' '' >perf.txt
     for text in dtrace.txt gdb.txt perf.txt; do
-        { head -c 2000 /dev/zero | tr '\0' '\1'; cat "$text"; } | refused 'known format'
-        { printf '\1\0\2\n'; cat "$text"; } | fold >out
+        { printf '\1x%.0s' {1..1000}; cat "$text"; } | refused 'known format'
+        { printf '\1x\2\n'; cat "$text"; echo; head -c 8192 /dev/zero; } | fold >out
         [ "$(cat out)" = "$(fold "$text")" ]
         [ -s out ]
     done
+    [[ $(printf 'main;\1f %s\n' {1..100} | fold) == $'main;\1f 5050' ]]
 }
