@@ -36,7 +36,7 @@ start_names() {
     gdb -nx -batch -iex 'set debuginfod enabled off' -p "$TARGET" -ex 'thread apply all bt' -ex 'thread apply all bt full' \
         -ex 'set width 50' -ex 'thread apply all bt' >dump 2>&1 || true
     grep -q '^#0' dump || skip "gdb may not attach here"
-    fold dump >out
+    fold dump | sed 's/<void(int)>/<void (int)>/g' >out # gdb's versions differ in that space
     [[ $(total out) == 6 && $(grep -cF "$WAITING" out) == 2 ]]
     grep -F "main;$WAITING" out | grep ' 3$'
     fold --lines dump | grep -E 'price \([^;]*names.cpp:[0-9]+\);'

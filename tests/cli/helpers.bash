@@ -37,6 +37,19 @@ need_perf() {
     perf record -q -e cpu-clock -o /dev/null true >/dev/null 2>&1 || skip "perf is not installed or cannot record here"
 }
 
+# perf_stacks ARGUMENT...: perf record, for a run that may take stacks. Some kernels refuse those to an
+# ordinary user unless perf asks for their user part alone.
+perf_stacks() {
+    local part=()
+    ((EUID == 0)) || part=(--user-callchains)
+    perf record -q --no-buildid-cache "${part[@]}" "$@"
+}
+
+# library NAME: the path of a shared library, or nothing.
+library() {
+    PATH=$PATH:/sbin:/usr/sbin ldconfig -p | awk -v name="$1" '$1 == name && /x86-64/ && !found++ { print $NF }'
+}
+
 # For a test that only repeats slow work under the sanitizers.
 skip_if_sanitized() {
     [[ $BUILD != */asan ]] || skip "runs on the plain build only"

@@ -101,9 +101,13 @@ END
     [[ $(total out) == $(awk '/^ *[0-9]+ +[0-9]+:/ { sum += $2 } END { printf "%.0f", sum }' raw) ]]
     near "$(share out '^runtime.main;main.main;main.heavy;main.spin_\[i\]')" 75 20
 
+    # Where a collection starts within keep, Go counts a few objects of its own there.
+    go_says() { go tool pprof -top "$@" heap.pb.gz | awk '$NF == "main.keep" { print $1 + 0 }'; }
     fold heap.pb.gz >out 2>err
-    [[ $(header out .event) == inuse_space && $(weight out ';main.keep ') == 8388608 ]]
+    [[ $(header out .event) == inuse_space && $(weight out ';main.keep ') == "$(go_says -unit=B)" ]]
+    between "$(weight out ';main.keep ')" 8388608 8400000
     grep -q 'alloc_objects, alloc_space, inuse_objects' err
     fold --event alloc_objects heap.pb.gz >out
-    [[ $(weight out ';main.keep ') == 8 ]]
+    [[ $(weight out ';main.keep ') == "$(go_says -alloc_objects)" ]]
+    between "$(weight out ';main.keep ')" 8 40
 }

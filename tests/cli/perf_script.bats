@@ -14,7 +14,7 @@ record() {
     need_perf
     need c++
     [[ -e $BATS_FILE_TMPDIR/names ]] || c++ -O0 -g -pthread "$DATA/text/names.cpp" -o "$BATS_FILE_TMPDIR/names"
-    perf record -q -N -F 499 -o "$1" "${@:2}" "$BATS_FILE_TMPDIR/names" "${COMMANDS[@]}"
+    perf_stacks -F 499 -o "$1" "${@:2}" "$BATS_FILE_TMPDIR/names" "${COMMANDS[@]}"
 }
 
 @test "--pid, --tid, --no-comm and --comm choose the first frame" {
@@ -119,7 +119,7 @@ static inline __attribute__((always_inline)) void inner(void) { for (long i = 0;
 int main(void) { inner(); }
 END
     cc -O1 -g -fno-omit-frame-pointer inlined.c -o inlined
-    perf record -q -N -e cpu-clock -F 999 -g ./inlined
+    perf_stacks -e cpu-clock -F 999 -g ./inlined
     perf script -i perf.data --no-inline >text
     run -1 grep inner text
     fold --inline text | grep ';main;inner'

@@ -40,8 +40,3 @@ build_plugins() {
     build_sample plugin cc -shared -fPIC -DWORK=other_work -DFRAME=600
     mv plugin other.so
 }
-
-# library NAME: the path of a shared library, or nothing.
-library() {
-    PATH=$PATH:/sbin:/usr/sbin ldconfig -p | awk -v name="$1" '$1 == name && /x86-64/ && !found++ { print $NF }'
-}

@@ -16,7 +16,7 @@ made() {
 perf_record() {
     need_perf
     build_sample split
-    perf record -q --no-buildid-cache -F 999 "$@" -- ./split 0.4
+    perf_stacks -F 999 "$@" -- ./split 0.4
 }
 
 agrees_with_perf() {

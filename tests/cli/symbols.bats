@@ -160,7 +160,7 @@ END
 }
 
 @test "debuginfod is asked only with --debuginfod" {
-    [[ $(ldconfig -p) == *libdebuginfod.so.1* ]] || skip "libdebuginfod is not installed"
+    [[ $(library libdebuginfod.so.1) ]] || skip "libdebuginfod is not installed"
     record
     mkdir -p "served/buildid/$(build_id split)"
     take_debug_file "served/buildid/$(build_id split)/debuginfo"
