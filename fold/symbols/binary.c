@@ -214,6 +214,12 @@ static const struct symbol *file_symbol_at(struct binary *binary, uint64_t offse
     return range && range->start > symbol->start ? NULL : symbol;
 }
 
+const struct symbol_table *binary_symbols(struct binary *binary)
+{
+    load_symbols(binary);
+    return &binary->symbols;
+}
+
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t offset)
 {
     load_symbols(binary);

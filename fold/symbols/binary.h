@@ -69,6 +69,7 @@ bool binary_has_fitting_file(const struct binary *binary);
 /* Settles which file it is. For a JIT it reads the map again if that has grown, and says whether it did. */
 bool binary_open(struct binary *binary);
 
+const struct symbol_table *binary_symbols(struct binary *binary);
 /* The symbol at an offset, or NULL. Its start is an address of the file's own. */
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t offset);
 /* The offset at which the function around `offset` starts, by its symbol or else its unwind range. */

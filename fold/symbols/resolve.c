@@ -1,14 +1,18 @@
 #include "fold/symbols/resolve.h"
 
+#include "fold/symbols/name_index.h"
 #include "fold/symbols/naming.h"
+#include "formats/text/words.h"
 
 #include <stdlib.h>
 
 struct resolution {
     struct symbolizer *symbolizer;
-    struct binary **binaries; /* by module */
-    struct naming *namings;   /* by frame */
+    struct binary **binaries;   /* by module */
+    struct name_index *indexes; /* by module */
+    struct naming *namings;     /* by frame */
     struct inline_style style;
+    size_t sought, placed; /* of the frames with LOOKUP_INLINED whose files were found */
 };
 
 bool resolve_is_needed(const struct profile *profile)
@@ -25,21 +29,34 @@ static bool is_named_at(struct resolution *resolution, struct binary *binary, ui
     return location->is_named && span_equal(span_of(location->frames[0].name), name);
 }
 
-/* Text gives an offset in the file or, from older perf, an address; the name tells which, and that the file is right.
- */
+/* By its version, perf prints an offset in the file, the file's own address or the process's. The name tells which, and
+ * that the file is right. */
+static bool place(struct resolution *resolution, const struct frame *frame, struct span name, uint64_t *offset)
+{
+    struct binary *binary = resolution->binaries[frame->module];
+    *offset = frame->address;
+    if (is_named_at(resolution, binary, *offset, name) ||
+        (elf_file_offset_of(binary->file, frame->address, offset) && is_named_at(resolution, binary, *offset, name)))
+        return true;
+    if (!frame->byte_of_function)
+        return false;
+    uint64_t distance = frame->byte_of_function - 1;
+    uint64_t start = name_index_find(&resolution->indexes[frame->module], binary, name, frame->address - distance);
+    return start && elf_file_offset_of(binary->file, start + distance, offset) &&
+           is_named_at(resolution, binary, *offset, name);
+}
+
 static bool add_inlined(struct resolution *resolution, struct profile *into, const struct profile *from,
                         const struct frame *frame, struct frame_list *out)
 {
     struct binary *binary = resolution->binaries[frame->module];
-    struct span name = profile_string(from, frame->name);
-    const char *version = span_find(name, SPAN("@@"));
-    name = version ? span_between(name.data, version) : name;
-    uint64_t offset = frame->address;
     if (!binary || !binary->file)
         return false;
-    if (!is_named_at(resolution, binary, offset, name) &&
-        !(elf_file_offset_of(binary->file, frame->address, &offset) && is_named_at(resolution, binary, offset, name)))
+    resolution->sought++;
+    uint64_t offset;
+    if (!place(resolution, frame, text_before(profile_string(from, frame->name), SPAN("@@")), &offset))
         return false;
+    resolution->placed++;
     size_t first = out->count;
     symbolizer_add_frames(resolution->symbolizer, binary, offset, into, out);
     CLEANUP(buffer_deinit) struct buffer text = {0};
@@ -102,6 +119,7 @@ static void map_frame(void *context, struct profile *into, const struct profile 
         ARRAY_PUSH(out, profile_add_named(into, span_of(name), FRAME_NATIVE));
     } else if (frame.lookup == LOOKUP_NONE || !add_inlined(resolution, into, from, &frame, out)) {
         frame.lookup = LOOKUP_NONE;
+        frame.byte_of_function = 0;
         ARRAY_PUSH(out, profile_import_frame(into, from, &frame));
     }
 }
@@ -113,6 +131,7 @@ bool resolve_frames(struct profile **profile, const struct input *input, const s
     struct resolution resolution = {
         .symbolizer = symbolizer_create(options),
         .binaries = memory_alloc(profile_module_count(from), sizeof(struct binary *)),
+        .indexes = memory_alloc(profile_module_count(from), sizeof(struct name_index)),
         .namings = memory_alloc(profile_frame_count(from), sizeof(struct naming)),
         .style = style,
     };
@@ -135,6 +154,13 @@ bool resolve_frames(struct profile **profile, const struct input *input, const s
     if (lacked_names)
         naming_count(from, resolution.namings, &(*profile)->facts, advice);
     symbolizer_warn(resolution.symbolizer, input_name(input), diagnostics);
+    if (resolution.sought && !resolution.placed)
+        diagnostics_warn(diagnostics,
+                         "%s: --inline found none of the frames in their files; give fold the perf.data itself",
+                         input_name(input));
+    for (module_id id = 0; id < profile_module_count(from); id++)
+        name_index_deinit(&resolution.indexes[id]);
+    free(resolution.indexes);
     symbolizer_destroy(resolution.symbolizer);
     free(targets);
     free(resolution.binaries);

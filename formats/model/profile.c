@@ -95,14 +95,16 @@ module_id profile_add_module(struct profile *profile, struct span path, struct s
 static bool same_frame(const struct frame *a, const struct frame *b)
 {
     return a->name == b->name && a->file == b->file && a->line == b->line && a->module == b->module &&
-           a->address == b->address && a->kind == b->kind && a->lookup == b->lookup && a->has_address == b->has_address;
+           a->address == b->address && a->kind == b->kind && a->lookup == b->lookup &&
+           a->has_address == b->has_address && a->byte_of_function == b->byte_of_function;
 }
 
 frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 {
     uint64_t mixed =
         map_hash((uint64_t)frame->name << 32 | frame->file) ^ ((uint64_t)frame->line << 32 | frame->module);
-    uint32_t hash = (uint32_t)map_hash(map_hash(mixed) + frame->address + frame->kind), id;
+    uint64_t small = (uint64_t)frame->byte_of_function << 8 | frame->kind;
+    uint32_t hash = (uint32_t)map_hash(map_hash(mixed) + frame->address + (small << 24)), id;
     for (struct id_search search = id_table_search(&profile->frame_table, hash); (id = id_search_next(&search));)
         if (same_frame(&profile->frames.items[id], frame))
             return id;

@@ -48,6 +48,7 @@ struct frame {
     uint8_t kind;     /* enum frame_kind */
     uint8_t lookup;   /* enum frame_lookup */
     bool has_address;
+    uint32_t byte_of_function; /* with LOOKUP_INLINED: which one the address is, counted from 1; 0 if not known */
 };
 
 struct module {

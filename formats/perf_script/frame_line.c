@@ -97,7 +97,10 @@ bool frame_line_parse(struct span text, struct frame_line *frame)
         return false;
     take_module(&rest, frame);
     frame->source = parse_source(text, &frame->is_inlined);
+    struct span with_offset = rest;
     frame->has_offset = take_offset(&rest, false);
+    if (frame->has_offset)
+        parse_number(span_after(with_offset, rest.size + 1), &frame->offset);
     /* A symbol whose name is empty shows as one space, as in the stackcollapse scripts. */
     struct span symbol = without_leading_blanks(rest);
     frame->symbol = symbol.size ? symbol : rest.size ? SPAN(" ") : SPAN(UNKNOWN_NAME);

@@ -12,6 +12,7 @@ struct frame_line {
     struct span symbol; /* UNKNOWN_NAME where there is none */
     struct span module; /* empty where there is none */
     struct span source;
+    uint64_t offset; /* from the symbol */
     bool has_offset;
     bool has_brackets; /* a module or "(inlined)" */
     bool is_inlined;

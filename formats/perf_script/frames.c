@@ -116,7 +116,10 @@ static void add_variants(struct script_frames *frames, struct script_batch *batc
     draft.frame.lookup = LOOKUP_INLINED;
     draft.frame.has_address = true;
     for (enum frame_variant variant = VARIANT_SAMPLED; variant <= VARIANT_EXPANDED; variant++) {
-        draft.frame.address = known->address - (variant == VARIANT_CALLER && known->address);
+        bool steps_back = variant == VARIANT_CALLER && known->address;
+        draft.frame.address = known->address - steps_back;
+        if (line->has_offset && line->offset < UINT32_MAX)
+            draft.frame.byte_of_function = (uint32_t)line->offset + 1 - steps_back;
         known->ends_stack = add_name(&batch->names, frames->options, line, line->symbol, FRAME_NATIVE);
         add_draft(frames, batch, variant == VARIANT_EXPANDED ? plain : draft);
     }

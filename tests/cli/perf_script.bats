@@ -125,3 +125,27 @@ END
     fold --inline text | grep ';main;inner'
     fold --inline --context text | grep ';main:inlined.c:3;inner:inlined.c:2'
 }
+
+@test "--inline takes a process's addresses too, tells namesakes apart, and says when it finds nothing" {
+    for name in first second; do
+        cat >$name.c <<END
+void sink(void);
+static inline __attribute__((always_inline)) void $name(void) { sink(); }
+static __attribute__((noinline)) int work(void) { $name(); return 1; }
+int call_$name(void) { return work(); }
+END
+    done
+    echo 'void sink(void) {} int main(void) {}' >main.c
+    cc -O0 -g -fPIE -pie first.c second.c main.c -o twins
+    # Each work's call of sink, and the address that it returns to.
+    objdump -d --no-show-raw-insn twins | awk '/<work>:/ { start = $1 } start && back { print start, $1; start = back = 0 }
+        start && /call.*<sink>/ { back = 1 }' | tr -d : >calls
+    while read -r start back; do
+        printf 'twins 7 1.5: 1 cycles:\n\t%16x sink (/nowhere)\n' 1
+        printf '\t%16x work+0x%x (%s)\n\n' $((0x55debdddf000 + 0x$back)) $((0x$back - 0x$start)) "$PWD/twins"
+    done <calls >text
+    [[ $(fold -q --inline text) == $'twins;work;first;sink 1\ntwins;work;second;sink 1' ]]
+    sed 's/+0x[0-9a-f]*//' text | fold --inline >out 2>err
+    [[ $(cat out) == 'twins;work;sink 2' ]]
+    grep -q 'found none of the frames' err
+}
