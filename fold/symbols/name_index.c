@@ -6,7 +6,8 @@
 #include "formats/text/words.h"
 
 enum {
-    SMALLEST_PAGE = 4096
+    SMALLEST_PAGE = 4096,
+    MOST_WORDS_OF_RETURN_TYPE = 64
 };
 
 void name_index_deinit(struct name_index *index)
@@ -38,5 +39,9 @@ uint64_t name_index_find(struct name_index *index, struct binary *binary, struct
                 index->starts.items[id] = 0;
         }
     }
-    return index->starts.items[interner_find(&index->keys, key_of(&key, name, loaded))];
+    uint32_t id = 0;
+    struct span rest = key_of(&key, name, loaded), word;
+    for (int i = 0; i < MOST_WORDS_OF_RETURN_TYPE && !id; i++, span_take_field(&rest, ' ', &word))
+        id = interner_find(&index->keys, rest);
+    return index->starts.items[id];
 }

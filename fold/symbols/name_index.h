@@ -11,5 +11,6 @@ struct name_index {
 };
 
 void name_index_deinit(struct name_index *index);
-/* The address that the file's symbols give to the function that was loaded at `loaded`, or 0. `name` is cleaned. */
+/* The address that the file's symbols give to the function that was loaded at `loaded`, or 0. `name` may follow a
+ * return type. */
 uint64_t name_index_find(struct name_index *index, struct binary *binary, struct span name, uint64_t loaded);

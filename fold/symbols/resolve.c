@@ -26,7 +26,9 @@ bool resolve_is_needed(const struct profile *profile)
 static bool is_named_at(struct resolution *resolution, struct binary *binary, uint64_t offset, struct span name)
 {
     const struct location *location = symbolizer_locate(resolution->symbolizer, binary, offset);
-    return location->is_named && span_equal(span_of(location->frames[0].name), name);
+    /* What may be left is a template function's return type. */
+    return location->is_named && take_suffix(&name, span_of(location->frames[0].name)) &&
+           (name.size == 0 || span_ends_with(name, SPAN(" ")));
 }
 
 /* By its version, perf prints an offset in the file, the file's own address or the process's. The name tells which, and

@@ -97,8 +97,11 @@ shop;main:shop.c:23;memcpy:libc.so.6 2004008" ]]
 
 @test "live: the header and side-band records change nothing" {
     record perf.data -e cpu-clock -g --switch-events
-    perf script -i perf.data --header -I --ns --show-task-events --show-mmap-events --show-switch-events --show-round-events |
+    perf script -i perf.data --header -I --ns --show-task-events --show-mmap-events --show-switch-events |
         fold 2>errors | cmp - <(perf script -i perf.data | fold)
+    # With this flag perf leaves the records out of order, so a sample may get another command or no symbols.
+    perf script -i perf.data --show-round-events | fold >rounds 2>>errors
+    [[ $(total rounds) == "$(total <(perf script -i perf.data | fold))" ]]
     [[ ! -s errors ]]
 }
 
@@ -145,6 +148,7 @@ END
         printf '\t%16x work+0x%x (%s)\n\n' $((0x55debdddf000 + 0x$back)) $((0x$back - 0x$start)) "$PWD/twins"
     done <calls >text
     [[ $(fold -q --inline text) == $'twins;work;first;sink 1\ntwins;work;second;sink 1' ]]
+        sed 's/ work+/ unsigned int work+/' text | fold -q --inline | cmp - <(fold -q --inline text)
     sed 's/+0x[0-9a-f]*//' text | fold --inline >out 2>err
     [[ $(cat out) == 'twins;work;sink 2' ]]
     grep -q 'found none of the frames' err
