@@ -17,7 +17,7 @@ MAKEFLAGS += --no-builtin-rules
 COLLECT_PACKAGES := libzstd libelf
 FORMATS_PACKAGES := zlib libzstd jansson libxml-2.0 libprotobuf-c libxxhash
 FOLD_PACKAGES := $(FORMATS_PACKAGES) libelf libdw liblzma
-RENDER_PACKAGES := $(FORMATS_PACKAGES) cairo libelf capstone
+RENDER_PACKAGES := $(FORMATS_PACKAGES) cairo libelf capstone libpcre2-8
 ALL_PACKAGES := $(sort $(COLLECT_PACKAGES) $(FOLD_PACKAGES) $(RENDER_PACKAGES))
 libs = $(shell $(PKG_CONFIG) --libs $(1))
 
@@ -39,19 +39,7 @@ COLLECT_OBJECTS := $(call objects,$(filter-out collect/main.c,$(call sources,col
 FOLD_OBJECTS := $(call objects,$(filter-out fold/main.c,$(call sources,fold)))
 RENDER_OBJECTS := $(call objects,$(filter-out render/main.c,$(call sources,render)))
 PRODUCTS := $(TOOLS:%=$(BUILD)/bin/%)
-
-# A table's rows are the definitions `const struct TYPE TYPE_NAME = ` in its folder, listed as ROW(TYPE_NAME).
 GENERATED :=
-define rows
-GENERATED += $(BUILD)/gen/$(1)_rows.h
-$(BUILD)/gen/$(1)_rows.h: FORCE
-	@mkdir -p $$(@D)
-	@sed -n 's/^const struct $(1) \($(1)_[a-z0-9_]*\) =.*/ROW(\1)/p' $(call sources,$(2)) /dev/null | LC_ALL=C sort > $$@.new
-	@cmp -s $$@.new $$@ && rm $$@.new || mv $$@.new $$@
-endef
-$(eval $(call rows,format,formats))
-$(eval $(call rows,engine,collect))
-$(eval $(call rows,view,render))
 
 # A folder's own rules: they may add to PRODUCTS, GENERATED and the object lists.
 include $(sort $(shell find collect fold render formats -name '*.mk' 2>/dev/null))

@@ -21,4 +21,5 @@ lint:
 	@$(MAKE) --no-print-directory $(JOBS) --keep-going lint-c
 	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/gcc CC=gcc VARIANT_FLAGS=-Werror all
 	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/clang CC=clang VARIANT_FLAGS=-Werror all
+	@.ci/check-layers $(BUILD)/gcc
 	@.ci/lint-scripts $(BUILD)

@@ -1,5 +1,5 @@
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/.*FLAMEPIPE_VERSION "\(.*\)"/\1/p' formats/base/version.h)
+VERSION := $(shell sed -n 's/.*FLAMEPIPE_VERSION "\(.*\)"/\1/p' formats/core/version.h)
 TOOL_PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 MAN_PAGES := $(TOOLS:%=$(BUILD)/share/flamepipe-%.1) .packaging/flamepipe.1
 root = $(DESTDIR)$(PREFIX)

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "collect/procfs.h"
-#include "formats/base/elf_note.h"
-#include "formats/base/regular_file.h"
+#include "formats/core/elf_note.h"
+#include "formats/core/regular_file.h"
 
 /* A longer one does not fit a record. */
 static struct build_id find_in_notes(struct span notes, uint64_t alignment)

@@ -1,7 +1,7 @@
 /* Finds GNU build-ids, by which fold knows that a file is the one that ran. */
 #pragma once
 
-#include "formats/perf/writer.h"
+#include "formats/recording/writer.h"
 
 struct build_id {
     char bytes[PERF_BUILD_ID_MAX_SIZE];

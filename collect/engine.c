@@ -1,7 +1,7 @@
 #include "collect/engine.h"
 
 #define ROW(name) extern const struct engine name;
-#include "engine_rows.h"
+#include "collect/engine_rows.def"
 #undef ROW
 
 static int compare_ranks(const void *a, const void *b)
@@ -15,7 +15,7 @@ struct engine_list engine_list_all(void)
 {
     struct engine_list all = {.items = {
 #define ROW(name) &(name),
-#include "engine_rows.h"
+#include "collect/engine_rows.def"
 #undef ROW
                               }};
     while (all.count < ENGINE_MAX_COUNT && all.items[all.count])

@@ -1,4 +1,4 @@
-/* An engine is one way to take samples. Each is a row, `const struct engine engine_NAME = `, in a file of its own.
+/* An engine is one way to take samples. It defines `const struct engine engine_NAME` and has a row in engine_rows.def.
  *
  * The core tries the engines that fit the command line, by rank, until one is not refused:
  *
@@ -16,8 +16,8 @@
 #include "collect/recorder.h"
 #include "collect/sampling.h"
 #include "collect/target.h"
-#include "formats/base/diagnostics.h"
-#include "formats/base/options.h"
+#include "formats/core/diagnostics.h"
+#include "formats/core/options.h"
 
 enum start_result {
     START_DONE,

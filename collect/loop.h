@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "collect/clock.h"
-#include "formats/base/error.h"
+#include "formats/core/error.h"
 
 struct loop;
 typedef void loop_callback(void *context);

@@ -2,7 +2,7 @@
 #include "collect/engine.h"
 #include "collect/events/listing.h"
 #include "collect/recording.h"
-#include "formats/base/output.h"
+#include "formats/core/output.h"
 
 static const char examples[] = "  collect ./prog | fold | render > out.svg\n"
                                "  collect -z -o prog.rec ./prog --its-flag\n"

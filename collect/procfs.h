@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/target.h"
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 /* Replaces the contents of `out` with the file's. */
 bool procfs_read(struct buffer *out, const char *path_format, ...) PRINTF_LIKE(2, 3);

@@ -11,7 +11,7 @@
 #include "collect/stream/records.h"
 #include "collect/stream/sink.h"
 #include "collect/stream/window.h"
-#include "formats/base/interner.h"
+#include "formats/core/interner.h"
 
 /* A reader holds each round back until the next has ended, so the last records need two more ends after them. */
 #define ROUNDS_TO_SETTLE 2

@@ -1,15 +1,15 @@
-/* The stream. Engines append records to its buffer with formats/perf/writer.h; the recorder puts the header and the
- * facts of the run around them, and serves -o, -z, --last and --rotate. Another thread does the writing, so nothing
+/* The stream. Engines append records to its buffer with formats/recording/writer.h; the recorder puts the header and
+ * the facts of the run around them, and serves -o, -z, --last and --rotate. Another thread does the writing, so nothing
  * here waits for the reader until the recording ends. Main thread only. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
-#include "formats/base/options.h"
-#include "formats/perf/writer.h"
+#include "formats/core/diagnostics.h"
+#include "formats/core/options.h"
+#include "formats/recording/writer.h"
 
 struct recorder;
 
-/* See FACT_EVENT in formats/perf/layout.h. */
+/* See FACT_EVENT in formats/recording/layout.h. */
 struct event_description {
     const char *name, *unit;
     uint64_t period;

@@ -2,8 +2,8 @@
  * engines share, and finishes the stream. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
-#include "formats/base/options.h"
+#include "formats/core/diagnostics.h"
+#include "formats/core/options.h"
 
 extern const struct option_group recording_options;
 

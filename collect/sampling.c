@@ -1,6 +1,6 @@
 #include "collect/sampling.h"
 
-#include "formats/arch/arch.h"
+#include "formats/core/arch/arch.h"
 
 #define MIN_STACK_BYTES 64
 

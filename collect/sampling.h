@@ -1,8 +1,8 @@
 /* The options that say how often to sample and how to take a stack, which all engines share. */
 #pragma once
 
-#include "formats/base/options.h"
-#include "formats/perf/writer.h"
+#include "formats/core/options.h"
+#include "formats/recording/writer.h"
 
 #define SAMPLING_DEFAULT_FREQUENCY 999
 

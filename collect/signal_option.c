@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <strings.h>
 
-#include "formats/base/span.h"
+#include "formats/core/span.h"
 
 bool signal_option_parse(void *field, const char *text, struct error *error)
 {

@@ -7,7 +7,7 @@
 
 #include "collect/build_id.h"
 #include "collect/procfs.h"
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 bool synthesize_comm(struct buffer *out, struct perf_origin origin, bool exec)
 {

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "formats/perf/writer.h"
+#include "formats/recording/writer.h"
 
 /* The thread's present name. `exec` as for perf_write_comm. */
 bool synthesize_comm(struct buffer *out, struct perf_origin origin, bool exec);

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "formats/base/buffer.h"
-#include "formats/base/options.h"
+#include "formats/core/buffer.h"
+#include "formats/core/options.h"
 
 enum target_scope {
     SCOPE_PROGRAM,   /* the launched program, its threads and its children */

@@ -1,7 +1,7 @@
 /* fold's command line. */
 #pragma once
 
-#include "formats/base/options.h"
+#include "formats/core/options.h"
 #include "formats/format.h"
 
 struct time_range {

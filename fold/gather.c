@@ -4,8 +4,8 @@
 #include "fold/summary.h"
 #include "fold/symbols/resolve.h"
 
-#include "formats/folded/modules.h"
-#include "formats/folded/writer.h"
+#include "formats/codecs/folded/modules.h"
+#include "formats/codecs/folded/writer.h"
 #include "formats/model/transform.h"
 
 struct gathering {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fold/flags.h"
-#include "formats/base/output.h"
+#include "formats/core/output.h"
 
 /* `paths` ends with NULL; none means standard input. */
 bool gather_and_write(const struct fold_flags *flags, char **paths, struct output *output, struct error *error);

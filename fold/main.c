@@ -1,9 +1,9 @@
 #include "fold/flags.h"
 #include "fold/gather.h"
 #include "fold/system_fold.h"
-#include "formats/base/interrupt.h"
-#include "formats/base/mapped_fault.h"
-#include "formats/base/output.h"
+#include "formats/core/interrupt.h"
+#include "formats/core/mapped_fault.h"
+#include "formats/core/output.h"
 
 static bool run(const struct options *options, const struct diagnostics *diagnostics, struct error *error)
 {

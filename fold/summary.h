@@ -1,7 +1,7 @@
 /* The closing line, which says how far a profile can be trusted. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
+#include "formats/core/diagnostics.h"
 #include "formats/model/facts.h"
 
 /* The main cause of each weakness and its fix, from the stage that knows; "" where there is none. */

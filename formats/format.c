@@ -2,10 +2,10 @@
 
 #include <elf.h>
 
-#include "formats/folded/modules.h"
+#include "formats/codecs/folded/modules.h"
 
 #define ROW(name) extern const struct format name;
-#include "format_rows.h"
+#include "formats/format_rows.def"
 #undef ROW
 
 /* A probe sees a prefix of one of these sizes however the bytes arrive, so a pipe and a file get the same answer. */
@@ -24,7 +24,7 @@ const struct format *const *format_table(void)
 {
 #define ROW(name) &(name),
     static const struct format *const rows[] = {
-#include "format_rows.h"
+#include "formats/format_rows.def"
         NULL,
     };
 #undef ROW

@@ -1,12 +1,9 @@
-/* The table of formats. A format is one file that defines its row, at the start of a line, as
- *
- *     const struct format format_NAME = {...};
- *
- * and the build gathers the rows. Detection, --from, --to and the help come from them. */
+/* The table of formats. A format defines `const struct format format_NAME` and has a row in format_rows.def.
+ * Detection, --from, --to, the help and the fuzz targets come from the rows. */
 #pragma once
 
-#include "formats/base/buffer.h"
-#include "formats/base/input.h"
+#include "formats/core/buffer.h"
+#include "formats/core/input.h"
 #include "formats/model/profile.h"
 #include "formats/read_options.h"
 

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "formats/names/name.h"
+#include "formats/core/names/name.h"
 
 bool read_options_take_time(const struct read_options *options, uint64_t time)
 {

@@ -1,8 +1,8 @@
 /* What the caller asks of a reader. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
-#include "formats/base/input.h"
+#include "formats/core/diagnostics.h"
+#include "formats/core/input.h"
 #include "formats/model/profile.h"
 
 /* Which samples to take and how to label them. A reader uses what its format can answer and says so in its row. */

@@ -1,8 +1,8 @@
 /* --focus, --ignore, --hide, --prune and --collapse-recursion, which all outputs share. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
-#include "formats/base/options.h"
+#include "formats/core/diagnostics.h"
+#include "formats/core/options.h"
 #include "formats/model/profile.h"
 
 enum filter_kind {

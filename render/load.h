@@ -1,7 +1,7 @@
 /* Reading one of render's inputs. */
 #pragma once
 
-#include "formats/base/options.h"
+#include "formats/core/options.h"
 #include "formats/format.h"
 #include "render/diff/comparison.h"
 

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "formats/base/interrupt.h"
-#include "formats/base/mapped_fault.h"
-#include "formats/base/output.h"
+#include "formats/core/interrupt.h"
+#include "formats/core/mapped_fault.h"
+#include "formats/core/output.h"
 #include "render/batch/batch.h"
 #include "render/reports/live.h"
 #include "render/subject.h"

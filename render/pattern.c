@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 struct pattern {
     const char *text;

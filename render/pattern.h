@@ -2,7 +2,7 @@
  * type most: \d, \D, \w, \s, \b, (?:...) and a leading (?i). */
 #pragma once
 
-#include "formats/base/diagnostics.h"
+#include "formats/core/diagnostics.h"
 #include "formats/model/profile.h"
 
 struct pattern;

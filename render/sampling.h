@@ -1,7 +1,7 @@
 /* How many samples stand behind a profile's weights, and what that lets one say of a share. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
+#include "formats/core/diagnostics.h"
 #include "formats/model/profile.h"
 
 struct sampling {

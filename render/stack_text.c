@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/folded/frame_text.h"
+#include "formats/codecs/folded/frame_text.h"
 
 void stack_text_add(struct buffer *out, const struct profile *profile, stack_id id)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 struct targets {
     struct target *items;

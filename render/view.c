@@ -1,14 +1,14 @@
 #include "render/view.h"
 
 #define ROW(name) extern const struct view name;
-#include "view_rows.h"
+#include "render/view_rows.def"
 #undef ROW
 
 const struct view *const *view_table(void)
 {
     static const struct view *const table[] = {
 #define ROW(name) &(name),
-#include "view_rows.h"
+#include "render/view_rows.def"
 #undef ROW
         NULL,
     };

@@ -1,13 +1,10 @@
-/* The table of render's outputs. An output defines its row, at the start of a line, as
- *
- *     const struct view view_NAME = {...};
- *
- * and the build gathers the rows. --to, the choice by -o's extension and the help come from them, and from the rows of
- * formats/format.h that can write. A view hides a format of the same name. */
+/* The table of render's outputs. An output defines `const struct view view_NAME` and has a row in view_rows.def.
+ * --to, the choice by -o's extension and the help come from the rows, and from those of formats/format.h that can
+ * write. A view hides a format of the same name. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
-#include "formats/base/options.h"
+#include "formats/core/diagnostics.h"
+#include "formats/core/options.h"
 #include "formats/model/profile.h"
 #include "render/diff/comparison.h"
 

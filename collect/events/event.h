@@ -7,7 +7,7 @@
 
 #include "collect/events/tracefs.h"
 #include "collect/target.h"
-#include "formats/perf/writer.h"
+#include "formats/recording/writer.h"
 
 struct event {
     char *name;       /* as the user wrote it */

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "collect/procfs.h"
-#include "formats/text/words.h"
+#include "formats/core/text/words.h"
 
 struct term {
     struct span name;

@@ -1,8 +1,8 @@
 /* The events that a PMU describes in sysfs. `folder` is PMU_FOLDER, except in tests. */
 #pragma once
 
-#include "formats/base/error.h"
-#include "formats/perf/writer.h"
+#include "formats/core/error.h"
+#include "formats/recording/writer.h"
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 

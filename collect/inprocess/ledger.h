@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collect/preload/protocol.h"
-#include "formats/base/buffer.h"
-#include "formats/base/map.h"
+#include "formats/core/buffer.h"
+#include "formats/core/map.h"
 
 /* A sampled block stands for a fraction of blocks, so objects are counted in these parts of one. */
 #define LEDGER_OBJECT_PARTS 65536

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "collect/launch.h"
-#include "formats/base/span.h"
+#include "formats/core/span.h"
 
 /* The kernel's limits for scripts. */
 #define MAX_INTERPRETERS 4

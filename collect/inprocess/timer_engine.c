@@ -4,8 +4,8 @@
 
 #include "collect/inprocess/link.h"
 #include "collect/synthesize.h"
-#include "formats/arch/arch.h"
-#include "formats/base/map.h"
+#include "formats/core/arch/arch.h"
+#include "formats/core/map.h"
 #include "formats/model/amount.h"
 #include "formats/model/facts.h"
 

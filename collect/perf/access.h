@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "collect/engine.h"
-#include "formats/perf/layout.h"
+#include "formats/recording/layout.h"
 
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
 

@@ -1,6 +1,6 @@
 #include "collect/perf/budget.h"
 
-#include "formats/perf/writer.h"
+#include "formats/recording/writer.h"
 
 /* Milliseconds of samples that a ring should hold, and must hold. */
 #define WANTED_MS 200

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/perf/sampler.h"
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 /* Zero it, then set the first group of fields. */
 struct relay {

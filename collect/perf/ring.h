@@ -1,9 +1,9 @@
 /* The kernel's ring buffers, one for each CPU, into which all of a sampler's events write. */
 #pragma once
 
-#include "formats/base/buffer.h"
-#include "formats/base/error.h"
-#include "formats/perf/layout.h"
+#include "formats/core/buffer.h"
+#include "formats/core/error.h"
+#include "formats/recording/layout.h"
 
 #define RING_MIN_SIZE ((size_t)64 << 10)
 

@@ -1,7 +1,7 @@
 #include "collect/perf/sample.h"
 
-#include "formats/arch/arch.h"
-#include "formats/base/cursor.h"
+#include "formats/core/arch/arch.h"
+#include "formats/core/cursor.h"
 
 /* In code without frame pointers that register may point anywhere, and a walk then takes a step or two by chance. */
 #define CREDIBLE_STEPS 2

@@ -1,7 +1,7 @@
 /* Samples as the kernel writes them for a sampler's events. */
 #pragma once
 
-#include "formats/perf/writer.h"
+#include "formats/recording/writer.h"
 
 /* `fields` then points into the record, and its stack is the part that the kernel filled. */
 void sample_parse(const struct perf_event_attr *attr, const struct perf_event_header *record,

@@ -13,7 +13,7 @@
 #include "collect/perf/ring.h"
 #include "collect/perf/scope.h"
 #include "collect/procfs.h"
-#include "formats/arch/arch.h"
+#include "formats/core/arch/arch.h"
 
 /* For sizing the rings, where a period gives no hint of how often its event will come. */
 #define GUESSED_RATE 50000

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collect/target.h"
-#include "formats/base/map.h"
-#include "formats/perf/layout.h"
+#include "formats/core/map.h"
+#include "formats/recording/layout.h"
 
 struct scope {
     const struct target *target;

@@ -1,6 +1,6 @@
 #include "collect/preload/blocks.h"
 
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 #define RADIX_BITS 11
 #define RADIX (1U << RADIX_BITS)

@@ -1,6 +1,6 @@
 #include "collect/preload/ranges.h"
 
-#include "formats/base/bisect.h"
+#include "formats/core/bisect.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 /* The natural logarithm of value / 2^64, to about nine digits. Linking libm would load it into every program. */
 static double log_of_fraction(uint64_t value)

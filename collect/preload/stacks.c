@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 struct slot {
     uint64_t hash, first_frame;

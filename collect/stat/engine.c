@@ -8,7 +8,7 @@
 #include "collect/perf/engine.h"
 #include "collect/perf/scope.h"
 #include "collect/stat/report.h"
-#include "formats/base/output.h"
+#include "formats/core/output.h"
 #include "formats/model/facts.h"
 
 #define DEFAULT_EVENTS                                                                                                 \

@@ -4,7 +4,7 @@
 
 #include "collect/events/generic.h"
 #include "collect/loop.h"
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "formats/model/facts.h"
 
 #define JSON_VERSION 1

@@ -2,7 +2,7 @@
  * A recording holds stack memory, so a file is made readable by its owner alone. */
 #pragma once
 
-#include "formats/base/error.h"
+#include "formats/core/error.h"
 
 struct destination {
     int fd;     /* -1 when there is none */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "collect/stream/records.h"
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 struct thread {
     uint32_t tid;

@@ -3,7 +3,7 @@
  * length. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 struct history;
 

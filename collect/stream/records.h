@@ -1,7 +1,7 @@
 /* Walks records that this process or the kernel wrote, which are whole and aligned. Not for input. */
 #pragma once
 
-#include "formats/perf/writer.h"
+#include "formats/recording/writer.h"
 
 /* Takes the first record from `rest`; NULL at the end. */
 static inline const struct perf_event_header *records_next(struct span *rest)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/stream/destination.h"
-#include "formats/base/span.h"
+#include "formats/core/span.h"
 
 struct sink;
 

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 #define REST_PER_WORK 2
 #define LONGEST_JITTER_NS (5 * NS_PER_MS)

@@ -7,7 +7,7 @@
 #include "collect/procfs.h"
 #include "collect/synthesize.h"
 #include "collect/threads/pace.h"
-#include "formats/base/bisect.h"
+#include "formats/core/bisect.h"
 
 /* After a sign of change, how many times the cost of a reading must pass before the next. */
 #define PATIENCE_AFTER_RESIZE 20

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/threads/task.h"
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 struct code_range {
     uint64_t start, end;

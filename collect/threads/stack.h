@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/threads/census.h"
-#include "formats/arch/arch.h"
+#include "formats/core/arch/arch.h"
 
 /* Time for which no stack could be had ends in this frame. */
 #define LABEL_UNSAMPLED "[unsampled]"

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "collect/loop.h"
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 #define READ_SIZE 4096
 #define SPARE_DESCRIPTORS 128

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "collect/clock.h"
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 #define TASK_NAME_SIZE 16
 #define NO_CALL (-1)

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "collect/threads/task.h"
-#include "formats/base/bisect.h"
+#include "formats/core/bisect.h"
 
 #define WAIT(what) "[wait: " what "]"
 #define CALL(name, what)                                                                                               \

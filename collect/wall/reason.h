@@ -2,9 +2,9 @@
  * scripts match them. */
 #pragma once
 
-#include "formats/base/map.h"
-#include "formats/base/memory.h"
-#include "formats/perf/writer.h"
+#include "formats/core/map.h"
+#include "formats/core/memory.h"
+#include "formats/recording/writer.h"
 
 #define REASON_CPU "[wait: cpu]"
 #define REASON_OTHER "[wait: kernel]"

@@ -1,7 +1,7 @@
 /* Reading machine code, for where no table says what a function does. One set of functions per architecture. */
 #pragma once
 
-#include "formats/base/span.h"
+#include "formats/core/span.h"
 
 #define LONGEST_CALL 8
 

@@ -1,7 +1,7 @@
 #include <elf.h>
 
 #include "fold/arch/code.h"
-#include "formats/base/cursor.h"
+#include "formats/core/cursor.h"
 
 #define ENDBR64 SPAN("\xf3\x0f\x1e\xfa")
 

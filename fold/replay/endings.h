@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fold/unwind/unwinder.h"
-#include "formats/perf/recording.h"
+#include "formats/recording/reader.h"
 
 struct endings {
     uint64_t samples[STACK_ENDINGS];

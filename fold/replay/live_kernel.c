@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 
 #include "fold/symbols/search.h"
-#include "formats/base/elf_note.h"
+#include "formats/core/elf_note.h"
 
 static void add_build_id(struct buffer *hex)
 {

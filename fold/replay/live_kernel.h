@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fold/symbols/elf_file.h"
-#include "formats/perf/recording.h"
+#include "formats/recording/reader.h"
 
 /* By the build-id where both have one, else by the release. */
 bool live_kernel_is_recorded(const struct recording *recording);

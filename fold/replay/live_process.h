@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fold/symbols/binary.h"
-#include "formats/perf/recording.h"
+#include "formats/recording/reader.h"
 
 /* Offers the file of a mapping record, if the process leads to it: it may be in the process's own mount namespace, or
  * have been deleted or replaced. */

@@ -9,7 +9,7 @@
 #include "fold/replay/live_process.h"
 
 #include "fold/replay/live_kernel.h"
-#include "formats/perf/layout.h"
+#include "formats/recording/layout.h"
 
 #define VDSO_NAME "[vdso]"
 #define DELETED SPAN(" (deleted)")

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fold/unwind/sites.h"
-#include "formats/perf/recording.h"
+#include "formats/recording/reader.h"
 
 struct process {
     uint32_t pid;

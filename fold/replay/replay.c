@@ -6,7 +6,7 @@
 #include "fold/replay/sample_stack.h"
 #include "fold/replay/selection.h"
 #include "fold/replay/tally.h"
-#include "formats/names/name.h"
+#include "formats/core/names/name.h"
 
 struct replay {
     const struct replay_options *options;

@@ -1,6 +1,6 @@
 #include "fold/replay/sample_stack.h"
 
-#include "formats/base/cursor.h"
+#include "formats/core/cursor.h"
 
 enum {
     WORD = sizeof(uint64_t),

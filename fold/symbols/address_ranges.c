@@ -1,7 +1,7 @@
 #include "fold/symbols/address_ranges.h"
 
-#include "formats/base/bisect.h"
-#include "formats/base/memory.h"
+#include "formats/core/bisect.h"
+#include "formats/core/memory.h"
 
 /* How far back to look for a range that encloses later ones. */
 enum {

@@ -8,7 +8,7 @@
 #include "fold/symbols/elf_symbols.h"
 #include "fold/symbols/go_table.h"
 #include "fold/symbols/text_symbols.h"
-#include "formats/base/regular_file.h"
+#include "formats/core/regular_file.h"
 
 static char *copy_text(const char *text)
 {

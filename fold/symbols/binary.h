@@ -9,7 +9,7 @@
 
 #include "fold/symbols/search.h"
 #include "fold/symbols/symbol_table.h"
-#include "formats/base/diagnostics.h"
+#include "formats/core/diagnostics.h"
 
 enum binary_kind {
     BINARY_FILE,

@@ -3,7 +3,7 @@
 
 #include "fold/symbols/binary.h"
 #include "fold/symbols/debug_info.h"
-#include "formats/base/diagnostics.h"
+#include "formats/core/diagnostics.h"
 
 /* Warns if its file is changed, untrusted or doubtful, or lacks a part. `debug_info` may be NULL. */
 void binary_warn(const struct binary *binary, const struct debug_info *debug_info, const char *input_name,

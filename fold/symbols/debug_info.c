@@ -7,8 +7,8 @@
 #include "fold/symbols/address_ranges.h"
 #include "fold/symbols/dwarf_unit.h"
 #include "fold/symbols/split_dwarf.h"
-#include "formats/base/interner.h"
-#include "formats/base/map.h"
+#include "formats/core/interner.h"
+#include "formats/core/map.h"
 
 enum {
     MAX_REFERENCES = 16

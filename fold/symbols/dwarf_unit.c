@@ -1,7 +1,7 @@
 #include "fold/symbols/dwarf_unit.h"
 
 #include "fold/symbols/address_ranges.h"
-#include "formats/base/bisect.h"
+#include "formats/core/bisect.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 struct die_list {
     Dwarf_Die *items;

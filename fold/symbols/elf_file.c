@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "formats/base/buffer.h"
-#include "formats/base/regular_file.h"
+#include "formats/core/buffer.h"
+#include "formats/core/regular_file.h"
 
 __attribute__((constructor)) static void start_libelf(void)
 {

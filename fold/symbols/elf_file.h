@@ -5,8 +5,8 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-#include "formats/base/memory.h"
-#include "formats/base/span.h"
+#include "formats/core/memory.h"
+#include "formats/core/span.h"
 
 struct elf_file {
     char *path;

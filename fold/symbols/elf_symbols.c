@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "fold/arch/code.h"
-#include "formats/base/buffer.h"
-#include "formats/base/cursor.h"
-#include "formats/base/limits.h"
-#include "formats/base/map.h"
+#include "formats/core/buffer.h"
+#include "formats/core/cursor.h"
+#include "formats/core/limits.h"
+#include "formats/core/map.h"
 
 enum {
     PLT_STUB = 16,

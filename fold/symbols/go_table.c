@@ -1,8 +1,8 @@
 /* The layout is that of pcHeader, functab and _func in Go's runtime/symtab.go and runtime2.go. */
 #include "fold/symbols/go_table.h"
 
-#include "formats/base/bisect.h"
-#include "formats/base/cursor.h"
+#include "formats/core/bisect.h"
+#include "formats/core/cursor.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1

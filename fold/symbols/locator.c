@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "formats/core/names/name.h"
 #include "formats/model/profile.h"
-#include "formats/names/name.h"
 
 void locator_init(struct locator *locator, struct binary *binary, struct locator_options options)
 {

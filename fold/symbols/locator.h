@@ -3,8 +3,8 @@
 
 #include "fold/symbols/binary.h"
 #include "fold/symbols/debug_info.h"
-#include "formats/base/buffer.h"
-#include "formats/base/map.h"
+#include "formats/core/buffer.h"
+#include "formats/core/map.h"
 
 struct locator_options {
     bool inlined, lines, keep_mangled;

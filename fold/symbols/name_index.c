@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "formats/names/name.h"
-#include "formats/text/words.h"
+#include "formats/core/names/name.h"
+#include "formats/core/text/words.h"
 
 enum {
     SMALLEST_PAGE = 4096,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fold/symbols/binary.h"
-#include "formats/base/interner.h"
+#include "formats/core/interner.h"
 
 struct name_index {
     struct interner keys;

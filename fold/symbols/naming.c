@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "fold/symbols/binary_advice.h"
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 
 void naming_count(const struct profile *unresolved, const struct naming *namings, struct profile_facts *facts,
                   struct advice *advice)

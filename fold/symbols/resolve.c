@@ -2,7 +2,7 @@
 
 #include "fold/symbols/name_index.h"
 #include "fold/symbols/naming.h"
-#include "formats/text/words.h"
+#include "formats/core/text/words.h"
 
 #include <stdlib.h>
 

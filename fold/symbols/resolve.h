@@ -3,7 +3,7 @@
 
 #include "fold/summary.h"
 #include "fold/symbols/symbolizer.h"
-#include "formats/base/input.h"
+#include "formats/core/input.h"
 
 /* How the inlined frames that are looked up for text are spelled. */
 struct inline_style {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 static bool is_special(struct buffer *path)
 {

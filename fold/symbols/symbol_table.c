@@ -1,6 +1,6 @@
 #include "fold/symbols/symbol_table.h"
 
-#include "formats/base/bisect.h"
+#include "formats/core/bisect.h"
 
 #include <stdlib.h>
 

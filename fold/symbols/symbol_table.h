@@ -1,8 +1,8 @@
 /* Ranges of addresses with names. Starts zeroed: add, then sort once, then look up from any thread. */
 #pragma once
 
-#include "formats/base/arena.h"
-#include "formats/base/memory.h"
+#include "formats/core/arena.h"
+#include "formats/core/memory.h"
 
 struct symbol {
     uint64_t start, size;

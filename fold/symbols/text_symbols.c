@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "fold/symbols/elf_file.h"
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
-#include "formats/base/input.h"
+#include "formats/core/input.h"
 
 enum {
     LARGEST_KERNEL_FUNCTION = 1 << 20,

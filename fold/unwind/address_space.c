@@ -1,6 +1,6 @@
 #include "fold/unwind/address_space.h"
 
-#include "formats/base/bisect.h"
+#include "formats/core/bisect.h"
 
 #include <stdlib.h>
 

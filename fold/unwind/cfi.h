@@ -4,7 +4,7 @@
 #include "fold/symbols/binary.h"
 #include "fold/symbols/go_table.h"
 #include "fold/unwind/expression.h"
-#include "formats/base/interner.h"
+#include "formats/core/interner.h"
 
 /* Where a register of the caller is. */
 struct register_rule {

@@ -1,6 +1,6 @@
 #include "fold/unwind/expression.h"
 
-#include "formats/base/memory.h"
+#include "formats/core/memory.h"
 
 #include <dwarf.h>
 

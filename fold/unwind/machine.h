@@ -1,7 +1,7 @@
 /* What the unwinder knows of a thread at one frame. */
 #pragma once
 
-#include "formats/arch/arch.h"
+#include "formats/core/arch/arch.h"
 
 /* The sample's copy of the stack. */
 struct stack_copy {

@@ -1,6 +1,6 @@
 #include "formats/exchange/events.h"
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 
 enum {
     LISTED_NAME_BYTES = 80,

@@ -1,7 +1,7 @@
 /* Picks one of the events that a file lists. Events are never added together. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 #include "formats/format.h"
 
 /* Sets `*chosen` to the index that --event names, and leaves the file's default there if none was asked for; the other

@@ -1,7 +1,7 @@
 #include "formats/exchange/importer.h"
 
-#include "formats/base/limits.h"
-#include "formats/names/name.h"
+#include "formats/core/limits.h"
+#include "formats/core/names/name.h"
 
 void importer_deinit(struct importer *importer)
 {

@@ -1,7 +1,7 @@
 /* What the readers of other tools' profiles share: where they read and write, and how they make frames. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 #include "formats/format.h"
 
 /* The entries (strings, functions, nodes, call edges, ...) of one file's tables that a reader will hold. */

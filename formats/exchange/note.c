@@ -1,6 +1,6 @@
 #include "formats/exchange/note.h"
 
-#include "formats/folded/header.h"
+#include "formats/codecs/folded/header.h"
 
 enum {
     NOTE_BYTES = 16384

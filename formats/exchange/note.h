@@ -2,8 +2,8 @@
  * without modules. It tells a reader that the file is ours, and the facts that the format has no field for. */
 #pragma once
 
-#include "formats/base/buffer.h"
-#include "formats/base/diagnostics.h"
+#include "formats/core/buffer.h"
+#include "formats/core/diagnostics.h"
 #include "formats/model/profile.h"
 
 /* Appends one line of printable text, without its end. */

@@ -1,6 +1,6 @@
 #include "formats/exchange/units.h"
 
-#include "formats/base/limits.h"
+#include "formats/core/limits.h"
 #include "formats/model/amount.h"
 
 struct unit unit_parse(struct span text)

@@ -1,7 +1,7 @@
 /* Between other tools' units and the model's, in both directions. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
+#include "formats/core/diagnostics.h"
 #include "formats/model/profile.h"
 
 /* A foreign value times 10^`exponent` is an amount of `name`. */

@@ -1,7 +1,7 @@
 /* Weights as people read them. No locale is consulted. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 /* "1.22 s", "340 ms", "3.50 MiB", "1,998 samples", "12,000 cycles". A count is named after `event`; with no unit it is
  * samples. `amount` may be negative. */

@@ -1,6 +1,6 @@
 #include "formats/model/facts.h"
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 
 static void set_text(char *field, size_t room, struct span text)
 {

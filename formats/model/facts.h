@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "formats/base/error.h"
-#include "formats/base/span.h"
+#include "formats/core/error.h"
+#include "formats/core/span.h"
 
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNIT_BYTES "bytes"

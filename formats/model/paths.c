@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "formats/base/limits.h"
+#include "formats/core/limits.h"
 
 enum {
     SMALLEST_MEMO = 1 << 10,

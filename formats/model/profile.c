@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "formats/base/limits.h"
-#include "formats/base/map.h"
+#include "formats/core/limits.h"
+#include "formats/core/map.h"
 #include "formats/model/amount.h"
 
 static const char too_many_frames[] = "more distinct frames than the limit of 4,000,000";

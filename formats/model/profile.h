@@ -7,8 +7,8 @@
  * profile_check reports it. Several threads may read a profile while none adds. */
 #pragma once
 
-#include "formats/base/error.h"
-#include "formats/base/interner.h"
+#include "formats/core/error.h"
+#include "formats/core/interner.h"
 #include "formats/model/facts.h"
 
 typedef uint32_t string_id; /* 0 is "" */

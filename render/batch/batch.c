@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "formats/base/output.h"
+#include "formats/core/output.h"
 #include "render/batch/summaries.h"
 #include "render/picture/thumbnail.h"
 #include "render/target.h"

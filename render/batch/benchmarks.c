@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 
 enum {
     LONGEST_SLUG = 100

@@ -1,6 +1,6 @@
 #include "render/batch/outcome.h"
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "formats/model/amount.h"
 
 enum outcome outcome_of(const struct benchmarks *benchmarks, const struct benchmark *benchmark)

@@ -1,5 +1,5 @@
 /* summary.md, for a pull request or a job summary. */
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "render/batch/summaries.h"
 
 enum {

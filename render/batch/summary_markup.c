@@ -1,5 +1,5 @@
 /* index.html and junit.xml. */
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "render/batch/summaries.h"
 
 static const char page_start[] =

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formats/base/limits.h"
+#include "formats/core/limits.h"
 #include "formats/model/transform.h"
 #include "render/diff/evidence.h"
 #include "render/diff/same_names.h"

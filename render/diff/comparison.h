@@ -1,7 +1,7 @@
 /* Two sides, each of one run or more, laid over one profile. Several threads may read a comparison. */
 #pragma once
 
-#include "formats/base/options.h"
+#include "formats/core/options.h"
 #include "formats/model/profile.h"
 
 enum measure {

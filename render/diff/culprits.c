@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "render/diff/evidence.h"
 #include "render/diff/route.h"
 #include "render/outermost.h"

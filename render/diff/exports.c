@@ -1,6 +1,6 @@
 /* The formats that can hold a diff, as views that stand in for their rows. */
-#include "formats/folded/writer.h"
-#include "formats/pprof/pprof.h"
+#include "formats/codecs/folded/writer.h"
+#include "formats/codecs/pprof/pprof.h"
 #include "render/diff/two_counts.h"
 #include "render/view.h"
 

@@ -1,7 +1,7 @@
 /* --fail-over and --budget: from a profile or a comparison to a verdict. */
 #pragma once
 
-#include "formats/base/diagnostics.h"
+#include "formats/core/diagnostics.h"
 #include "render/diff/verdict.h"
 #include "render/sampling.h"
 

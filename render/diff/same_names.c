@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "formats/base/buffer.h"
-#include "formats/text/words.h"
+#include "formats/core/buffer.h"
+#include "formats/core/text/words.h"
 #include "render/diff/comparison.h"
 
 /* A module's unnamed functions are taken as one where more of their weight than this is at offsets that only one side

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "formats/base/limits.h"
-#include "formats/folded/frame_text.h"
+#include "formats/codecs/folded/frame_text.h"
+#include "formats/core/limits.h"
 
 void stack_parser_deinit(struct stack_parser *parser)
 {

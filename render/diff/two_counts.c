@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "formats/base/limits.h"
-#include "formats/folded/header.h"
-#include "formats/folded/line.h"
+#include "formats/codecs/folded/header.h"
+#include "formats/codecs/folded/line.h"
+#include "formats/core/limits.h"
+#include "formats/core/text/skipped.h"
 #include "formats/model/amount.h"
-#include "formats/text/skipped.h"
 #include "render/diff/stack_parser.h"
 #include "render/stack_text.h"
 

@@ -2,7 +2,7 @@
  * as "# flamepipe-before {...}" and "# flamepipe-after {...}". */
 #pragma once
 
-#include "formats/base/input.h"
+#include "formats/core/input.h"
 #include "render/diff/comparison.h"
 
 /* Whether the lines at hand have two counts. Consumes nothing, and waits for no more than it needs. */

@@ -1,7 +1,7 @@
 /* What the gate made of a profile. A verdict owns all that it holds, so it outlives the profile. Starts zeroed. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 #include "render/diff/noise.h"
 
 enum verdict_kind {

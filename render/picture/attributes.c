@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "formats/base/input.h"
-#include "formats/base/text.h"
+#include "formats/core/input.h"
+#include "formats/core/text.h"
 
 static const char *keep(struct attribute_table *table, struct span text)
 {

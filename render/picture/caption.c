@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "formats/model/amount.h"
 #include "render/picture/changes.h"
 

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "formats/folded/header.h"
+#include "formats/codecs/folded/header.h"
+#include "formats/codecs/svg/payload.h"
 #include "formats/model/amount.h"
-#include "formats/svg/payload.h"
 #include "render/picture/changes.h"
 #include "render/picture/packing.h"
 #include "render/picture/settings.h"

@@ -1,5 +1,5 @@
-/* The payload that an SVG or a page carries (formats/svg/payload.h): the outline for fold, then what only the viewer
- * reads. */
+/* The payload that an SVG or a page carries (formats/codecs/svg/payload.h): the outline for fold, then what only the
+ * viewer reads. */
 #pragma once
 
 #include "render/picture/attributes.h"

@@ -1,7 +1,7 @@
 /* Colours as 0xRRGGBB. */
 #pragma once
 
-#include "formats/base/span.h"
+#include "formats/core/span.h"
 
 typedef uint32_t rgb;
 

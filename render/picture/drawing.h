@@ -3,7 +3,7 @@
 
 #include <cairo.h>
 
-#include "formats/base/error.h"
+#include "formats/core/error.h"
 #include "render/picture/scene.h"
 
 /* The background and the fills. It sorts and joins the scene's fills. */

@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "formats/base/map.h"
-#include "formats/base/text.h"
+#include "formats/core/map.h"
+#include "formats/core/text.h"
 #include "render/picture/drawing.h"
 
 struct pen {

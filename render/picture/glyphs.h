@@ -3,7 +3,7 @@
 
 #include <cairo.h>
 
-#include "formats/base/diagnostics.h"
+#include "formats/core/diagnostics.h"
 #include "render/picture/scene.h"
 
 /* `family` is NULL for the default. A character that it lacks is taken from any font that has it, else warned of. */

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 
 #define ELLIPSIS "\xe2\x80\xa6"
 

@@ -1,7 +1,7 @@
 /* Fitting a function's name into a box. render/viewer/label.js does the same for the viewer. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 
 /* Widths are estimated, never looked up, so a layout is the same whatever fonts are installed. */
 struct ruler {

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <pthread.h>
 
-#include "formats/base/text.h"
-#include "formats/base/version.h"
-#include "formats/svg/payload.h"
+#include "formats/codecs/svg/payload.h"
+#include "formats/core/text.h"
+#include "formats/core/version.h"
 #include "render/picture/drawing.h"
 #include "render/picture/settings.h"
 #include "render/viewer/assets.h"

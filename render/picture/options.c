@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formats/base/span.h"
+#include "formats/core/span.h"
 #include "render/picture/palette.h"
 
 static bool parse_minwidth(void *field, const char *text, struct error *error)

@@ -1,7 +1,7 @@
 /* The options that svg, png, pdf and html share. Most are flamegraph.pl's. */
 #pragma once
 
-#include "formats/base/options.h"
+#include "formats/core/options.h"
 #include "render/picture/colour.h"
 
 enum picture_sort {

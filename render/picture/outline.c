@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/folded/frame_text.h"
+#include "formats/codecs/folded/frame_text.h"
 #include "render/picture/selection.h"
 
 static int compare_texts(const void *a, const void *b)

@@ -2,7 +2,7 @@
  * the stacks and weights alone, not on their ids, and only two plain passes touch the frames that are left out. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 #include "formats/model/profile.h"
 
 enum outline_order {

@@ -1,7 +1,7 @@
 /* The HTML page. All that it shows of the profile is inside the payload, and its script builds the rest. */
-#include "formats/base/text.h"
-#include "formats/base/version.h"
-#include "formats/svg/payload.h"
+#include "formats/codecs/svg/payload.h"
+#include "formats/core/text.h"
+#include "formats/core/version.h"
 #include "render/picture/cargo.h"
 #include "render/viewer/assets.h"
 

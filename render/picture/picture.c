@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "formats/model/amount.h"
 #include "formats/model/transform.h"
 #include "render/picture/palette_file.h"

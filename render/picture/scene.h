@@ -1,8 +1,8 @@
 /* A picture laid out, in pixels from the top left: all that SVG, PNG and PDF need to draw it. Starts zeroed. */
 #pragma once
 
-#include "formats/base/arena.h"
-#include "formats/base/memory.h"
+#include "formats/core/arena.h"
+#include "formats/core/memory.h"
 #include "render/picture/colour.h"
 
 struct fill {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "render/outermost.h"
 #include "render/picture/changes.h"
 

@@ -2,8 +2,8 @@
 #include <cairo-pdf.h>
 #include <math.h>
 
-#include "formats/base/text.h"
-#include "formats/base/version.h"
+#include "formats/core/text.h"
+#include "formats/core/version.h"
 #include "render/picture/drawing.h"
 #include "render/picture/glyphs.h"
 #include "render/picture/layout.h"

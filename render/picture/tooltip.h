@@ -1,7 +1,7 @@
 /* What a frame says of itself where no script runs. */
 #pragma once
 
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 #include "render/picture/picture.h"
 
 /* Spelling an amount is slow and most frames share theirs with others, so each is spelled once. Starts zeroed. */

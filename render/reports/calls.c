@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 #include "render/outermost.h"
 
 static int compare_calls(const void *a, const void *b)

@@ -3,9 +3,9 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-#include "formats/base/bisect.h"
-#include "formats/base/buffer.h"
-#include "formats/base/elf_note.h"
+#include "formats/core/bisect.h"
+#include "formats/core/buffer.h"
+#include "formats/core/elf_note.h"
 
 struct wish {
     struct span build_id;

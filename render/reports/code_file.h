@@ -1,7 +1,7 @@
 /* The code and the function symbols of a profiled ELF file, by offset in the file. */
 #pragma once
 
-#include "formats/base/memory.h"
+#include "formats/core/memory.h"
 #include "render/reports/named_file.h"
 
 struct code_range {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 #include "render/outermost.h"
 
 /* Without the module itself, a kernel mark or a name such as "[libz.so.1+0x5a10]" still tells. */

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "formats/names/name.h"
+#include "formats/core/names/name.h"
 #include "render/reports/code_file.h"
 #include "render/reports/extent.h"
 #include "render/reports/listing.h"

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "formats/model/amount.h"
 #include "render/reports/calls.h"
 #include "render/reports/extent.h"

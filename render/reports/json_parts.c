@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 
 json_t *json_of_span(struct span text)
 {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/base/map.h"
+#include "formats/core/map.h"
 #include "render/outermost.h"
 #include "render/reports/extent.h"
 #include "render/reports/focus.h"

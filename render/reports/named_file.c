@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/base/buffer.h"
-#include "formats/base/regular_file.h"
+#include "formats/core/buffer.h"
+#include "formats/core/regular_file.h"
 
 struct search {
     struct named_file *file;

@@ -1,8 +1,8 @@
 /* A file that a profile names. Whoever wrote the profile chose the path, so only a regular file is opened. */
 #pragma once
 
-#include "formats/base/options.h"
-#include "formats/base/span.h"
+#include "formats/core/options.h"
+#include "formats/core/span.h"
 
 /* Starts zeroed. */
 struct named_file {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 
-#include "formats/base/text.h"
+#include "formats/core/text.h"
 #include "formats/model/amount.h"
 
 /* `rows` holds each cell and then a tab, the free text, the style as a digit, and a line end. Printable text has

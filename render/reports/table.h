@@ -2,7 +2,7 @@
  * ends a row is free text. */
 #pragma once
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 #include "render/view.h"
 
 enum {

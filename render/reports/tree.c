@@ -1,7 +1,7 @@
 /* The call tree from the root down, the heaviest callee first. */
 #include <stdlib.h>
 
-#include "formats/folded/frame_text.h"
+#include "formats/codecs/folded/frame_text.h"
 #include "formats/model/tree.h"
 #include "render/reports/extent.h"
 #include "render/reports/table.h"

@@ -1,4 +1,4 @@
-// Names and amounts as people read them, spelled as formats/base/text.c and formats/model/amount.c spell them.
+// Names and amounts as people read them, spelled as formats/core/text.c and formats/model/amount.c spell them.
 
 const strictDecoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const UNPRINTABLE = /[\p{Cc}\ufffe\uffff]/u;

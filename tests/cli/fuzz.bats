@@ -27,7 +27,7 @@ replay() {
 
 @test "every reader survives every file of the tests" {
     local rows
-    rows=$(tr -d ')' <"$BUILD/gen/format_rows.h" | cut -d '(' -f 2)
+    rows=$(cc -E -P -x c -D'ROW(name)=name' "$ROOT/formats/format_rows.def")
     for target in format_any $rows elf recording render side_files; do
         replay "$target" "$DATA"
     done

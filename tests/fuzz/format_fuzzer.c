@@ -6,7 +6,7 @@
 #include "tests/fuzz/fuzzer.h"
 
 #define ROW(name) extern const struct format name;
-#include "format_rows.h"
+#include "formats/format_rows.def"
 #undef ROW
 
 /* A writer's output grows with the square of a stack's depth, which is no finding. */
@@ -22,7 +22,7 @@ static const struct format *target_format(void)
 #define ROW(name)                                                                                                      \
     if (strcmp(target, #name) == 0)                                                                                    \
         return &(name);
-#include "format_rows.h"
+#include "formats/format_rows.def"
 #undef ROW
     fprintf(stderr, "FUZZ_TARGET=%s is no row of the format table\n", target);
     abort();

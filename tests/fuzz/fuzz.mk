@@ -7,7 +7,7 @@
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZERS := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
-FUZZ_ROWS = $(shell sed -n 's/^const struct format \(format_[a-z0-9_]*\) =.*/\1/p' $(call sources,formats))
+FUZZ_ROWS = $(shell $(CC) -E -P -x c -D'ROW(name)=name' formats/format_rows.def)
 FUZZ_TARGETS = format_any $(FUZZ_ROWS) $(filter-out format,$(FUZZERS))
 FUZZ_ARCHIVES := $(patsubst %,$(BUILD)/obj/%.a,fold render formats)
 FUZZ_LIBS = $(call libs,$(ALL_PACKAGES)) -liberty -ldl -lm

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "formats/base/memory.h"
+#include "formats/core/memory.h"
 #include "tests/fuzz/fuzzer.h"
 
 int main(int argc, char **argv)

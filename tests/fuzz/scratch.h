@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "formats/base/memory.h"
+#include "formats/core/memory.h"
 
 struct scratch {
     char folder[32];

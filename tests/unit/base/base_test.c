@@ -1,9 +1,9 @@
 #include "tests/unit/seeded.h"
 
-#include "formats/base/cursor.h"
-#include "formats/base/map.h"
-#include "formats/base/options.h"
-#include "formats/base/text.h"
+#include "formats/core/cursor.h"
+#include "formats/core/map.h"
+#include "formats/core/options.h"
+#include "formats/core/text.h"
 
 static void map_agrees_with_an_array(void **state)
 {

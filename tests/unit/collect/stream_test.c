@@ -10,7 +10,7 @@
 #include "collect/perf/sample.h"
 #include "collect/stream/history.h"
 #include "collect/stream/records.h"
-#include "formats/arch/arch.h"
+#include "formats/core/arch/arch.h"
 
 static void add_mapping(struct buffer *out, struct perf_origin origin, uint64_t start, const char *path)
 {

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "formats/base/buffer.h"
+#include "formats/core/buffer.h"
 #include "formats/format.h"
 
 struct outcome {

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "formats/base/buffer.h"
-#include "formats/folded/writer.h"
+#include "formats/codecs/folded/writer.h"
+#include "formats/core/buffer.h"
 #include "formats/format.h"
 
 enum {

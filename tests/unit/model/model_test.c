@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "formats/folded/frame_text.h"
-#include "formats/folded/writer.h"
+#include "formats/codecs/folded/frame_text.h"
+#include "formats/codecs/folded/writer.h"
 #include "formats/model/amount.h"
 #include "formats/model/transform.h"
 

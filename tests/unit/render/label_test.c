@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
-#include "formats/base/input.h"
-#include "formats/base/text.h"
+#include "formats/core/input.h"
+#include "formats/core/text.h"
 #include "render/picture/label.h"
 
 static const struct ruler columns = {.letter = 1};

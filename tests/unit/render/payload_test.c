@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
+#include "formats/codecs/svg/payload.h"
 #include "formats/format.h"
-#include "formats/svg/payload.h"
 #include "render/picture/packing.h"
 
 /* Written from the manual: "a 15", "a;b 30" and "b 10". */

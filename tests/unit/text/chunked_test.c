@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "formats/base/limits.h"
+#include "formats/core/limits.h"
 #include "formats/format.h"
 
 enum {

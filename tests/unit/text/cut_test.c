@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "formats/base/buffer.h"
-#include "formats/folded/writer.h"
+#include "formats/codecs/folded/writer.h"
+#include "formats/core/buffer.h"
 #include "formats/format.h"
 #include "tests/unit/seeded.h"
 

@@ -4,7 +4,7 @@
 
 #include <cmocka.h>
 
-#include "formats/names/name.h"
+#include "formats/core/names/name.h"
 
 static void expect(const char *symbol, unsigned flags, const char *name)
 {

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "formats/text/text_cache.h"
+#include "formats/core/text/text_cache.h"
 
 enum {
     TEXT_SIZE = 20000,

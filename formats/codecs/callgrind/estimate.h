@@ -1,0 +1,15 @@
+/* Makes stacks from a call graph, on the assumption that a function behaves the same whoever calls it.
+ *
+ * Each line's own cost, and so each function's and the total, is kept exactly. A call back into a function that is
+ * already on the stack is not followed, so recursion shows once. A graph can have exponentially many paths; the stacks
+ * made number at most its flows plus a fixed budget, which goes to the costliest. */
+#pragma once
+
+#include "formats/codecs/callgrind/graph.h"
+#include "formats/exchange/importer.h"
+#include "formats/exchange/units.h"
+
+/* `graph` has been indexed. With `only_uncalled_roots`, no stack starts at a function that has a caller; otherwise
+ * stacks also start wherever a function costs more than its callers account for, as a thread's first function does. */
+bool callgrind_estimate(const struct call_graph *graph, bool only_uncalled_roots, struct unit unit,
+                        struct importer *importer);

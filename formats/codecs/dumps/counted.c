@@ -1,0 +1,223 @@
+/* Indented frames and then a count, as DTrace prints an aggregation and as bcc's tools imitate it.
+ *
+ *         libc.so.1`read+0xa                  read
+ *         shop`main+0x35                      main
+ *           12                                -                shop (4100)
+ *                                                 12
+ */
+#include "formats/codecs/dumps/dump.h"
+#include "formats/core/names/name.h"
+#include "formats/core/text/words.h"
+
+enum {
+    DTRACE_KEY_INDENT = 2, /* frames have 14 */
+    MOST_JVM_METHODS = 256,
+};
+
+enum line_kind {
+    LINE_BLANK,
+    LINE_COUNT,
+    LINE_FRAME,
+    LINE_CHATTER,
+    LINE_OTHER,
+};
+
+/* The "  0  64091    :tick-60s" that DTrace prints for a probe. */
+static bool is_probe_line(struct span text)
+{
+    struct span cpu = take_word(&text), id = take_word(&text);
+    return consists_of(cpu, is_digit) && consists_of(id, is_digit) && span_find(text, SPAN(":"));
+}
+
+static enum line_kind classify(struct span line, uint64_t *count)
+{
+    static const char *const chatter[] = {"CPU ", "dtrace: description", "dtrace: script", "dtrace: pid",
+                                          "^C",   "Sampling at ",        "Tracing ",       "Detaching"};
+    struct span text = without_leading_blanks(line), digits = text;
+    if (text.size == 0)
+        return LINE_BLANK;
+    if (span_take_decimal(&digits, count) && digits.size == 0)
+        return LINE_COUNT;
+    if (is_comment(line) || is_probe_line(text))
+        return LINE_CHATTER;
+    if (starts_with_any(text, chatter, COUNT_OF(chatter)))
+        return LINE_CHATTER;
+    struct span first = take_word(&text);
+    return is_blank(line.data[0]) || (span_find(first, SPAN("`")) && first.data[0] != '`') ? LINE_FRAME : LINE_OTHER;
+}
+
+static void take_dtrace_frame(struct dump *dump, struct span line)
+{
+    struct span text = without_leading_blanks(line);
+    const char *tick = span_find(text, SPAN("`"));
+    if (!tick && line.size - text.size == DTRACE_KEY_INDENT && !span_starts_with(text, SPAN("0x"))) {
+        for (struct span key; text.size; text = without_leading_blanks(span_after(text, key.size))) {
+            key = text_before(text, SPAN("  "));
+            dump_add_root(dump, key);
+        }
+        return;
+    }
+    take_offset(&text, false);
+    if (tick) {
+        dump_add_frame(dump, &(struct dump_frame){.symbol = text, .prefix_size = (size_t)(tick + 1 - text.data)});
+        return;
+    }
+    /* From a helper, as for Java or Node.js. */
+    struct span methods[MOST_JVM_METHODS];
+    size_t count = 0;
+    do
+        methods[count++] = name_take_jvm_method(&text);
+    while (text.size && count < MOST_JVM_METHODS && !dump->options->drop_inlined);
+    while (count--)
+        dump_add_frame(dump, &(struct dump_frame){.symbol = methods[count],
+                                                  .name_flags = NAME_FROM_JIT,
+                                                  .kind = count ? FRAME_INLINED : FRAME_NATIVE});
+}
+
+/* Some of the tools print Python's b'...' around a name. */
+static struct span without_quotes(struct span text)
+{
+    struct span inner = text;
+    return span_take(&inner, SPAN("b'")) && take_suffix(&inner, SPAN("'")) ? inner : text;
+}
+
+/* "-    shop (4100)" from profile and offcputime; "shop [4100]" from stackcount. */
+static bool parse_bcc_process(struct span text, struct span *comm)
+{
+    bool dashed = span_take(&text, SPAN("- "));
+    if (!take_suffix(&text, dashed ? SPAN(")") : SPAN("]")) || !take_last_while(&text, is_digit).size ||
+        !take_suffix(&text, dashed ? SPAN(" (") : SPAN(" [")))
+        return false;
+    *comm = without_quotes(span_trim(text));
+    return true;
+}
+
+static void take_bcc_frame(struct dump *dump, struct span line)
+{
+    struct span text = without_leading_blanks(line), comm, rest = text;
+    if (parse_bcc_process(text, &comm)) {
+        dump_add_root(dump, comm.size ? comm : SPAN(UNKNOWN_NAME));
+        return;
+    }
+    if (span_equal(text, SPAN("--"))) /* between the kernel's frames and the user's */
+        return;
+    struct span address = take_word(&rest);
+    span_take(&address, SPAN("0x"));
+    if (rest.size && address.size >= 6 && consists_of(address, is_hex_digit))
+        text = without_leading_blanks(rest);
+    text = without_quotes(text);
+    take_offset(&text, false);
+    dump_add_frame(dump, &(struct dump_frame){.symbol = text});
+}
+
+static bool read_counted(struct dump *dump, bool is_dtrace, struct error *error)
+{
+    struct skipped_lines uncounted = {0};
+    uint64_t count;
+    bool is_time = false;
+    for (struct span line; dump_next_line(dump, &line);) {
+        enum line_kind kind = classify(line, &count);
+        dump_check_count(dump, without_leading_blanks(line));
+        is_time |= kind == LINE_CHATTER && span_starts_with(line, SPAN("Tracing off-CPU time (us)"));
+        if (kind == LINE_FRAME) {
+            skipped_add(&uncounted, input_line_number(dump->input), line);
+            (is_dtrace ? take_dtrace_frame : take_bcc_frame)(dump, line);
+        } else if (kind == LINE_COUNT && (uncounted.count || is_blank(line.data[0]))) {
+            profile_add_weight(dump->profile, dump_take_stack(dump), count, is_time ? 0 : count);
+            uncounted = (struct skipped_lines){0};
+        } else if (kind == LINE_COUNT || kind == LINE_OTHER) {
+            dump_skip_line(dump, line);
+        } else if (kind == LINE_BLANK ? !is_dtrace : !is_comment(line)) {
+            /* DTrace has a blank line between the two stacks of one key. */
+            skipped_merge(&dump->skipped, &uncounted, 0);
+            uncounted = (struct skipped_lines){0};
+            dump_drop_stack(dump);
+        }
+    }
+    skipped_merge(&dump->skipped, &uncounted, 0);
+    if (is_time) {
+        facts_set_event(&dump->profile->facts, SPAN("off-cpu"), SPAN("microseconds"));
+        dump->profile->facts.period = 0;
+    }
+    return dump_finish(dump, "part of a counted stack", error);
+}
+
+static bool read_dtrace(struct input *input, struct profile *profile, const struct read_options *options,
+                        struct error *error)
+{
+    CLEANUP(dump_deinit) struct dump dump;
+    dump_init(&dump, input, profile, options);
+    return read_counted(&dump, true, error);
+}
+
+static bool read_bcc(struct input *input, struct profile *profile, const struct read_options *options,
+                     struct error *error)
+{
+    CLEANUP(dump_deinit) struct dump dump;
+    dump_init(&dump, input, profile, options);
+    return read_counted(&dump, false, error);
+}
+
+struct clues {
+    size_t lines, lines_in_stacks;
+    bool of_dtrace, of_bcc; /* a stack had what only that tool prints */
+};
+
+static struct clues look_for_clues(struct span prefix)
+{
+    CLEANUP(buffer_deinit) struct buffer storage = {0};
+    struct clues clues = {0};
+    bool has_tick = false, has_process = false;
+    size_t frames = 0;
+    uint64_t count;
+    for (struct span line, comm; dump_take_line(&prefix, &storage, &line);) {
+        enum line_kind kind = classify(line, &count);
+        clues.lines += kind == LINE_FRAME || kind == LINE_OTHER;
+        if (kind == LINE_FRAME) {
+            struct span text = without_leading_blanks(line);
+            frames++;
+            has_process = parse_bcc_process(text, &comm);
+            has_tick |= span_find(take_word(&text), SPAN("`")) != NULL;
+            continue;
+        }
+        if (kind == LINE_COUNT) {
+            clues.lines_in_stacks += frames;
+            clues.of_dtrace |= has_tick;
+            clues.of_bcc |= has_process;
+        }
+        frames = has_tick = has_process = 0;
+    }
+    return clues;
+}
+
+static enum probe_answer probe_dtrace(struct span prefix, bool whole)
+{
+    (void)whole;
+    struct clues clues = look_for_clues(prefix);
+    bool has_title = span_find(span_head(prefix, 4096), SPAN("FUNCTION:NAME"));
+    return clues.of_dtrace || (has_title && clues.lines_in_stacks) ? PROBE_LIKELY : PROBE_NO;
+}
+
+static enum probe_answer probe_bcc(struct span prefix, bool whole)
+{
+    if (probe_dtrace(prefix, whole) != PROBE_NO)
+        return PROBE_NO;
+    struct clues clues = look_for_clues(prefix);
+    return clues.of_bcc ? PROBE_LIKELY : clues.lines_in_stacks * 3 > clues.lines * 2 ? PROBE_WEAK : PROBE_NO;
+}
+
+const struct format format_dtrace = {
+    .name = "dtrace",
+    .summary = "DTrace's aggregations of stacks",
+    .traits = FORMAT_SCRIPT_TEXT,
+    .probe = probe_dtrace,
+    .read = read_dtrace,
+};
+
+const struct format format_bcc = {
+    .name = "bcc",
+    .summary = "the stacks of bcc's profile, offcputime and stackcount",
+    .traits = FORMAT_SCRIPT_TEXT,
+    .probe = probe_bcc,
+    .read = read_bcc,
+};

@@ -1,0 +1,171 @@
+/* Java's thread dumps, from jstack, jcmd or SIGQUIT. Each thread that has frames counts as one sample.
+ *
+ *     "main" #1 prio=5 tid=0x00007fdd04001ef0 nid=0x1001 runnable
+ *        java.lang.Thread.State: RUNNABLE
+ *             at com.shop.Cart.total(Cart.java:31)
+ */
+#include <inttypes.h>
+#include <strings.h>
+
+#include "formats/codecs/dumps/dump.h"
+#include "formats/core/text/words.h"
+
+struct jstack_reader {
+    struct dump dump;
+    bool in_thread, is_wanted;
+    bool in_deadlock_report; /* which repeats stacks */
+    bool has_bare_frames;    /* Thread.dump_to_file leaves out the "at" */
+    uint64_t other_state;
+};
+
+static bool is_thread_line(struct span line, bool *has_bare_frames)
+{
+    line = without_leading_blanks(line);
+    *has_bare_frames = span_take(&line, SPAN("#")) && take_while(&line, is_digit).size && span_take(&line, SPAN(" "));
+    return (span_take(&line, SPAN("\"")) && span_find(line, SPAN("\""))) ||
+           (span_starts_with(line, SPAN("Thread ")) && span_find(line, SPAN(": (state = ")));
+}
+
+/* "app//a.B.c" and "java.base@17/a.B.c" name a loader or a module first; "a.B$$Lambda/0x1f.run" does not. */
+static struct span without_module(struct span method)
+{
+    for (const char *slash; (slash = memchr(method.data, '/', method.size));) {
+        struct span after = span_between(slash + 1, span_end(method));
+        if (after.size == 0 || is_digit(after.data[0]))
+            break;
+        method = after;
+    }
+    return method;
+}
+
+static bool parse_frame(struct span line, bool may_be_bare, struct dump_frame *frame)
+{
+    struct span rest = without_leading_blanks(line);
+    bool from_agent = span_starts_with(rest, SPAN("- ")) && span_find(rest, SPAN(") @bci=")); /* jhsdb, jstack -F */
+    if (from_agent)
+        rest = span_after(rest, 2);
+    else if (!span_take(&rest, SPAN("at ")) &&
+             !(may_be_bare && rest.size < line.size && !span_starts_with(rest, SPAN("- "))))
+        return false;
+    struct span method = text_before(rest, SPAN("("));
+    if (method.size == 0 || method.size == rest.size || !memchr(method.data, '.', method.size))
+        return false;
+    *frame = (struct dump_frame){.symbol = without_module(method)};
+    if (!from_agent)
+        frame->position = span_basename(text_before(span_after(rest, method.size + 1), SPAN(")")));
+    return true;
+}
+
+/* `wanted` is one state, or several with commas. */
+static bool is_among(struct span state, const char *wanted)
+{
+    for (struct span rest = span_of(wanted), one; span_take_field(&rest, ',', &one);)
+        if (one.size == state.size && strncasecmp(one.data, state.data, one.size) == 0)
+            return true;
+    return false;
+}
+
+/* Other tools put the state among the words of the thread's own line. */
+static void look_for_state(struct jstack_reader *reader, struct span text)
+{
+    const char *wanted = reader->dump.options->state;
+    for (struct span word; wanted && (word = take_word(&text)).size;) {
+        take_suffix(&word, SPAN(")"));
+        reader->is_wanted |= word.size && word.data[0] >= 'A' && word.data[0] <= 'Z' && is_among(word, wanted);
+    }
+}
+
+static void end_thread(struct jstack_reader *reader)
+{
+    struct dump *dump = &reader->dump;
+    bool counts = dump->frames.count && !reader->in_deadlock_report;
+    if (counts && reader->is_wanted)
+        profile_add_weight(dump->profile, dump_take_stack(dump), 1, 1);
+    reader->other_state += counts && !reader->is_wanted;
+    dump_drop_stack(dump);
+    reader->in_thread = false;
+}
+
+static bool is_chatter(struct span line)
+{
+    static const char *const starts[] = {
+        "Threads class SMR", "_java_thread_list", "_to_delete_list", "0x", "}", "JNI global", "Heap", "Found "};
+    if (starts_with_any(line, starts, COUNT_OF(starts)))
+        return true;
+    /* The process id and the date that head a dump. */
+    return take_while(&line, is_digit).size && (line.size == 0 || line.data[0] == ':' || line.data[0] == '-');
+}
+
+static void take_line(struct jstack_reader *reader, struct span line)
+{
+    struct span text = without_leading_blanks(line);
+    struct dump_frame frame;
+    bool is_bare;
+    if (reader->in_thread && parse_frame(line, reader->has_bare_frames, &frame)) {
+        dump_add_frame(&reader->dump, &frame);
+    } else if (is_thread_line(line, &is_bare)) {
+        end_thread(reader);
+        const char *quote = find_last(line, SPAN("\""));
+        reader->in_thread = true;
+        reader->has_bare_frames = is_bare;
+        reader->is_wanted = !reader->dump.options->state;
+        look_for_state(reader, quote ? span_between(quote, span_end(line)) : line);
+    } else if (span_take(&text, SPAN("java.lang.Thread.State:"))) {
+        look_for_state(reader, text);
+    } else if (span_starts_with(text, SPAN("Mounted virtual thread"))) {
+        dump_drop_stack(&reader->dump);
+    } else if (span_starts_with(text, SPAN("Full thread dump")) || span_starts_with(text, SPAN("Found "))) {
+        end_thread(reader);
+        reader->in_deadlock_report = span_find(text, SPAN("Java-level deadlock"));
+    } else if (!reader->in_deadlock_report && !is_chatter(text) &&
+               (text.size == line.size || parse_frame(line, false, &frame))) {
+        /* The program's own output, such as an exception's frames, does not belong to the thread before it. */
+        if (text.size && !span_starts_with(text, SPAN("- ")) && !is_comment(line))
+            end_thread(reader);
+        dump_skip_line(&reader->dump, line);
+    }
+}
+
+static bool read_jstack(struct input *input, struct profile *profile, const struct read_options *options,
+                        struct error *error)
+{
+    struct jstack_reader reader = {0};
+    dump_init(&reader.dump, input, profile, options);
+    for (struct span line; dump_next_line(&reader.dump, &line);)
+        take_line(&reader, line);
+    if (input_was_cut(input))
+        dump_drop_stack(&reader.dump);
+    end_thread(&reader);
+    if (reader.other_state)
+        diagnostics_note(options->diagnostics, "%s: --state left out %" PRIu64 " stacks", input_name(input),
+                         reader.other_state);
+    bool done = dump_finish(&reader.dump, "part of a thread dump", error);
+    dump_deinit(&reader.dump);
+    return done;
+}
+
+static enum probe_answer probe(struct span prefix, bool whole)
+{
+    (void)whole;
+    CLEANUP(buffer_deinit) struct buffer storage = {0};
+    bool in_thread = false, has_bare_frames = false, is_bare;
+    for (struct span line; dump_take_line(&prefix, &storage, &line);) {
+        struct dump_frame frame;
+        if (span_starts_with(line, SPAN("Full thread dump ")) ||
+            (in_thread && parse_frame(line, has_bare_frames, &frame) && !span_find(frame.symbol, SPAN("\""))))
+            return PROBE_LIKELY;
+        if (is_thread_line(line, &is_bare)) {
+            in_thread = true;
+            has_bare_frames = is_bare;
+        }
+    }
+    return PROBE_NO;
+}
+
+const struct format format_jstack = {
+    .name = "jstack",
+    .summary = "Java thread dumps",
+    .traits = FORMAT_SCRIPT_TEXT | FORMAT_KEEPS_ORDER | FORMAT_SELECTS_STATE,
+    .probe = probe,
+    .read = read_jstack,
+};

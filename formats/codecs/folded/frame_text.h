@@ -1,0 +1,10 @@
+/* A frame as folded text spells it: NAME[ (FILE:LINE)][ @MODULE+0xOFFSET][_[k]|_[i]|_[j]] */
+#pragma once
+
+#include "formats/core/buffer.h"
+#include "formats/model/profile.h"
+
+/* Appends all that the frame has. MODULE is the last part of the module's path. */
+void frame_text_add(struct buffer *out, const struct profile *profile, frame_id id);
+/* The frame that frame_text_add spells with exactly these bytes, whatever they are. */
+frame_id frame_text_parse(struct profile *profile, struct span text);

@@ -1,0 +1,179 @@
+/* Folded text: one stack a line, "main;parse;next 12". */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "formats/codecs/folded/batch.h"
+#include "formats/codecs/folded/frame_text.h"
+#include "formats/codecs/folded/header.h"
+#include "formats/codecs/folded/line.h"
+#include "formats/codecs/folded/writer.h"
+#include "formats/core/limits.h"
+#include "formats/core/text/words.h"
+
+struct folded_worker {
+    struct folded_splitter splitter;
+    char gap[128];             /* `frame_ids` is written by whoever commits */
+    ARRAY(frame_id) frame_ids; /* by the worker's own number */
+};
+
+struct folded_reader {
+    struct input *input;
+    struct profile *profile;
+    const struct read_options *options;
+    struct folded_worker *workers;
+    struct folded_batch *batches;
+    struct path_memo memo;
+    struct skipped_lines skipped;
+    uint64_t lines;
+    bool window_is_shown; /* the next header starts the facts afresh */
+};
+
+static enum probe_answer probe(struct span prefix, bool whole)
+{
+    size_t stacks = 0, deep = 0, others = 0;
+    struct span line, stack;
+    struct folded_count count;
+    while (span_take_field(&prefix, '\n', &line)) {
+        enum folded_line_kind kind = folded_line_split(line, &stack, &count);
+        if (kind == FOLDED_HEADER)
+            return PROBE_CERTAIN;
+        if (!whole && span_end(line) == span_end(prefix))
+            break;
+        if (folded_line_has_count(kind) && stack.size && !memchr(stack.data, 0, stack.size)) {
+            stacks++;
+            deep += memchr(stack.data, ';', stack.size) != NULL;
+        } else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT) {
+            others++;
+        }
+    }
+    return (deep && stacks * 4 > others) || stacks > others ? PROBE_WEAK : PROBE_NO;
+}
+
+static size_t cut(const void *context, struct span text)
+{
+    (void)context;
+    const char *end = memrchr(text.data, '\n', text.size);
+    return end ? (size_t)(end + 1 - text.data) : 0;
+}
+
+static void parse(void *context, const struct chunk *chunk)
+{
+    const struct folded_reader *reader = context;
+    folded_split(&reader->workers[chunk->worker].splitter, chunk->text,
+                 CHUNK_CACHE_BYTES / chunks_workers(reader->options->threads), &reader->batches[chunk->slot]);
+}
+
+static bool take_special(struct folded_reader *reader, struct span line, struct error *error)
+{
+    struct span stack;
+    struct folded_count count;
+    enum folded_line_kind kind = folded_line_split(line, &stack, &count);
+    if (kind == FOLDED_HEADER) {
+        if (reader->window_is_shown)
+            reader->profile->facts = (struct profile_facts){.time_order = reader->options->time_order};
+        reader->window_is_shown = false;
+        return folded_header_parse(reader->profile, without_byte_order_mark(line), error);
+    }
+    return folded_line_refuse(line, kind, error);
+}
+
+static bool commit(void *context, const struct chunk *chunk, struct error *error)
+{
+    struct folded_reader *reader = context;
+    struct folded_worker *worker = &reader->workers[chunk->worker];
+    struct folded_batch *batch = &reader->batches[chunk->slot];
+    if (batch->is_too_deep)
+        return error_set(error, LIMIT_STACK_DEPTH_MESSAGE);
+    if (batch->renumbers)
+        worker->frame_ids.count = 0;
+    for (size_t i = 0; i < batch->new_frames.count; i++)
+        ARRAY_PUSH(&worker->frame_ids, frame_text_parse(reader->profile, batch->new_frames.items[i]));
+    for (size_t i = 0; i < batch->frames.count; i++)
+        batch->frames.items[i] = worker->frame_ids.items[batch->frames.items[i]];
+    for (size_t i = 0, done = 0; i <= batch->specials.count; i++) {
+        const struct special_line *special = i < batch->specials.count ? &batch->specials.items[i] : NULL;
+        size_t end = special ? special->paths_before : batch->paths.count;
+        if (end > done)
+            profile_add_paths(reader->profile, &reader->memo, batch->frames.items, batch->paths.items + done,
+                              end - done, 0);
+        done = end;
+        if (special && !take_special(reader, special->text, error))
+            return error_prefix(error, "line %" PRIu64, reader->lines + special->number);
+    }
+    skipped_merge(&reader->skipped, &batch->skipped, reader->lines);
+    reader->lines += batch->lines;
+    /* Text typed by hand often has no end to its last line, but ours always has. */
+    if (chunk->is_last && reader->profile->facts.has_header && cut(reader, chunk->text) < chunk->text.size)
+        skipped_warn_unended(reader->input, reader->options->diagnostics);
+    return profile_check(reader->profile, error);
+}
+
+static bool take_lines(struct folded_reader *reader, struct buffer *lines, struct error *error)
+{
+    memset(buffer_reserve(lines, CHUNK_OVERREAD), 0, CHUNK_OVERREAD);
+    struct chunk chunk = {.text = buffer_span(lines)};
+    lines->size = 0;
+    parse(reader, &chunk);
+    return commit(reader, &chunk, error);
+}
+
+/* A live stream is read by lines, so that a window is shown as soon as its empty line has come. */
+static bool read_live(struct folded_reader *reader, struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer lines = {0};
+    for (struct span line; input_line(reader->input, &line);) {
+        buffer_add(&lines, line);
+        buffer_add_byte(&lines, '\n');
+        if ((line.size == 0 || lines.size >= CHUNK_BYTES) && !take_lines(reader, &lines, error))
+            return false;
+        if (line.size == 0 && reader->profile->facts.window && !reader->window_is_shown) {
+            if (!reader->options->on_window(reader->options->window_context, reader->profile, error))
+                return false;
+            profile_clear_weights(reader->profile);
+            reader->window_is_shown = true;
+        }
+    }
+    return take_lines(reader, &lines, error);
+}
+
+static void reader_deinit(struct folded_reader *reader)
+{
+    for (unsigned i = 0; i < chunks_workers(reader->options->threads); i++) {
+        folded_splitter_deinit(&reader->workers[i].splitter);
+        free(reader->workers[i].frame_ids.items);
+    }
+    for (unsigned i = 0; i < chunks_slots(reader->options->threads); i++)
+        folded_batch_deinit(&reader->batches[i]);
+    path_memo_deinit(&reader->memo);
+    free(reader->workers);
+    free(reader->batches);
+}
+
+static bool read_folded(struct input *input, struct profile *profile, const struct read_options *options,
+                        struct error *error)
+{
+    CLEANUP(reader_deinit)
+    struct folded_reader reader = {
+        .input = input,
+        .profile = profile,
+        .options = options,
+        .workers = memory_alloc(chunks_workers(options->threads), sizeof *reader.workers),
+        .batches = memory_alloc(chunks_slots(options->threads), sizeof *reader.batches),
+    };
+    if (options->on_window
+            ? !read_live(&reader, error)
+            : !chunks_read(input, &(struct chunk_reader){&reader, cut, parse, commit}, options->threads, error))
+        return false;
+    skipped_report(&reader.skipped, input, "folded stacks", options->diagnostics);
+    return true;
+}
+
+const struct format format_folded = {
+    .name = "folded",
+    .summary = "folded stacks, one a line",
+    .extensions = (const char *const[]){"folded", "collapsed", NULL},
+    .traits = FORMAT_FOLDED | FORMAT_KEEPS_ORDER,
+    .probe = probe,
+    .read = read_folded,
+    .write = folded_write,
+};

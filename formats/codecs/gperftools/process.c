@@ -1,0 +1,73 @@
+#include "formats/codecs/gperftools/process.h"
+
+#include <stdlib.h>
+
+#include "formats/codecs/gperftools/mappings.h"
+
+void raw_process_init(struct raw_process *process, struct importer *importer)
+{
+    *process = (struct raw_process){.importer = importer, .stacks = profile_create()};
+    importer->profile->facts.root = ROOT_NONE;
+}
+
+void raw_process_deinit(struct raw_process *process)
+{
+    profile_destroy(process->stacks);
+    free(process->path.items);
+}
+
+bool raw_process_push(struct raw_process *process, uint64_t address)
+{
+    struct frame frame = {.address = address, .has_address = true, .lookup = LOOKUP_NAME};
+    ARRAY_PUSH(&process->path, profile_add_frame(process->stacks, &frame));
+    return importer_may_descend(process->importer, process->path.count);
+}
+
+bool raw_process_count(struct raw_process *process, uint64_t weight, uint64_t samples, size_t most_frames)
+{
+    struct profile *stacks = process->stacks;
+    if (process->path.count == most_frames) {
+        ARRAY_PUSH(&process->path, profile_add_named(stacks, SPAN(TRUNCATED_NAME), FRAME_NATIVE));
+        process->truncated += samples;
+    }
+    if (process->path.count == 0)
+        ARRAY_PUSH(&process->path, profile_add_named(stacks, SPAN(UNKNOWN_NAME), FRAME_NATIVE));
+    stack_id stack = ROOT_STACK;
+    while (process->path.count)
+        stack = profile_add_stack(stacks, stack, process->path.items[--process->path.count]);
+    profile_add_weight(stacks, stack, weight, samples);
+    return profile_check(stacks, process->importer->error);
+}
+
+static void place_frame(void *context, struct profile *into, const struct profile *from, frame_id id,
+                        struct frame_list *out)
+{
+    struct frame frame = *profile_frame(from, id);
+    if (frame.lookup == LOOKUP_NONE) {
+        ARRAY_PUSH(out, profile_import_frame(into, from, &frame));
+        return;
+    }
+    const struct mapping *mapping = mappings_find(context, frame.address);
+    if (mapping) {
+        frame.module = mapping->module;
+        frame.address = frame.address - mapping->start + mapping->file_offset;
+    }
+    ARRAY_PUSH(out, profile_add_frame(into, &frame));
+}
+
+bool raw_process_finish(struct raw_process *process)
+{
+    struct importer *importer = process->importer;
+    CLEANUP(mappings_deinit) struct mappings mappings;
+    if (!mappings_read(&mappings, importer))
+        return false;
+    stack_id *targets = profile_import_stacks(importer->profile, process->stacks, place_frame, &mappings);
+    profile_import_weights(importer->profile, process->stacks, targets);
+    free(targets);
+    /* These are not put in the facts, which would also state how many stacks are whole: that is not known. */
+    if (process->truncated)
+        diagnostics_warn(importer->options->diagnostics,
+                         "%s: %llu samples have as many frames as gperftools keeps, and are marked " TRUNCATED_NAME,
+                         input_name(importer->input), (unsigned long long)process->truncated);
+    return true;
+}

@@ -1,0 +1,294 @@
+#include "formats/recording/reader.h"
+
+#include <zstd.h>
+
+#include "formats/core/cursor.h"
+#include "formats/format.h"
+#include "formats/recording/decode.h"
+#include "formats/recording/description.h"
+#include "formats/recording/order.h"
+
+#define BIG_ENDIAN_MAGIC "2ELIFREP"
+#define FIRST_MAGIC "PERFFILE"
+
+enum {
+    RECORD_HEADER = sizeof(struct perf_event_header),
+    FEATURE_BITS = 256,
+    SECTION_SIZE = 16,
+    INFLATE_STEP = 256 << 10,
+    RELEASE_STEP = 32 << 20,
+};
+
+struct reader {
+    struct recording *recording;
+    const struct record_handler *handler;
+    struct record_queue queue;
+    ZSTD_DStream *zstd;
+    struct buffer inflated; /* a record may begin in one COMPRESSED record and end in the next */
+    bool was_cut;
+};
+
+static struct perf_event_header header_of(struct span bytes)
+{
+    struct perf_event_header header;
+    memcpy(&header, bytes.data, sizeof header);
+    return header;
+}
+
+static bool deliver(void *context, const struct record *record, struct error *error)
+{
+    struct reader *reader = context;
+    if (record->kind == KIND_SAMPLE && record->sample.counters.size)
+        return decode_counters(reader->recording, record, reader->handler, error);
+    return reader->handler->take(reader->handler->context, record, error);
+}
+
+static void count_loss(struct recording *recording, uint32_t type, struct span bytes)
+{
+    struct cursor cursor = cursor_over(span_after(bytes, RECORD_HEADER));
+    uint64_t first = cursor_u64(&cursor);
+    if (type == PERF_RECORD_LOST)
+        recording->lost_records += cursor_u64(&cursor);
+    else if (type == PERF_RECORD_LOST_SAMPLES)
+        recording->lost_samples += first;
+    else if (type == PERF_RECORD_THROTTLE)
+        recording->throttled++;
+}
+
+static bool take_plain(struct reader *reader, struct span bytes, bool lasting, struct error *error)
+{
+    uint32_t type = header_of(bytes).type;
+    if (type == RECORD_FINISHED_ROUND)
+        return record_queue_end_round(&reader->queue, error);
+    if (type >= RECORD_HEADER_ATTR && !description_add_record(reader->recording, bytes, error))
+        return false;
+    struct record record;
+    enum decode_result result = decode_record(reader->recording, bytes, &record);
+    if (result != DECODE_DONE) {
+        reader->recording->unreadable_records += result == DECODE_DAMAGED;
+        count_loss(reader->recording, type, bytes);
+        return true;
+    }
+    if (record.kind == KIND_MAPPING && reader->recording->is_stream && reader->handler->foresee)
+        reader->handler->foresee(reader->handler->context, &record);
+    return record_queue_add(&reader->queue, &record, lasting, error);
+}
+
+static bool refuse_size(struct error *error)
+{
+    return error_set(error, "a record is shorter than its own header, so the recording is damaged");
+}
+
+static bool take_inflated(struct reader *reader, struct error *error)
+{
+    struct span rest = buffer_span(&reader->inflated);
+    for (size_t size; rest.size >= RECORD_HEADER && (size = header_of(rest).size) <= rest.size;
+         rest = span_after(rest, size))
+        if (size < RECORD_HEADER ? !refuse_size(error) : !take_plain(reader, span_head(rest, size), false, error))
+            return false;
+    memmove(reader->inflated.data, rest.data, rest.size);
+    reader->inflated.size = rest.size;
+    return true;
+}
+
+static bool take_compressed(struct reader *reader, struct span data, struct error *error)
+{
+    if (!reader->zstd)
+        reader->zstd = ZSTD_createDStream();
+    if (!reader->zstd)
+        memory_exhausted();
+    ZSTD_inBuffer from = {data.data, data.size, 0};
+    for (bool full = false; from.pos < from.size || full;) {
+        ZSTD_outBuffer to = {buffer_reserve(&reader->inflated, INFLATE_STEP), INFLATE_STEP, 0};
+        size_t result = ZSTD_decompressStream(reader->zstd, &to, &from);
+        if (ZSTD_isError(result))
+            return error_set(error, "a compressed record is damaged (%s)", ZSTD_getErrorName(result));
+        reader->inflated.size += to.pos;
+        full = to.pos == to.size;
+        if (!take_inflated(reader, error))
+            return false;
+    }
+    return true;
+}
+
+/* `*extra` is set to the bytes that follow the record and are not counted in its size. */
+static bool take_record(struct reader *reader, struct span bytes, bool lasting, uint64_t *extra, struct error *error)
+{
+    if (bytes.size < RECORD_HEADER)
+        return refuse_size(error);
+    uint32_t type = header_of(bytes).type;
+    struct cursor body = cursor_over(span_after(bytes, RECORD_HEADER));
+    *extra = type == RECORD_AUXTRACE              ? cursor_u64(&body)
+             : type == RECORD_HEADER_TRACING_DATA ? (cursor_u32(&body) + 7ULL) & ~7ULL
+                                                  : 0;
+    if (type == RECORD_COMPRESSED)
+        return take_compressed(reader, body.bytes, error);
+    if (type == RECORD_COMPRESSED2)
+        return take_compressed(reader, cursor_bytes(&body, cursor_u64(&body)), error);
+    return take_plain(reader, bytes, lasting, error);
+}
+
+static bool read_stream(struct reader *reader, struct input *input, struct error *error)
+{
+    reader->recording->is_stream = true;
+    input_skip(input, PERF_PIPE_HEADER_SIZE);
+    for (struct span rest; !reader->was_cut && (rest = input_peek(input, RECORD_HEADER)).size;) {
+        if (span_starts_with(rest, SPAN(PERF_MAGIC)))
+            return error_set(error, "at byte %ju: a second recording begins; give recordings as separate files",
+                             (uintmax_t)input_offset(input));
+        if (rest.size >= RECORD_HEADER && header_of(rest).type > UINT16_MAX)
+            return error_set(error,
+                             "at byte %ju: this is no record; if it is text, the program's output got into the "
+                             "recording, as with 2>&1 before the pipe",
+                             (uintmax_t)input_offset(input));
+        size_t size = rest.size < RECORD_HEADER ? RECORD_HEADER : header_of(rest).size;
+        rest = input_peek(input, size);
+        uint64_t extra = 0;
+        if (rest.size >= size && !take_record(reader, span_head(rest, size), false, &extra, error))
+            return error_prefix(error, "at byte %ju", (uintmax_t)input_offset(input));
+        reader->was_cut = input_skip(input, size) < size || (extra && input_skip(input, extra) < extra);
+    }
+    return true;
+}
+
+/* Empty unless all of it is in the file. */
+static struct span take_section(struct cursor *cursor, struct span file)
+{
+    struct cursor whole = cursor_over(file);
+    cursor_seek(&whole, cursor_u64(cursor));
+    return cursor_bytes(&whole, cursor_u64(cursor));
+}
+
+static bool read_events(struct recording *recording, struct span file, struct span table, uint64_t entry_size,
+                        struct error *error)
+{
+    if (entry_size < SECTION_SIZE || table.size < entry_size)
+        return error_set(error, "the file is cut short or damaged before the list of its events");
+    for (struct cursor cursor = cursor_over(table); cursor_left(&cursor) >= entry_size;) {
+        struct span attr = cursor_bytes(&cursor, entry_size - SECTION_SIZE);
+        if (!description_add_event(recording, attr, take_section(&cursor, file), error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_features(struct reader *reader, struct span file, struct span bits, struct span table,
+                          struct error *error)
+{
+    struct cursor cursor = cursor_over(table);
+    for (size_t feature = 0; feature < 8 * bits.size; feature++) {
+        if (!((uint8_t)bits.data[feature / 8] >> feature % 8 & 1))
+            continue;
+        struct span bytes = take_section(&cursor, file);
+        reader->was_cut |= cursor.failed;
+        if (bytes.size && !description_add_feature(reader->recording, feature, bytes, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_data(struct reader *reader, struct input *input, struct span file, struct span data,
+                      struct error *error)
+{
+    const char *released = data.data;
+    while (data.size) {
+        size_t size = data.size < RECORD_HEADER ? RECORD_HEADER : header_of(data).size;
+        uint64_t extra;
+        if (size > data.size) {
+            reader->was_cut = true;
+            break;
+        }
+        if (!take_record(reader, span_head(data, size), true, &extra, error))
+            return error_prefix(error, "at byte %td", data.data - file.data);
+        data = span_after(span_after(data, size), extra);
+        if (data.data - released > 2 * RELEASE_STEP) {
+            input_release(input, (struct span){released, RELEASE_STEP});
+            released += RELEASE_STEP;
+        }
+    }
+    return true;
+}
+
+static bool read_file(struct reader *reader, struct input *input, struct error *error)
+{
+    struct span file;
+    if (!input_map(input, &file, error))
+        return false;
+    struct cursor header = cursor_over(file);
+    cursor_u64(&header);
+    uint64_t header_size = cursor_u64(&header), entry_size = cursor_u64(&header);
+    struct span events = take_section(&header, file);
+    uint64_t data_offset = cursor_u64(&header), data_size = cursor_u64(&header);
+    take_section(&header, file);
+    struct span bits = cursor_bytes(&header, header_size >= header.offset + FEATURE_BITS / 8 ? FEATURE_BITS / 8 : 0);
+    if (!read_events(reader->recording, file, events, entry_size, error))
+        return false;
+    /* perf writes the size when it ends, so 0 means that it was killed. */
+    struct span data = span_after(file, data_offset);
+    reader->was_cut = data_size == 0 || data_size > data.size;
+    if (!reader->was_cut) {
+        if (!read_features(reader, file, bits, span_after(data, data_size), error))
+            return false;
+        data.size = data_size;
+    }
+    return read_data(reader, input, file, data, error);
+}
+
+static bool read_either(struct reader *reader, struct input *input, struct error *error)
+{
+    struct cursor cursor = cursor_over(input_peek(input, PERF_PIPE_HEADER_SIZE));
+    struct span magic = cursor_bytes(&cursor, 8);
+    if (span_equal(magic, SPAN(BIG_ENDIAN_MAGIC)) || span_equal(magic, SPAN(FIRST_MAGIC)))
+        return error_set(error,
+                         "this recording is big-endian or older than perf 3.2; pipe `perf script` into fold instead");
+    if (!span_equal(magic, SPAN(PERF_MAGIC)))
+        return error_set(error, "this is not a perf recording: it does not start with " PERF_MAGIC);
+    bool is_stream = cursor_u64(&cursor) == PERF_PIPE_HEADER_SIZE;
+    return (is_stream ? read_stream : read_file)(reader, input, error) && record_queue_drain(&reader->queue, error);
+}
+
+bool recording_read(struct recording *recording, struct input *input, const struct record_handler *handler,
+                    const struct diagnostics *diagnostics, struct error *error)
+{
+    struct reader reader = {
+        .recording = recording, .handler = handler, .queue = {.deliver = deliver, .context = &reader}};
+    bool done = read_either(&reader, input, error);
+    bool was_cut = reader.was_cut || reader.inflated.size || (recording->is_ours && !recording->has_ended);
+    if (done && was_cut && !input_was_cut(input))
+        diagnostics_warn(diagnostics, "%s: the recording is cut short; what came before the cut is used",
+                         input_name(input));
+    if (done && recording->unreadable_records)
+        diagnostics_warn(diagnostics, "%s: %ju damaged records were skipped", input_name(input),
+                         (uintmax_t)recording->unreadable_records);
+    record_queue_deinit(&reader.queue);
+    buffer_deinit(&reader.inflated);
+    ZSTD_freeDStream(reader.zstd);
+    return done;
+}
+
+static enum probe_answer probe(struct span prefix, bool whole)
+{
+    (void)whole;
+    bool known = span_starts_with(prefix, SPAN(PERF_MAGIC)) || span_starts_with(prefix, SPAN(BIG_ENDIAN_MAGIC)) ||
+                 span_starts_with(prefix, SPAN(FIRST_MAGIC));
+    return known ? PROBE_CERTAIN : PROBE_NO;
+}
+
+static bool read_recording(struct input *input, struct profile *profile, const struct read_options *options,
+                           struct error *error)
+{
+    if (options->replay)
+        return options->replay(options->replay_context, input, profile, error);
+    return error_set(error,
+                     "this is a raw recording that has not been through flamepipe's fold (the system has another "
+                     "program of that name); use `flamepipe fold`, or run `eval \"$(flamepipe env)\"` first");
+}
+
+const struct format format_perf = {
+    .name = "perf",
+    .summary = "collect's stream, and perf.data",
+    .traits = FORMAT_BINARY | FORMAT_SELECTS_COMM | FORMAT_SELECTS_TIME | FORMAT_KEEPS_ORDER | FORMAT_HAS_THREAD_IDS |
+              FORMAT_SELECTS_SNAPSHOT,
+    .probe = probe,
+    .read = read_recording,
+};

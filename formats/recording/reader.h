@@ -1,0 +1,105 @@
+/* Reads perf.data, in file or pipe mode, and hands over its records decoded and in time order. */
+#pragma once
+
+#include "formats/core/buffer.h"
+#include "formats/core/input.h"
+#include "formats/core/interner.h"
+#include "formats/core/map.h"
+#include "formats/recording/layout.h"
+
+/* One attr of the recording. It never moves. */
+struct recorded_event {
+    struct perf_event_attr attr;
+    size_t index;
+    const char *name;
+    const char *unit; /* NULL unless a fact states it */
+    uint64_t period;  /* the nominal one, or 0 */
+    bool is_default, labelled, counted, snapshots, may_be_empty;
+};
+
+/* What the recording has said about itself so far. Texts are "" where it has not. */
+struct recording {
+    ARRAY(struct recorded_event *) events;
+    struct map events_by_id;   /* index + 1 */
+    struct map counter_values; /* by id: the last value that a sample read */
+    struct interner paths;
+    struct map build_ids; /* by path: hex text */
+    struct map labels;    /* by id: text */
+    struct arena arena;
+    struct buffer vdso;
+    const char *command, *arch, *kernel_release, *kernel_build_id;
+    bool is_ours, is_stream, has_uid, has_ended;
+    uint32_t uid;
+    uint64_t stack_bytes, duration, unseen_kernel, throttled;
+    uint64_t lost_records, lost_samples, lost_in_all; /* three witnesses of one loss: see recording_lost */
+    uint64_t unreadable_records;
+};
+
+enum record_kind {
+    KIND_SAMPLE,
+    KIND_MAPPING,
+    KIND_COMM,
+    KIND_FORK,
+    KIND_EXIT,
+    KIND_SNAPSHOT,
+};
+
+struct sample_record {
+    const struct recorded_event *event;
+    uint64_t ip, address, period, weight;
+    bool in_kernel;
+    struct span callchain; /* 64-bit words */
+    struct span branches;  /* from, to and flags, 64 bits each */
+    uint64_t registers_abi;
+    struct span registers; /* one word for each bit of sample_regs_user */
+    struct span stack;     /* the part of the copy that is filled */
+    struct span counters;  /* PERF_SAMPLE_READ */
+};
+
+struct mapping_record {
+    uint64_t start, size, offset;
+    bool is_code, in_kernel;
+    struct span path;
+    struct span build_id; /* raw bytes; where there are none, the rest may be known */
+    uint32_t major, minor;
+    uint64_t inode, generation;
+};
+
+/* Its spans last until the handler returns. */
+struct record {
+    enum record_kind kind;
+    uint32_t pid, tid;
+    uint64_t time;
+    union {
+        struct sample_record sample;
+        struct mapping_record mapping;
+        struct {
+            struct span name;
+            bool exec;
+        } comm;
+        struct {
+            uint32_t pid, tid;
+            bool inherits_mappings;
+        } parent;
+        uint64_t snapshot;
+    };
+};
+
+struct record_handler {
+    bool (*take)(void *context, const struct record *record, struct error *error);
+    /* A mapping of a stream as it arrives, before its turn, while its file may still exist. May be NULL. */
+    void (*foresee)(void *context, const struct record *record);
+    void *context;
+};
+
+void recording_init(struct recording *recording);
+void recording_deinit(struct recording *recording);
+/* Input that ends early yields what came before, with a warning. */
+bool recording_read(struct recording *recording, struct input *input, const struct record_handler *handler,
+                    const struct diagnostics *diagnostics, struct error *error);
+
+uint64_t recording_lost(const struct recording *recording);
+/* In hex, from the build-id table; "" if it is not there. */
+const char *recording_build_id(const struct recording *recording, struct span path);
+/* NULL if there is no such label. */
+const char *recording_label(const struct recording *recording, uint64_t id);
