@@ -104,14 +104,14 @@ static void take_sample(struct replay *replay, const struct record *record)
     frames->count = 0;
     const char *label = sample->event->labelled ? recording_label(&replay->recording, sample->address) : NULL;
     if (label)
-        ARRAY_PUSH(frames, sites_of_text(&replay->sites, span_of(label)));
+        site_list_add(frames, sites_of_text(&replay->sites, span_of(label)));
     enum stack_ending ending = sample_stack_build(&replay->builder, sample, thread->process, frames);
     if (ending == ENDING_NO_WAY || ending == ENDING_NO_FILE)
-        replay->endings.last_binaries[ending] = frames->items[frames->count - 1]->binary;
+        replay->endings.last_binaries[ending] = frames->items[frames->count - 1].site->binary;
     if (ending > ENDING_UNKNOWN)
-        ARRAY_PUSH(frames, sites_of_text(&replay->sites, SPAN(TRUNCATED_NAME)));
+        site_list_add(frames, sites_of_text(&replay->sites, SPAN(TRUNCATED_NAME)));
     if (replay->options->read->root != ROOT_NONE)
-        ARRAY_PUSH(frames, root_site(replay, thread));
+        site_list_add(frames, root_site(replay, thread));
     uint64_t samples = sample->event->counted ? sample->weight : 1, *counts = replay->profile->facts.counts;
     tally_add(&replay->tally, frames, sample->period, samples);
     replay->endings.samples[ending] += samples;

@@ -106,13 +106,13 @@ enum stack_ending sample_stack_build(struct stack_builder *builder, const struct
 
     for (struct cursor cursor = cursor_over(chains.kernel); cursor_left(&cursor);) {
         uint64_t address = cursor_u64(&cursor);
-        ARRAY_PUSH(frames, mapper_kernel_site(builder->mapper, builder->sites, address - (cursor.offset > WORD)));
+        site_list_add(frames, mapper_kernel_site(builder->mapper, builder->sites, address - (cursor.offset > WORD)));
     }
     size_t kernel_end = frames->count;
     struct unwind_input input = {builder->sites, &process->space, .chain = chains.user, .in_kernel = sample->in_kernel};
     enum stack_ending ending = add_user_frames(builder, sample, &input, frames);
     if (ending <= ENDING_UNKNOWN || !sample->in_kernel ||
-        !has_left_program(builder, sample, process, ending, frames->items[frames->count - 1]))
+        !has_left_program(builder, sample, process, ending, frames->items[frames->count - 1].site))
         return ending;
     frames->count = kernel_end;
     return ENDING_ROOT;

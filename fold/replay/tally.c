@@ -41,11 +41,11 @@ void tally_add(struct tally *tally, const struct site_list *frames, uint64_t wei
 {
     size_t shared = 0;
     while (shared < frames->count && shared < tally->path.count &&
-           tally->path.items[shared].site == frames->items[frames->count - 1 - shared])
+           tally->path.items[shared].site == frames->items[frames->count - 1 - shared].site)
         shared++;
     stack_id stack = shared ? tally->path.items[shared - 1].stack : ROOT_STACK;
     for (tally->path.count = shared; tally->path.count < frames->count;) {
-        struct site *site = frames->items[frames->count - 1 - tally->path.count];
+        struct site *site = frames->items[frames->count - 1 - tally->path.count].site;
         if (!site->frame) {
             site->frame = profile_add_frame(tally->stacks, &(struct frame){.address = tally->sites.count});
             ARRAY_PUSH(&tally->sites, site);

@@ -2,7 +2,7 @@
  * and lets a JIT finish its map. */
 #pragma once
 
-#include "fold/summary.h"
+#include "fold/symbols/advice.h"
 #include "fold/unwind/unwinder.h"
 
 struct tally {

@@ -1,7 +1,7 @@
 /* How many of a profile's frames got a name. */
 #pragma once
 
-#include "fold/summary.h"
+#include "fold/symbols/advice.h"
 #include "fold/symbols/binary.h"
 #include "formats/model/profile.h"
 

@@ -1,7 +1,7 @@
 /* Names the frames that a reader left as a module and an offset. */
 #pragma once
 
-#include "fold/summary.h"
+#include "fold/symbols/advice.h"
 #include "fold/symbols/symbolizer.h"
 #include "formats/core/input.h"
 

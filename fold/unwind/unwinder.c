@@ -30,11 +30,11 @@ static enum stack_ending judge_chain(const struct unwind_input *input, const str
 {
     /* Frame pointers end in the C library's start-up code, which may have no name, one frame below main. */
     for (size_t back = 1; back <= 2 && back <= frames->count - first; back++) {
-        enum site_role role = sites_role(input->sites, frames->items[frames->count - back]);
+        enum site_role role = sites_role(input->sites, frames->items[frames->count - back].site);
         if (role == ROLE_ROOT || role == ROLE_NEAR_ROOT || role == ROLE_STARTS_THREAD)
             return ENDING_ROOT;
     }
-    const struct binary *last = frames->count > first ? frames->items[frames->count - 1]->binary : NULL;
+    const struct binary *last = frames->count > first ? frames->items[frames->count - 1].site->binary : NULL;
     return last && last->identity.kind == BINARY_FILE && !last->file ? ENDING_UNKNOWN : ENDING_CHAIN;
 }
 
@@ -46,7 +46,7 @@ static enum stack_ending follow_chain(const struct unwind_input *input, size_t f
         end--;
     for (size_t i = from; i < end; i++) {
         struct site *site = chain_site(input, i);
-        ARRAY_PUSH(frames, site ? site : sites_of_text(input->sites, SPAN(UNKNOWN_NAME)));
+        site_list_add(frames, site ? site : sites_of_text(input->sites, SPAN(UNKNOWN_NAME)));
     }
     return judge_chain(input, frames, first);
 }
@@ -61,15 +61,15 @@ enum stack_ending unwind_chain(const struct unwind_input *input, struct site_lis
 static bool finish_by_chain(const struct unwind_input *input, size_t first, size_t overlap, struct site_list *frames)
 {
     size_t count = frames->count, times = 0, at = 0;
-    struct site *last = frames->items[count - 1];
+    struct site *last = frames->items[count - 1].site;
     for (size_t i = first; i < count; i++)
-        times += frames->items[i] == last;
+        times += frames->items[i].site == last;
     while (at < chain_length(input) && (chain_site(input, at) != last || --times))
         at++;
     if (at == chain_length(input) || at < overlap || count - first <= overlap)
         return false;
     for (size_t back = 1; back <= overlap; back++)
-        if (chain_site(input, at - back) != frames->items[count - 1 - back])
+        if (chain_site(input, at - back) != frames->items[count - 1 - back].site)
             return false;
     if (follow_chain(input, at + 1, frames) == ENDING_ROOT)
         return true;
@@ -145,10 +145,10 @@ enum stack_ending unwind_stack(const struct unwind_input *input, struct register
     size_t first = frames->count, sideways = 0;
     struct site *site = leaf_site(input, registers.values[SLOT_PC]);
     for (bool is_exact = true, is_root = false;;) {
-        ARRAY_PUSH(frames, site);
+        uint64_t sp = registers.values[SLOT_SP];
+        ARRAY_PUSH(frames, (struct site_frame){site, sp});
         if (is_root)
             return ENDING_ROOT;
-        uint64_t sp = registers.values[SLOT_SP];
         sites_rule(input->sites, site);
         if (site->role == ROLE_SWITCHES_STACK && finish_by_chain(input, first, 0, frames))
             return ENDING_ROOT;

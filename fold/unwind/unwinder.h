@@ -17,10 +17,21 @@ enum stack_ending {
     STACK_ENDINGS,
 };
 
+struct site_frame {
+    struct site *site;
+    uint64_t sp; /* the frame's stack memory runs from here up to its caller's `sp`; 0 where it is not known */
+};
+
 struct site_list {
-    struct site **items;
+    struct site_frame *items;
     size_t count, capacity;
 };
+
+/* Appends a frame whose stack pointer is not known. */
+static inline void site_list_add(struct site_list *frames, struct site *site)
+{
+    ARRAY_PUSH(frames, (struct site_frame){site, 0});
+}
 
 struct unwind_input {
     struct sites *sites;
