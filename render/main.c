@@ -5,10 +5,10 @@
 #include "formats/core/interrupt.h"
 #include "formats/core/mapped_fault.h"
 #include "formats/core/output.h"
+#include "render/analysis/analysis.h"
 #include "render/batch/batch.h"
-#include "render/reports/live.h"
-#include "render/subject.h"
-#include "render/target.h"
+#include "render/views/output_type.h"
+#include "render/views/reports/live.h"
 
 struct job_options {
     const char *to, *output, *report;
@@ -54,7 +54,7 @@ static const struct option_group job_group = {
 
 static void print_more_help(FILE *stream, bool all)
 {
-    target_print_list(stream, all);
+    output_type_print_list(stream, all);
     if (!all)
         return;
     CLEANUP(buffer_deinit) struct buffer names = {0};
@@ -78,16 +78,16 @@ static const struct option_group **list_groups(void)
     return groups.items;
 }
 
-static bool check_job(const struct job_options *job, const struct recipe *recipe, const struct paths sides[SIDES],
-                      struct error *error)
+static bool check_job(const struct job_options *job, const struct analysis_settings *settings,
+                      const struct paths sides[SIDES], struct error *error)
 {
     if (job->report && (job->to || job->output || job->live))
         return error_usage(error, "--report chooses its own outputs, so it goes without --to, -o and --live");
-    const struct gate_options *gate = options_values(recipe->options, &gate_group);
+    const struct gate_options *gate = options_values(settings->options, &gate_group);
     if (job->live && (!job->to || strcmp(job->to, "top") != 0))
         return error_usage(error, "--live goes with --to top");
     if (job->live && (job->output || sides[SIDE_BEFORE].count || sides[SIDE_AFTER].count > 1 || gate->budgets.count ||
-                      gate_needs_baseline(recipe->gate)))
+                      gate_needs_baseline(settings->gate)))
         return error_usage(error, "--live shows one stream on standard output, so it goes without -o, --diff, "
                                   "--fail-over and --budget");
     size_t from_stdin = 0;
@@ -105,66 +105,66 @@ static bool check_job(const struct job_options *job, const struct recipe *recipe
     return true;
 }
 
-static bool render_one(const struct job_options *job, struct recipe *recipe, const struct paths sides[SIDES],
-                       struct error *error)
+static bool render_one(const struct job_options *job, struct analysis_settings *settings,
+                       const struct paths sides[SIDES], struct error *error)
 {
-    struct target target;
+    struct output_type type;
     CLEANUP(output_deinit) struct output output = {0};
-    if (!target_choose(&target, job->to, job->output, error) ||
-        !target_prepare(target, recipe, job->baselines.count, error) ||
-        !output_init(&output, job->output, target_is_binary(target), error))
+    if (!output_type_choose(&type, job->to, job->output, error) ||
+        !output_type_prepare(type, settings, job->baselines.count, error) ||
+        !output_init(&output, job->output, output_type_is_binary(type), error))
         return false;
     if (job->live)
-        return live_show(recipe, sides[SIDE_AFTER].items[0], output.stream, error) && output_commit(&output, error);
+        return live_show(settings, sides[SIDE_AFTER].items[0], output.stream, error) && output_commit(&output, error);
 
-    CLEANUP(subject_deinit) struct subject subject = {0};
-    bool loaded = subject_init(&subject, recipe, sides, NULL, error);
-    if (subject.was_filtered)
-        filter_warn_of_unused(recipe->filter, recipe->diagnostics);
+    CLEANUP(analysis_deinit) struct analysis analysis = {0};
+    bool loaded = analysis_init(&analysis, settings, sides, NULL, error);
+    if (analysis.was_filtered)
+        filter_warn_of_unused(settings->filter, settings->diagnostics);
     if (!loaded)
         return false;
-    if (gate_needs_baseline(recipe->gate) && !subject.comparison)
+    if (gate_needs_baseline(settings->gate) && !analysis.comparison)
         return error_usage(error, "--fail-over needs a baseline: add --diff BEFORE, or use --budget");
-    gate_warn_of_unused(recipe->gate, recipe->diagnostics);
-    for (const struct option_spec *spec = comparison_group.specs; spec->name && !subject.comparison; spec++)
-        if (options_given(recipe->options, spec->name))
-            diagnostics_warn(recipe->diagnostics, "--%s has no effect without --diff", spec->name);
-    struct view_input input = subject_view_input(&subject, recipe);
+    gate_warn_of_unused(settings->gate, settings->diagnostics);
+    for (const struct option_spec *spec = comparison_group.specs; spec->name && !analysis.comparison; spec++)
+        if (options_given(settings->options, spec->name))
+            diagnostics_warn(settings->diagnostics, "--%s has no effect without --diff", spec->name);
+    struct view_input input = view_input_of(&analysis, settings);
     input.colour = diagnostics_may_colour(output.stream);
-    if (!target_write(target, &input, output.stream, error) || !output_commit(&output, error))
+    if (!output_type_write(type, &input, output.stream, error) || !output_commit(&output, error))
         return false;
-    if (subject.verdict.fails) {
+    if (analysis.verdict.fails) {
         error_fill(error, EXIT_GATE, 0, "%s", input.verdict);
         return false;
     }
     if (input.verdict)
-        diagnostics_note(recipe->diagnostics, "%s", input.verdict);
+        diagnostics_note(settings->diagnostics, "%s", input.verdict);
     return true;
 }
 
-static bool run_job(struct recipe *recipe, struct error *error)
+static bool run_job(struct analysis_settings *settings, struct error *error)
 {
-    const struct job_options *job = options_values(recipe->options, &job_group);
+    const struct job_options *job = options_values(settings->options, &job_group);
     struct paths sides[SIDES] = {{job->baselines.items, job->baselines.count}};
-    sides[SIDE_AFTER].items = (const char *const *)options_operands(recipe->options, &sides[SIDE_AFTER].count);
+    sides[SIDE_AFTER].items = (const char *const *)options_operands(settings->options, &sides[SIDE_AFTER].count);
     static const char *const standard_input[] = {"-"};
     if (!sides[SIDE_AFTER].count)
         sides[SIDE_AFTER] = (struct paths){standard_input, 1};
-    if (!check_job(job, recipe, sides, error))
+    if (!check_job(job, settings, sides, error))
         return false;
     interrupt_survive_once();
     mapped_fault_explain();
-    return job->report ? batch_run(recipe, job->report, sides, error) : render_one(job, recipe, sides, error);
+    return job->report ? batch_run(settings, job->report, sides, error) : render_one(job, settings, sides, error);
 }
 
 static bool run(const struct options *options, const struct diagnostics *diagnostics, struct error *error)
 {
     struct filter *filter = filter_create(options_values(options, &filter_group), error);
     struct gate *gate = filter ? gate_create(options_values(options, &gate_group), error) : NULL;
-    struct recipe recipe = {
+    struct analysis_settings settings = {
         .filter = filter, .gate = gate, .options = options, .diagnostics = diagnostics, .comparisons = 1};
-    bool done = gate && loader_init(&recipe.loader, options_values(options, &load_group), diagnostics, error) &&
-                run_job(&recipe, error);
+    bool done = gate && loader_init(&settings.loader, options_values(options, &load_group), diagnostics, error) &&
+                run_job(&settings, error);
     gate_destroy(gate);
     filter_destroy(filter);
     return done;

@@ -8,11 +8,11 @@
 
 #include "formats/core/output.h"
 #include "render/batch/summaries.h"
-#include "render/picture/thumbnail.h"
-#include "render/target.h"
+#include "render/views/output_type.h"
+#include "render/views/picture/thumbnail.h"
 
 struct batch {
-    struct recipe recipe;
+    struct analysis_settings settings;
     const char *folder;
     struct benchmarks benchmarks;
     atomic_size_t next;
@@ -57,17 +57,18 @@ static void make_benchmark(const struct batch *batch, struct benchmark *benchmar
     struct paths sides[SIDES];
     for (enum side side = 0; side < SIDES; side++)
         sides[side] = (struct paths){benchmark->runs[side].items, benchmark->runs[side].count};
-    CLEANUP(subject_deinit) struct subject subject = {0};
+    CLEANUP(analysis_deinit) struct analysis analysis = {0};
     struct error error = {0};
-    if (subject_init(&subject, &batch->recipe, sides, benchmark->name, &error)) {
-        struct view_input input = subject_view_input(&subject, &batch->recipe);
+    if (analysis_init(&analysis, &batch->settings, sides, benchmark->name, &error)) {
+        struct view_input input = view_input_of(&analysis, &batch->settings);
         input.title = benchmark->name;
         if (write_files(batch, benchmark->slug, &input, &error)) {
-            benchmark->total = subject.comparison ? subject.verdict.total.after
-                                                  : profile_amount(input.profile, profile_total_weight(input.profile)) /
-                                                        (double)sides[SIDE_AFTER].count;
-            benchmark->verdict = subject.verdict;
-            subject.verdict = (struct verdict){0};
+            benchmark->total = analysis.comparison
+                                   ? analysis.verdict.total.after
+                                   : profile_amount(input.profile, profile_total_weight(input.profile)) /
+                                         (double)sides[SIDE_AFTER].count;
+            benchmark->verdict = analysis.verdict;
+            analysis.verdict = (struct verdict){0};
             return;
         }
     }
@@ -88,8 +89,8 @@ static void *work(void *context)
 /* --cp keeps its colours in one file, which only one picture at a time may update. */
 static void make_benchmarks(struct batch *batch)
 {
-    unsigned *allowed = &batch->recipe.loader.read.threads;
-    size_t count = options_given(batch->recipe.options, "cp") ? 1 : *allowed, started = 0;
+    unsigned *allowed = &batch->settings.loader.read.threads;
+    size_t count = options_given(batch->settings.options, "cp") ? 1 : *allowed, started = 0;
     if (count > batch->benchmarks.count)
         count = batch->benchmarks.count;
     *allowed /= count ? (unsigned)count : 1;
@@ -130,7 +131,7 @@ static bool write_summaries(const struct batch *batch, struct error *error)
 static bool conclude(const struct batch *batch, struct error *error)
 {
     const struct benchmarks *benchmarks = &batch->benchmarks;
-    const struct diagnostics *diagnostics = batch->recipe.diagnostics;
+    const struct diagnostics *diagnostics = batch->settings.diagnostics;
     CLEANUP(buffer_deinit) struct buffer text = {0};
     bool gate_failed = false;
     for (size_t i = 0; i < benchmarks->count; i++) {
@@ -168,27 +169,28 @@ static bool run_batch(struct batch *batch, struct error *error)
     }
     if (!present)
         return error_set(error, "there are no profiles in the folders given");
-    batch->recipe.comparisons = pairs ? pairs : present;
+    batch->settings.comparisons = pairs ? pairs : present;
     if (!make_folders(batch->folder, error))
         return false;
     make_benchmarks(batch);
-    filter_warn_of_unused(batch->recipe.filter, batch->recipe.diagnostics);
-    gate_warn_of_unused(batch->recipe.gate, batch->recipe.diagnostics);
-    if (gate_needs_baseline(batch->recipe.gate) && batch->benchmarks.has_baseline && !pairs)
-        diagnostics_warn(batch->recipe.diagnostics,
+    filter_warn_of_unused(batch->settings.filter, batch->settings.diagnostics);
+    gate_warn_of_unused(batch->settings.gate, batch->settings.diagnostics);
+    if (gate_needs_baseline(batch->settings.gate) && batch->benchmarks.has_baseline && !pairs)
+        diagnostics_warn(batch->settings.diagnostics,
                          "no profile has a baseline of its name, so --fail-over checks nothing");
     return write_summaries(batch, error) && conclude(batch, error);
 }
 
-bool batch_run(const struct recipe *recipe, const char *folder, const struct paths sides[SIDES], struct error *error)
+bool batch_run(const struct analysis_settings *settings, const char *folder, const struct paths sides[SIDES],
+               struct error *error)
 {
     const struct view *page = view_named("html");
     if (!folder[0])
         return error_usage(error, "--report needs the name of a folder");
-    if (gate_needs_baseline(recipe->gate) && !sides[SIDE_BEFORE].count)
+    if (gate_needs_baseline(settings->gate) && !sides[SIDE_BEFORE].count)
         return error_usage(error, "--fail-over needs a baseline: add --diff BASELINE_DIR, or use --budget");
-    struct batch batch = {.recipe = *recipe, .folder = folder};
-    if (!target_prepare((struct target){.view = page}, &batch.recipe, sides[SIDE_BEFORE].count, error))
+    struct batch batch = {.settings = *settings, .folder = folder};
+    if (!output_type_prepare((struct output_type){.view = page}, &batch.settings, sides[SIDE_BEFORE].count, error))
         return false;
     bool done = benchmarks_init(&batch.benchmarks, sides, folder, error) && run_batch(&batch, error);
     benchmarks_deinit(&batch.benchmarks);

@@ -1,7 +1,7 @@
 /* The profiles of a batch, paired by name. */
 #pragma once
 
-#include "render/subject.h"
+#include "render/analysis/analysis.h"
 
 struct benchmark {
     char *name; /* printable */

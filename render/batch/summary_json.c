@@ -1,5 +1,5 @@
 #include "render/batch/summaries.h"
-#include "render/reports/json_parts.h"
+#include "render/views/reports/json_parts.h"
 
 static json_t *of_file(const struct benchmark *benchmark, enum outcome outcome, const char *extension)
 {

@@ -7,7 +7,7 @@ export default [
     { rules: { eqeqeq: 'error', 'prefer-const': 'error', 'no-var': 'error' } },
     { ignores: ['render/'], languageOptions: { globals: globals.node } },
     {
-        files: ['render/viewer/*.js'],
+        files: ['render/views/viewer/*.js'],
         languageOptions: { globals: globals.browser },
         rules: {
             // Names from a profile must stay text.

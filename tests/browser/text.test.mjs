@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { fitLabel, shorterForms } from '../../render/viewer/label.js';
-import { formatAmount } from '../../render/viewer/text.js';
+import { fitLabel, shorterForms } from '../../render/views/viewer/label.js';
+import { formatAmount } from '../../render/views/viewer/text.js';
 import { ROOT, render } from './harness.mjs';
 
 test('labels are shortened as the table says', () => {

@@ -3,21 +3,21 @@
 
 #include <stdlib.h>
 
-#include "render/diff/gate.h"
-#include "render/filter.h"
-#include "render/subject.h"
-#include "render/target.h"
+#include "render/analysis/analysis.h"
+#include "render/analysis/filter.h"
+#include "render/analysis/gate/gate.h"
+#include "render/views/output_type.h"
 
 /* `argv` is a name, options and one file, and ends with NULL. */
 static inline void fuzz_render(const char *to, char **argv)
 {
     const struct option_group *groups[32] = {&load_group, &filter_group, &comparison_group, &gate_group};
     size_t count = 4;
-    struct target target;
+    struct output_type type;
     struct error error = {0};
-    if (!target_choose(&target, to, NULL, &error))
+    if (!output_type_choose(&type, to, NULL, &error))
         abort();
-    for (const struct option_group *const *group = target.view ? target.view->groups : NULL; group && *group; group++)
+    for (const struct option_group *const *group = type.view ? type.view->groups : NULL; group && *group; group++)
         groups[count++] = *group;
     int argc = 0;
     while (argv[argc])
@@ -29,16 +29,17 @@ static inline void fuzz_render(const char *to, char **argv)
     struct diagnostics diagnostics = {.tool = "fuzz", .stream = sink};
     struct filter *filter = filter_create(options_values(options, &filter_group), &error);
     struct gate *gate = gate_create(options_values(options, &gate_group), &error);
-    struct recipe recipe = {
+    struct analysis_settings settings = {
         .filter = filter, .gate = gate, .options = options, .diagnostics = &diagnostics, .comparisons = 1};
     struct paths sides[SIDES] = {[SIDE_AFTER] = {(const char *const *)options_operands(options, NULL), 1}};
-    struct subject subject = {0};
-    if (loader_init(&recipe.loader, &(struct load_options){.threads = 1}, &diagnostics, &error) &&
-        target_prepare(target, &recipe, false, &error) && subject_init(&subject, &recipe, sides, NULL, &error)) {
-        struct view_input input = subject_view_input(&subject, &recipe);
-        target_write(target, &input, sink, &error);
+    struct analysis analysis = {0};
+    if (loader_init(&settings.loader, &(struct load_options){.threads = 1}, &diagnostics, &error) &&
+        output_type_prepare(type, &settings, false, &error) &&
+        analysis_init(&analysis, &settings, sides, NULL, &error)) {
+        struct view_input input = view_input_of(&analysis, &settings);
+        output_type_write(type, &input, sink, &error);
     }
-    subject_deinit(&subject);
+    analysis_deinit(&analysis);
     gate_destroy(gate);
     filter_destroy(filter);
     options_destroy(options);

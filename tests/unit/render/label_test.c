@@ -7,14 +7,14 @@
 
 #include "formats/core/input.h"
 #include "formats/core/text.h"
-#include "render/picture/label.h"
+#include "render/views/picture/label.h"
 
-static const struct ruler columns = {.letter = 1};
+static const struct font_metrics columns = {.letter = 1};
 
-/* The table counts the ellipsis as one letter, and the ruler as a wide one. */
+/* The table counts the ellipsis as one letter, and the metrics as a wide one. */
 static double room_for(uint64_t letters, struct span expected)
 {
-    return (double)letters + (span_ends_with(expected, SPAN("…")) ? ruler_measure(&columns, SPAN("…")) - 1 : 0);
+    return (double)letters + (span_ends_with(expected, SPAN("…")) ? font_metrics_measure(&columns, SPAN("…")) - 1 : 0);
 }
 
 static void shortens_as_the_table_says(void **state)
@@ -44,7 +44,7 @@ static void any_name_fits_and_stays_valid(void **state)
     (void)state;
     static const char *const pieces[] = {"<",        ">", "::", "(", ")",  "{",  "}",
                                          "operator", ".", "/",  " ", "ab", "漢", "-"};
-    const struct ruler ruler = {.letter = 7, .proportional = true};
+    const struct font_metrics metrics = {.letter = 7, .proportional = true};
     uint32_t seed = 1;
     for (int round = 0; round < 20000; round++) {
         CLEANUP(buffer_deinit) struct buffer name = {0};
@@ -55,8 +55,8 @@ static void any_name_fits_and_stays_valid(void **state)
             buffer_add(&name, span_of(pieces[(seed >> 16) % COUNT_OF(pieces)]));
         }
         double room = seed >> 25;
-        label_add(&label, &ruler, buffer_span(&name), room);
-        assert_true(ruler_measure(&ruler, buffer_span(&label)) <= room + 1e-3);
+        label_add(&label, &metrics, buffer_span(&name), room);
+        assert_true(font_metrics_measure(&metrics, buffer_span(&label)) <= room + 1e-3);
         text_add_printable(&printable, buffer_span(&label));
         assert_string_equal(buffer_text(&printable), buffer_text(&label));
     }

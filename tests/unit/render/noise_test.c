@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "render/diff/gate.h"
+#include "render/analysis/gate/gate.h"
 
 enum {
     FUNCTIONS = 80,

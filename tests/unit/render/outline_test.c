@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "render/picture/outline.h"
+#include "render/views/picture/outline.h"
 
 enum {
     SAMPLES = 400

@@ -7,7 +7,7 @@
 
 #include "formats/codecs/svg/payload.h"
 #include "formats/format.h"
-#include "render/picture/packing.h"
+#include "render/views/picture/packing.h"
 
 /* Written from the manual: "a 15", "a;b 30" and "b 10". */
 /* clang-format off */

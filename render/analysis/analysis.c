@@ -1,0 +1,210 @@
+#include "render/analysis/analysis.h"
+
+#include <stdlib.h>
+
+#include "formats/model/amount.h"
+#include "formats/model/transform.h"
+
+struct run {
+    struct profile *profile;
+    const char *name;
+};
+
+struct runs {
+    ARRAY(struct run) sides[SIDES];
+};
+
+/* The weight that went into the filters, and that came out. */
+struct filter_totals {
+    double all, kept;
+};
+
+static void runs_deinit(struct runs *runs)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        for (size_t i = 0; i < runs->sides[side].count; i++)
+            profile_destroy(runs->sides[side].items[i].profile);
+        free(runs->sides[side].items);
+    }
+}
+
+static void apply_filter(const struct analysis_settings *settings, struct profile **profile,
+                         struct filter_totals *totals)
+{
+    struct profile *filtered = filter_apply(settings->filter, *profile);
+    if (!filtered)
+        return;
+    totals->all += profile_amount(*profile, profile_total_weight(*profile));
+    totals->kept += profile_amount(filtered, profile_total_weight(filtered));
+    profile_destroy(*profile);
+    *profile = filtered;
+}
+
+static bool report_filtered(const struct analysis_settings *settings, struct filter_totals totals,
+                            const struct profile_facts *facts, const char *name, struct error *error)
+{
+    if (totals.kept >= totals.all * (1 - 1e-12))
+        return true;
+    if (totals.kept == 0)
+        return error_set(error, "no samples are left after --focus and --ignore");
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    amount_add(&text, totals.kept, facts->unit, facts->event);
+    buffer_add(&text, SPAN(" of "));
+    amount_add(&text, totals.all, facts->unit, facts->event);
+    diagnostics_note(settings->diagnostics, "%s%sthe filters kept %s (%.1f%%); shares are of that part",
+                     name ? name : "", name ? ": " : "", buffer_text(&text), 100 * totals.kept / totals.all);
+    return true;
+}
+
+static void warn_of_mixed_headers(const struct analysis_settings *settings, const struct run *first,
+                                  const struct run *other)
+{
+    if (first->profile->facts.has_header != other->profile->facts.has_header)
+        diagnostics_warn(settings->diagnostics,
+                         "only one of %s and %s has a header, so their weights may not measure the same thing; make "
+                         "both with `fold --header`",
+                         first->name, other->name);
+}
+
+static bool merge_last(const struct analysis_settings *settings, struct runs *runs, struct error *error)
+{
+    struct run *first = &runs->sides[SIDE_AFTER].items[0], last = first[--runs->sides[SIDE_AFTER].count];
+    warn_of_mixed_headers(settings, first, &last);
+    bool done = profile_merge(first->profile, last.profile, error) || error_prefix(error, "%s", last.name);
+    profile_destroy(last.profile);
+    return done;
+}
+
+/* Files that are only to be added up are merged as they come, so that a thousand need no more memory than two. */
+static bool read_runs(const struct analysis_settings *settings, const struct paths paths[SIDES], struct runs *runs,
+                      struct error *error)
+{
+    bool has_baseline = paths[SIDE_BEFORE].count;
+    for (enum side side = 0; side < SIDES; side++) {
+        for (size_t i = 0; i < paths[side].count; i++) {
+            struct profile *read[SIDES];
+            const char *name = load_name(paths[side].items[i]);
+            if (!load_file(&settings->loader, paths[side].items[i], read, error))
+                return false;
+            ARRAY_PUSH(&runs->sides[side], (struct run){read[SIDE_AFTER], name});
+            if (read[SIDE_BEFORE])
+                ARRAY_PUSH(&runs->sides[SIDE_BEFORE], (struct run){read[SIDE_BEFORE], name});
+            if (has_baseline && read[SIDE_BEFORE])
+                return error_set(error,
+                                 "%s has two counts a line, so it is a diff already: give it without --diff, or "
+                                 "add --columns 1 if its last frames end in a number",
+                                 name);
+            if (has_baseline || i == 0)
+                continue;
+            if (runs->sides[SIDE_BEFORE].count != (read[SIDE_BEFORE] ? i + 1 : 0))
+                return error_set(error, "only one of %s and %s has two counts a line; --columns 1 reads both as one",
+                                 runs->sides[SIDE_AFTER].items[0].name, name);
+            if (!read[SIDE_BEFORE] && !merge_last(settings, runs, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool check_comparable(const struct analysis_settings *settings, const struct run *runs, size_t count,
+                             struct error *error)
+{
+    bool warned = false;
+    for (size_t i = 1; i < count; i++) {
+        if (!facts_compatible(&runs[0].profile->facts, &runs[i].profile->facts, error))
+            return error_prefix(error, "cannot compare %s with %s", runs[0].name, runs[i].name);
+        if (!warned)
+            warn_of_mixed_headers(settings, &runs[0], &runs[i]);
+        warned |= runs[0].profile->facts.has_header != runs[i].profile->facts.has_header;
+    }
+    return true;
+}
+
+/* What a sample weighs in each run. This comes before the filters, which may leave too little to tell. */
+static double *weigh_samples(const struct analysis_settings *settings, const struct run *runs,
+                             struct profile *const *profiles, size_t count)
+{
+    const struct comparison_options *options = options_values(settings->options, &comparison_group);
+    struct sampling *samplings = memory_alloc(count, sizeof *samplings);
+    double *amounts = memory_alloc(count, sizeof *amounts);
+    sampling_of_runs(profiles, count, samplings);
+    bool silent = options->noise_off;
+    for (size_t i = 0; i < count; i++) {
+        amounts[i] = samplings[i].amount;
+        if (!silent)
+            sampling_warn_if_implausible(samplings[i], runs[i].name, settings->diagnostics);
+        silent |= samplings[i].implausible;
+    }
+    free(samplings);
+    return amounts;
+}
+
+static bool compare(struct analysis *analysis, const struct analysis_settings *settings, struct runs *runs,
+                    const char *name, struct error *error)
+{
+    struct comparison_runs input = {.counts = {runs->sides[SIDE_BEFORE].count, runs->sides[SIDE_AFTER].count},
+                                    .comparisons = settings->comparisons};
+    for (size_t i = 0; i < input.counts[SIDE_AFTER]; i++)
+        ARRAY_PUSH(&runs->sides[SIDE_BEFORE], runs->sides[SIDE_AFTER].items[i]);
+    runs->sides[SIDE_AFTER].count = 0;
+    struct run *all = runs->sides[SIDE_BEFORE].items;
+    size_t count = runs->sides[SIDE_BEFORE].count;
+    if (!check_comparable(settings, all, count, error))
+        return false;
+
+    struct profile **profiles = memory_alloc(count, sizeof(struct profile *));
+    for (size_t i = 0; i < count; i++)
+        profiles[i] = all[i].profile;
+    double *amounts = weigh_samples(settings, all, profiles, count);
+    struct filter_totals totals = {0};
+    for (size_t i = 0; i < count; i++) {
+        apply_filter(settings, &all[i].profile, &totals);
+        profiles[i] = all[i].profile;
+    }
+    analysis->was_filtered = true;
+    input.profiles = profiles;
+    input.sample_amounts = amounts;
+    if (report_filtered(settings, totals, &profiles[0]->facts, name, error))
+        analysis->comparison = comparison_create(&input, options_values(settings->options, &comparison_group), error);
+    free(amounts);
+    free(profiles);
+    if (analysis->comparison)
+        gate_judge_comparison(settings->gate, analysis->comparison, &analysis->verdict);
+    return analysis->comparison;
+}
+
+bool analysis_init(struct analysis *analysis, const struct analysis_settings *settings, const struct paths sides[SIDES],
+                   const char *name, struct error *error)
+{
+    CLEANUP(runs_deinit) struct runs runs = {0};
+    if (!read_runs(settings, sides, &runs, error))
+        return false;
+    if (!runs.sides[SIDE_AFTER].count)
+        return error_set(error, "there is no profile to read");
+    if (runs.sides[SIDE_BEFORE].count) {
+        if (!compare(analysis, settings, &runs, name, error))
+            return false;
+    } else {
+        struct filter_totals totals = {0};
+        analysis->profile = runs.sides[SIDE_AFTER].items[--runs.sides[SIDE_AFTER].count].profile;
+        apply_filter(settings, &analysis->profile, &totals);
+        analysis->was_filtered = true;
+        if (!profile_check(analysis->profile, error) ||
+            !report_filtered(settings, totals, &analysis->profile->facts, name, error))
+            return false;
+        gate_judge_profile(settings->gate, analysis->profile, &analysis->verdict);
+    }
+    if (analysis->verdict.kind != VERDICT_NONE) {
+        verdict_add_sentence(&analysis->sentence, &analysis->verdict);
+        buffer_text(&analysis->sentence);
+    }
+    return true;
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+    profile_destroy(analysis->profile);
+    comparison_destroy(analysis->comparison);
+    verdict_deinit(&analysis->verdict);
+    buffer_deinit(&analysis->sentence);
+}

@@ -1,0 +1,272 @@
+#include "render/analysis/diff/same_names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "formats/core/buffer.h"
+#include "formats/core/text/words.h"
+#include "formats/model/runs.h"
+
+/* A module's unnamed functions are taken as one where more of their weight than this is at offsets that only one side
+ * has: the file was rebuilt, and the offsets mean nothing across the sides. */
+#define MOST_UNMATCHED_WEIGHT 0.05
+
+/* What the runs hold of one name, once its suffixes are gone. */
+struct usage {
+    uint8_t kinds[SIDES]; /* bits by enum frame_kind */
+    size_t runs, last_run;
+    bool ids_stated; /* it is a first frame, and a header says that those hold process ids */
+    double weight;
+    double module_weight, unmatched_weight; /* for "[module]": of its unnamed functions */
+};
+
+struct catalogue {
+    struct interner names;
+    ARRAY(struct usage) usages;
+    size_t run_count;
+    struct span programs[SIDES]; /* two names of one program */
+    uint32_t renamed;            /* the entry that stands for both, or 0 */
+};
+
+static bool drop_suffix(struct span *name, struct span suffix)
+{
+    if (name->size <= suffix.size || !span_ends_with(*name, suffix))
+        return false;
+    name->size -= suffix.size;
+    return true;
+}
+
+/* Drops `lead` and the digits after it from the end. */
+static bool drop_number(struct span *name, struct span lead, bool hex)
+{
+    struct span rest = *name;
+    while (rest.size && (hex ? isxdigit((unsigned char)span_end(rest)[-1]) : is_digit(span_end(rest)[-1])))
+        rest.size--;
+    if (rest.size == name->size || !drop_suffix(&rest, lead))
+        return false;
+    *name = rest;
+    return true;
+}
+
+/* What compilers add to the copies and parts that they make of a function. */
+static bool drop_clone_suffix(struct span *name)
+{
+    static const char *const numbered[] = {".llvm.",     ".constprop.", ".isra.",        ".part.",      ".cold.",
+                                           ".lto_priv.", ".__uniq.",    ".specialized.", ".localalias."};
+    for (size_t i = 0; i < COUNT_OF(numbered); i++)
+        if (drop_number(name, span_of(numbered[i]), false))
+            return true;
+    const char *clone = span_ends_with(*name, SPAN("]")) ? span_find(*name, SPAN(" [clone .")) : NULL;
+    if (clone && clone > name->data) {
+        *name = span_between(name->data, clone);
+        return true;
+    }
+    return drop_suffix(name, SPAN(".cold")) || drop_suffix(name, SPAN(".localalias"));
+}
+
+static void add_without_hex(struct buffer *out, struct span name)
+{
+    for (size_t at = 0; at < name.size;) {
+        size_t end = at + 2;
+        if (end < name.size && name.data[at] == '0' && (name.data[at + 1] | 0x20) == 'x')
+            while (end < name.size && isxdigit((unsigned char)name.data[end]))
+                end++;
+        if (end > at + 2) {
+            buffer_add(out, SPAN("0x..."));
+            at = end;
+        } else {
+            buffer_add_byte(out, name.data[at++]);
+        }
+    }
+}
+
+static void add_plain_name(struct buffer *out, struct span name, bool strip_hex)
+{
+    drop_number(&name, SPAN("+0x"), true);
+    while (drop_clone_suffix(&name))
+        continue;
+    /* JIT code without a name is called after its process's map file. */
+    struct span rest = name;
+    uint64_t pid;
+    if (span_take(&rest, SPAN("[perf-")) && span_take_decimal(&rest, &pid) && span_starts_with(rest, SPAN(".map"))) {
+        buffer_add(out, SPAN("[perf"));
+        name = rest;
+    }
+    if (strip_hex)
+        add_without_hex(out, name);
+    else
+        buffer_add(out, name);
+}
+
+static uint32_t catalogue_add(struct catalogue *catalogue, struct span name)
+{
+    uint32_t id = interner_add(&catalogue->names, name);
+    while (catalogue->usages.count <= id)
+        ARRAY_PUSH(&catalogue->usages, (struct usage){0});
+    return id;
+}
+
+/* Returns each frame's entry in the catalogue. */
+static uint32_t *catalogue_run(struct catalogue *catalogue, const struct profile *run, enum side side, bool strip_hex)
+{
+    CLEANUP(buffer_deinit) struct buffer name = {0};
+    uint32_t *entries = memory_alloc(profile_frame_count(run), sizeof *entries);
+    catalogue->run_count++;
+    for (frame_id id = 1; id < profile_frame_count(run); id++) {
+        name.size = 0;
+        add_plain_name(&name, profile_frame_name(run, id), strip_hex);
+        entries[id] = catalogue_add(catalogue, buffer_span(&name));
+        struct usage *usage = &catalogue->usages.items[entries[id]];
+        usage->kinds[side] |= 1 << profile_frame(run, id)->kind;
+        usage->runs += usage->last_run != catalogue->run_count;
+        usage->last_run = catalogue->run_count;
+    }
+    for (stack_id id = 1; id < profile_stack_count(run); id++) {
+        struct stack stack = profile_stack(run, id);
+        struct usage *usage = &catalogue->usages.items[entries[stack.frame]];
+        usage->weight += profile_amount(run, profile_weight(run, id));
+        usage->ids_stated |= stack.parent == ROOT_STACK && (run->facts.root == ROOT_PID || run->facts.root == ROOT_TID);
+    }
+    return entries;
+}
+
+/* For "[module+0x5a10]", the entry of "[module]"; else 0. */
+static uint32_t module_entry(struct catalogue *catalogue, uint32_t entry)
+{
+    struct span name = interner_text(&catalogue->names, entry);
+    if (!span_starts_with(name, SPAN("[")) || !drop_suffix(&name, SPAN("]")) || !drop_number(&name, SPAN("+0x"), true))
+        return 0;
+    CLEANUP(buffer_deinit) struct buffer module = {0};
+    buffer_add(&module, name);
+    buffer_add_byte(&module, ']');
+    return catalogue_add(catalogue, buffer_span(&module));
+}
+
+/* By entry, the entry whose name it takes. */
+static uint32_t *merge_moved_functions(struct catalogue *catalogue)
+{
+    size_t count = catalogue->usages.count;
+    uint32_t *final = memory_alloc(count, sizeof *final);
+    for (uint32_t entry = 1; entry < count; entry++) {
+        if (!(final[entry] = module_entry(catalogue, entry)))
+            continue;
+        struct usage usage = catalogue->usages.items[entry], *module = &catalogue->usages.items[final[entry]];
+        /* The small addition lets offsets that are only ever callers count, where there are no others. */
+        double weight = usage.weight + 1e-9;
+        module->module_weight += weight;
+        if (!usage.kinds[SIDE_BEFORE] || !usage.kinds[SIDE_AFTER])
+            module->unmatched_weight += weight;
+    }
+    for (uint32_t entry = 1; entry < count; entry++) {
+        const struct usage *module = &catalogue->usages.items[final[entry]];
+        if (!final[entry] || module->unmatched_weight <= MOST_UNMATCHED_WEIGHT * module->module_weight)
+            final[entry] = entry;
+    }
+    return final;
+}
+
+/* A function that is inlined on one side only loses its mark on both. */
+static enum frame_kind common_kind(const struct usage *usage, enum frame_kind kind)
+{
+    bool on_both = usage->kinds[SIDE_BEFORE] && usage->kinds[SIDE_AFTER];
+    bool differs = usage->kinds[SIDE_BEFORE] != usage->kinds[SIDE_AFTER];
+    return on_both && differs && kind == FRAME_INLINED ? FRAME_NATIVE : kind;
+}
+
+/* "comm-PID" or "comm-PID/TID". Without a header to say so, a number that every run has is part of the name. */
+static struct span without_process_id(const struct catalogue *catalogue, const struct profile *run, uint32_t entry)
+{
+    const struct usage *usage = &catalogue->usages.items[entry];
+    struct span name = interner_text(&catalogue->names, entry), command = name;
+    if (!usage->ids_stated && (run->facts.root != ROOT_UNSTATED || usage->runs == catalogue->run_count))
+        return name;
+    bool has_thread = drop_number(&command, SPAN("/"), false);
+    return drop_number(&command, SPAN("-"), false) || (has_thread && drop_suffix(&command, SPAN("-?"))) ? command
+                                                                                                        : name;
+}
+
+/* The first frame with most of the weight, if it is a command's name: a header says so, or the entry point follows. */
+static uint32_t find_program(const struct profile *run, const uint32_t *entries)
+{
+    uint64_t *totals = profile_sum_subtrees(run);
+    uint32_t program = 0;
+    for (stack_id id = 1; id < profile_stack_count(run) && !program; id++) {
+        struct stack stack = profile_stack(run, id);
+        bool is_entry = run->facts.root == ROOT_UNSTATED && stack.parent != ROOT_STACK &&
+                        span_equal(profile_frame_name(run, stack.frame), SPAN("_start"));
+        struct stack first = is_entry ? profile_stack(run, stack.parent) : stack;
+        if ((is_entry || run->facts.root >= ROOT_COMM) && first.parent == ROOT_STACK &&
+            totals[id] > profile_total_weight(run) / 2)
+            program = entries[first.frame];
+    }
+    free(totals);
+    return program;
+}
+
+/* Two builds are often kept side by side under two names, and that must not make every stack new. */
+static void match_programs(struct catalogue *catalogue, struct profile *const runs[SIDES],
+                           uint32_t *const entries[SIDES])
+{
+    CLEANUP(buffer_deinit) struct buffer both = {0};
+    struct span names[SIDES];
+    for (enum side side = 0; side < SIDES; side++) {
+        uint32_t entry = find_program(runs[side], entries[side]);
+        if (!entry || catalogue->usages.items[entry].kinds[!side])
+            return;
+        names[side] = without_process_id(catalogue, runs[side], entry);
+    }
+    if (span_equal(names[SIDE_BEFORE], names[SIDE_AFTER]))
+        return;
+    buffer_format(&both, "%.*s -> %.*s", SPAN_ARGS(names[SIDE_BEFORE]), SPAN_ARGS(names[SIDE_AFTER]));
+    catalogue->renamed = catalogue_add(catalogue, buffer_span(&both));
+    memcpy(catalogue->programs, names, sizeof names);
+}
+
+static struct span first_name(const struct catalogue *catalogue, const struct profile *run, uint32_t entry)
+{
+    struct span name = without_process_id(catalogue, run, entry);
+    bool is_program =
+        span_equal(name, catalogue->programs[SIDE_BEFORE]) || span_equal(name, catalogue->programs[SIDE_AFTER]);
+    return catalogue->renamed && is_program ? interner_text(&catalogue->names, catalogue->renamed) : name;
+}
+
+static stack_id *import_run(struct profile *into, const struct profile *run, const struct catalogue *catalogue,
+                            const uint32_t *entries, const uint32_t *final)
+{
+    frame_id *frames = memory_alloc(profile_frame_count(run), sizeof *frames);
+    stack_id *targets = memory_alloc(profile_stack_count(run), sizeof *targets);
+    for (stack_id id = 1; id < profile_stack_count(run); id++) {
+        struct stack stack = profile_stack(run, id);
+        uint32_t entry = entries[stack.frame];
+        frame_id frame = frames[stack.frame];
+        enum frame_kind kind = common_kind(&catalogue->usages.items[entry], profile_frame(run, stack.frame)->kind);
+        if (stack.parent == ROOT_STACK)
+            frame = profile_add_named(into, first_name(catalogue, run, final[entry]), kind);
+        else if (!frame)
+            frame = frames[stack.frame] = profile_add_named(into, interner_text(&catalogue->names, final[entry]), kind);
+        targets[id] = profile_add_stack(into, targets[stack.parent], frame);
+    }
+    free(frames);
+    return targets;
+}
+
+void same_names_import(struct profile *into, struct profile *const *runs, size_t count, size_t before_count,
+                       bool strip_hex, stack_id **targets)
+{
+    struct catalogue catalogue = {0};
+    catalogue_add(&catalogue, SPAN(""));
+    uint32_t **entries = memory_alloc(count, sizeof *entries);
+    for (size_t run = 0; run < count; run++)
+        entries[run] = catalogue_run(&catalogue, runs[run], run < before_count ? SIDE_BEFORE : SIDE_AFTER, strip_hex);
+    uint32_t *final = merge_moved_functions(&catalogue);
+    match_programs(&catalogue, (struct profile *[]){runs[0], runs[before_count]},
+                   (uint32_t *[]){entries[0], entries[before_count]});
+    for (size_t run = 0; run < count; run++) {
+        targets[run] = import_run(into, runs[run], &catalogue, entries[run], final);
+        free(entries[run]);
+    }
+    free(final);
+    free(entries);
+    free(catalogue.usages.items);
+    interner_deinit(&catalogue.names);
+}

@@ -1,0 +1,233 @@
+#include "render/analysis/gate/gate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "formats/core/text.h"
+#include "render/analysis/diff/measurements.h"
+#include "render/analysis/gate/attribution.h"
+#include "render/analysis/pattern.h"
+
+/* "Unchanged" says that nothing was seen to grow by more than a percentage of the total: the gate's, but at least the
+ * first of these, and the second where there is no gate. */
+#define FINEST_RESOLUTION 1.0
+#define DEFAULT_RESOLUTION 5.0
+
+/* A number from 0 up, with or without a percent sign. */
+static bool parse_percent(void *field, const char *text, struct error *error)
+{
+    char *end;
+    double value = *(double *)field = strtod(text, &end);
+    if (end == text || end[*end == '%'] || !isfinite(value) || value < 0)
+        return error_usage(error, "'%s' is not a percentage, such as 5 or 2.5", text);
+    return true;
+}
+
+static const struct option_spec specs[] = {
+    {.name = "fail-over",
+     .type = OPTION_CUSTOM,
+     .offset = offsetof(struct gate_options, fail_over),
+     .argument = "PCT",
+     .help = "exit 3 if anything grew beyond noise by over PCT% of the total",
+     .common = true,
+     .parse = parse_percent},
+    {.name = "budget",
+     .type = OPTION_TEXTS,
+     .offset = offsetof(struct gate_options, budgets),
+     .argument = "REGEX=PCT",
+     .help = "exit 3 if stacks with a matching function take over PCT%",
+     .common = true},
+    {0},
+};
+
+const struct option_group gate_group = {
+    .title = "Gate",
+    .specs = specs,
+    .size = sizeof(struct gate_options),
+    .defaults = &(const struct gate_options){.fail_over = -1},
+};
+
+struct budget {
+    char *text;
+    struct pattern *pattern;
+    double limit;
+};
+
+struct gate {
+    double fail_over;
+    ARRAY(struct budget) budgets;
+};
+
+static bool add_budget(struct gate *gate, const char *text, struct error *error)
+{
+    const char *sign = strrchr(text, '=');
+    if (!sign || sign == text)
+        return error_usage(error, "'%s' is not REGEX=PCT, such as 'malloc|free=10'", text);
+    ARRAY_PUSH(&gate->budgets, (struct budget){.text = memory_copy(text, (size_t)(sign - text))});
+    struct budget *budget = &gate->budgets.items[gate->budgets.count - 1];
+    return parse_percent(&budget->limit, sign + 1, error) && (budget->pattern = pattern_create(budget->text, error));
+}
+
+struct gate *gate_create(const struct gate_options *options, struct error *error)
+{
+    struct gate *gate = memory_alloc(1, sizeof *gate);
+    gate->fail_over = options->fail_over;
+    for (size_t i = 0; i < options->budgets.count; i++) {
+        if (!add_budget(gate, options->budgets.items[i], error)) {
+            error_prepend(error, "--budget");
+            gate_destroy(gate);
+            return NULL;
+        }
+    }
+    return gate;
+}
+
+void gate_destroy(struct gate *gate)
+{
+    if (!gate)
+        return;
+    for (size_t i = 0; i < gate->budgets.count; i++) {
+        pattern_destroy(gate->budgets.items[i].pattern);
+        free(gate->budgets.items[i].text);
+    }
+    free(gate->budgets.items);
+    free(gate);
+}
+
+bool gate_needs_baseline(const struct gate *gate)
+{
+    return gate->fail_over >= 0;
+}
+
+void gate_warn_of_unused(const struct gate *gate, const struct diagnostics *diagnostics)
+{
+    for (size_t i = 0; i < gate->budgets.count; i++)
+        pattern_warn_if_unused(gate->budgets.items[i].pattern, "budget", diagnostics);
+}
+
+/* `weights` are the stacks' own; NULL for the profile's. */
+static double matching_share(struct pattern *pattern, const struct profile *profile, const uint64_t *weights)
+{
+    uint8_t *marks = memory_alloc(profile_frame_count(profile), 1);
+    bool *under = memory_alloc(profile_stack_count(profile), sizeof *under);
+    pattern_mark_frames(pattern, profile, PATTERN_NAMES, marks, 1);
+    uint64_t matching = 0, all = 0;
+    for (stack_id id = 0; id < profile_stack_count(profile); id++) {
+        struct stack stack = profile_stack(profile, id);
+        uint64_t weight = weights ? weights[id] : profile_weight(profile, id);
+        under[id] = id != ROOT_STACK && (under[stack.parent] || marks[stack.frame]);
+        all += weight;
+        matching += under[id] ? weight : 0;
+    }
+    free(under);
+    free(marks);
+    return all ? (double)matching / (double)all : 0;
+}
+
+static void check_budgets(const struct gate *gate, const struct profile *profile, const uint64_t *weights,
+                          struct sampling sampling, struct verdict *verdict)
+{
+    for (size_t i = 0; i < gate->budgets.count; i++) {
+        const struct budget *budget = &gate->budgets.items[i];
+        double share = matching_share(budget->pattern, profile, weights);
+        bool exceeded = 100 * share > budget->limit * (1 + 1e-9);
+        ARRAY_PUSH(&verdict->budgets, (struct budget_result){budget->text, budget->limit, 100 * share,
+                                                             100 * sampling_error(sampling, share), exceeded});
+        verdict->fails |= exceeded;
+    }
+}
+
+void gate_judge_profile(const struct gate *gate, const struct profile *profile, struct verdict *verdict)
+{
+    verdict->facts = profile->facts;
+    if (!gate->budgets.count)
+        return;
+    check_budgets(gate, profile, NULL, sampling_of(profile), verdict);
+    verdict->kind = verdict->fails ? VERDICT_REGRESSED : VERDICT_UNCHANGED;
+}
+
+static struct effort effort_for(const struct measurements *measurements, const double *amounts)
+{
+    return noise_effort(&measurements->noise, amounts,
+                        measurements_risk(measurements, measurements->function_family, amounts));
+}
+
+/* Looks for what grew by more than `resolution` but not beyond noise, and takes what is nearest to being settled. */
+static bool find_uncertain_growth(const struct comparison *comparison, double resolution, struct verdict *verdict)
+{
+    const struct measurements *measurements = comparison->measurements;
+    const double *chosen = NULL;
+    struct finding uncertain = {0};
+    string_id chosen_name = 0;
+    double clearest = 0;
+    for (string_id name = 0; name < measurements->function_rows; name++) {
+        for (enum measure measure = MEASURE_TOTAL; measure <= MEASURE_SELF; measure++) {
+            const double *amounts = name ? measurements_row(measurements, measurements->functions[measure], name)
+                                         : measurements->stacks[MEASURE_TOTAL];
+            struct change change = measurements_judge(measurements, amounts);
+            double growth = change.after - change.before;
+            if (change.beyond_noise || growth <= resolution || growth / (growth - change.low) <= clearest)
+                continue;
+            clearest = growth / (growth - change.low);
+            uncertain = (struct finding){.measure = measure, .change = change};
+            chosen = amounts;
+            chosen_name = name;
+        }
+    }
+    if (!chosen)
+        return false;
+    if (chosen_name)
+        uncertain.function = text_copy_printable(profile_string(comparison->profile, chosen_name));
+    ARRAY_PUSH(&verdict->findings, uncertain);
+    verdict->effort = effort_for(measurements, chosen);
+    return true;
+}
+
+/* Whether even the plainest regression, a new function that costs `resolution`, would have gone unseen. */
+static bool is_too_coarse(const struct measurements *measurements, double resolution, struct effort *effort)
+{
+    size_t count = noise_run_count(&measurements->noise);
+    double *amounts = memory_alloc(count, sizeof *amounts);
+    for (size_t run = measurements->noise.runs[SIDE_BEFORE]; run < count; run++)
+        amounts[run] = resolution;
+    bool unseen = resolution > 0 && !measurements_judge(measurements, amounts).beyond_noise;
+    if (unseen)
+        *effort = effort_for(measurements, amounts);
+    free(amounts);
+    return unseen;
+}
+
+static enum verdict_kind decide(const struct comparison *comparison, double limit, double resolution,
+                                struct verdict *verdict)
+{
+    attribution_find(comparison, 1, limit, &verdict->findings);
+    verdict->fails |= verdict->has_limit && verdict->findings.count;
+    if (verdict->fails || verdict->findings.count)
+        return VERDICT_REGRESSED;
+    if (find_uncertain_growth(comparison, resolution, verdict))
+        return VERDICT_INCONCLUSIVE;
+    attribution_find(comparison, -1, limit, &verdict->findings);
+    if (verdict->findings.count)
+        return VERDICT_IMPROVED;
+    return is_too_coarse(comparison->measurements, resolution, &verdict->effort) ? VERDICT_INCONCLUSIVE
+                                                                                 : VERDICT_UNCHANGED;
+}
+
+void gate_judge_comparison(const struct gate *gate, const struct comparison *comparison, struct verdict *verdict)
+{
+    const struct noise *noise = &comparison->measurements->noise;
+    verdict->compared = true;
+    verdict->of_shares = comparison->normalized;
+    verdict->drift_assumed = !noise_is_measured(noise) && !noise->ignored;
+    verdict->has_limit = gate_needs_baseline(gate);
+    verdict->facts = comparison->profile->facts;
+    verdict->total = comparison_of_stack(comparison, ROOT_STACK, MEASURE_TOTAL);
+    verdict->limit = fmax(0, gate->fail_over);
+    verdict->resolution = verdict->has_limit ? fmax(gate->fail_over, FINEST_RESOLUTION) : DEFAULT_RESOLUTION;
+
+    double samples = noise->total[SIDE_AFTER] / noise->sample_amount[SIDE_AFTER] * (double)noise->runs[SIDE_AFTER];
+    check_budgets(gate, comparison->profile, comparison->sides[SIDE_AFTER].weights,
+                  (struct sampling){.samples = samples}, verdict);
+    double percent = verdict->total.before / 100;
+    verdict->kind = decide(comparison, verdict->limit * percent, verdict->resolution * percent, verdict);
+}

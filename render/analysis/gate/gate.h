@@ -1,0 +1,25 @@
+/* --fail-over and --budget: from a profile or a comparison to a verdict. */
+#pragma once
+
+#include "formats/core/diagnostics.h"
+#include "render/analysis/gate/verdict.h"
+#include "render/analysis/sampling.h"
+
+struct gate_options {
+    double fail_over; /* a percentage; negative where not given */
+    struct option_texts budgets;
+};
+
+extern const struct option_group gate_group;
+
+struct gate;
+
+struct gate *gate_create(const struct gate_options *options, struct error *error);
+void gate_destroy(struct gate *gate);
+bool gate_needs_baseline(const struct gate *gate);
+
+/* Both fill a zeroed verdict, and are safe from several threads. The budgets hold for the side after. */
+void gate_judge_comparison(const struct gate *gate, const struct comparison *comparison, struct verdict *verdict);
+void gate_judge_profile(const struct gate *gate, const struct profile *profile, struct verdict *verdict);
+/* Warns of each budget that has matched in no profile. */
+void gate_warn_of_unused(const struct gate *gate, const struct diagnostics *diagnostics);

@@ -1,0 +1,156 @@
+#include "render/analysis/gate/verdict.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "formats/core/text.h"
+#include "formats/model/amount.h"
+
+enum {
+    MOST_FINDINGS_SAID = 3
+};
+
+void finding_deinit(struct finding *finding)
+{
+    free(finding->function);
+    free(finding->caller);
+    for (size_t i = 0; i < COUNT_OF(finding->named_callers); i++)
+        free(finding->named_callers[i]);
+    free(finding->most_in);
+}
+
+void verdict_deinit(struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->findings.count; i++)
+        finding_deinit(&verdict->findings.items[i]);
+    free(verdict->findings.items);
+    free(verdict->budgets.items);
+    *verdict = (struct verdict){0};
+}
+
+const char *verdict_name(enum verdict_kind kind)
+{
+    static const char *const names[] = {NULL, "regressed", "improved", "unchanged", "inconclusive"};
+    return names[kind];
+}
+
+static void add_amount(struct buffer *out, const struct verdict *verdict, double amount)
+{
+    amount_add(out, amount, verdict->facts.unit, verdict->facts.event);
+}
+
+static void add_finding(struct buffer *out, const struct verdict *verdict, const struct finding *finding)
+{
+    struct change change = finding->change;
+    double base = verdict->total.before, difference = change.after - change.before;
+    buffer_format(out, "%s%s", finding->function ? finding->function : "the total",
+                  finding->measure == MEASURE_SELF ? " itself" : "");
+    if (finding->named_callers[1])
+        buffer_format(out, " (under %s, called from %s)", finding->named_callers[0], finding->named_callers[1]);
+    else if (finding->named_callers[0])
+        buffer_format(out, " (under %s)", finding->named_callers[0]);
+    else if (finding->caller)
+
+        buffer_format(out, " (called from %s)", finding->caller);
+    buffer_format(out, " %s from ", difference > 0 ? "grew" : "shrank");
+    add_amount(out, verdict, change.before);
+    buffer_add(out, SPAN(" to "));
+    add_amount(out, verdict, change.after);
+    if (base > 0)
+        buffer_format(out, ", %+.1f%%%s (interval %+.1f%% to %+.1f%%)", 100 * difference / base,
+                      finding->function ? " of the total" : "", 100 * change.low / base, 100 * change.high / base);
+    if (finding->most_in)
+        buffer_format(out, ", spread widely and most in %s", finding->most_in);
+    if (finding->most_in && verdict->drift_assumed)
+        buffer_add(out, SPAN(" (a change in the machine's load looks the same; several runs a side tell them apart)"));
+}
+
+static void add_findings(struct buffer *out, const struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->findings.count && i < MOST_FINDINGS_SAID; i++) {
+        if (i)
+            buffer_add(out, SPAN("; "));
+        add_finding(out, verdict, &verdict->findings.items[i]);
+    }
+    if (verdict->findings.count > MOST_FINDINGS_SAID)
+        buffer_format(out, "; and %zu more", verdict->findings.count - MOST_FINDINGS_SAID);
+}
+
+/* To two significant digits, upward. */
+static void add_roughly(struct buffer *out, double count)
+{
+    double step = pow(10, fmax(0, floor(log10(count)) - 1));
+    amount_add_grouped(out, ceil(count / step) * step);
+}
+
+void verdict_add_effort(struct buffer *out, const struct verdict *verdict)
+{
+    buffer_add(out, SPAN("it would take about "));
+    if (verdict->effort.samples > 0) {
+        add_roughly(out, verdict->effort.samples);
+        buffer_add(out, SPAN(" samples a run, or "));
+    }
+    add_roughly(out, verdict->effort.runs);
+    buffer_add(out, SPAN(" runs a side"));
+}
+
+static void add_uncertain(struct buffer *out, const struct verdict *verdict)
+{
+    if (verdict->findings.count) {
+        add_findings(out, verdict);
+        buffer_add(out, SPAN(", which is within noise"));
+    } else {
+        buffer_format(out, "too few samples to see a growth of %g%%", verdict->resolution);
+    }
+    buffer_add(out, SPAN("; "));
+    verdict_add_effort(out, verdict);
+}
+
+static void add_unchanged(struct buffer *out, const struct verdict *verdict)
+{
+    struct change total = verdict->total;
+    if (verdict->has_limit)
+        buffer_format(out, "no growth of over %g%% of the total was seen", verdict->resolution);
+    else
+        buffer_add(out, SPAN("nothing differs by more than noise"));
+    if (total.before > 0 && !verdict->of_shares)
+        buffer_format(out, "; the total is at %+.1f%% (interval %+.1f%% to %+.1f%%)",
+                      100 * (total.after - total.before) / total.before, 100 * total.low / total.before,
+                      100 * total.high / total.before);
+}
+
+static void add_budget(struct buffer *out, const struct budget_result *budget)
+{
+    buffer_add_byte(out, '\'');
+    text_add_printable(out, span_of(budget->pattern));
+    buffer_format(out, "' takes %.2f%% (±%.1f), %s its budget of %g%%", budget->share, budget->error,
+                  budget->exceeded ? "over" : "within", budget->limit);
+}
+
+void verdict_add_reason(struct buffer *out, const struct verdict *verdict)
+{
+    size_t start = out->size;
+    for (size_t i = 0; i < verdict->budgets.count; i++) {
+        const struct budget_result *budget = &verdict->budgets.items[i];
+        if (!budget->exceeded && (verdict->compared || verdict->fails))
+            continue;
+        if (out->size > start)
+            buffer_add(out, SPAN("; "));
+        add_budget(out, budget);
+    }
+    if (verdict->kind == VERDICT_INCONCLUSIVE) {
+        add_uncertain(out, verdict);
+    } else if (verdict->findings.count) {
+        if (out->size > start)
+            buffer_add(out, SPAN("; "));
+        add_findings(out, verdict);
+    } else if (verdict->compared && verdict->kind == VERDICT_UNCHANGED) {
+        add_unchanged(out, verdict);
+    }
+}
+
+void verdict_add_sentence(struct buffer *out, const struct verdict *verdict)
+{
+    buffer_format(out, "%s: ", verdict_name(verdict->kind));
+    verdict_add_reason(out, verdict);
+}

@@ -1,0 +1,124 @@
+#include "render/analysis/load.h"
+
+#include "formats/codecs/two_counts/two_counts.h"
+#include "formats/model/transform.h"
+
+static const struct option_spec specs[] = {
+    {.name = "from",
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct load_options, from),
+     .argument = "FORMAT",
+     .help = "the format of the input (default: told from its bytes)"},
+    {.name = "event",
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct load_options, event),
+     .argument = "NAME",
+     .help = "the event to show, where the input has several"},
+    {.name = "columns",
+     .type = OPTION_INTEGER,
+     .offset = offsetof(struct load_options, columns),
+     .argument = "1|2",
+     .help = "counts on a folded line; 2 is a diff (default: told from the file)",
+     .min = 1,
+     .max = 2},
+    {.name = "nthreads",
+     .letter = 'n',
+     .type = OPTION_INTEGER,
+     .offset = offsetof(struct load_options, threads),
+     .argument = "N",
+     .help = "threads to use (default: one for each processor)",
+     .min = 1,
+     .max = 1024},
+    {0},
+};
+
+const struct option_group load_group = {.title = "Input", .specs = specs, .size = sizeof(struct load_options)};
+
+bool loader_init(struct loader *loader, const struct load_options *options, const struct diagnostics *diagnostics,
+                 struct error *error)
+{
+    *loader = (struct loader){
+        .format = options->from ? format_named(options->from) : NULL,
+        .columns = (unsigned)options->columns,
+        .read = {.event = options->event,
+                 .threads = read_options_threads(options->threads),
+                 .diagnostics = diagnostics},
+    };
+    if (options->from && (!loader->format || !loader->format->read))
+        return error_usage(error, "--from %s: no such input format; `render --help-all` lists them", options->from);
+    if (loader->format && !(loader->format->traits & FORMAT_FOLDED)) {
+        if (loader->columns == 2)
+            return error_usage(error, "--columns 2 is for folded text, not for --from %s", options->from);
+        loader->columns = 1;
+    }
+    return true;
+}
+
+const char *load_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+static bool lacks_names(const struct profile *profile)
+{
+    for (frame_id id = 1; id < profile_frame_count(profile); id++)
+        if (profile_frame(profile, id)->lookup == LOOKUP_NAME)
+            return true;
+    return false;
+}
+
+static struct profile *read_named(const struct loader *loader, struct input *input, struct error *error)
+{
+    const struct format *format = loader->format;
+    struct profile *profile = format_read(input, &format, &loader->read, error);
+    if (!profile)
+        return NULL;
+    if (lacks_names(profile)) {
+        error_fill(error, EXIT_BAD_INPUT, 0,
+                   "%s: this %s profile has addresses that are not named yet. Pass it through flamepipe's fold first: "
+                   "`flamepipe fold FILE | flamepipe render`",
+                   input_name(input), format->name);
+        profile_destroy(profile);
+        return NULL;
+    }
+    if (loader->by_function && !(format->traits & FORMAT_FOLDED))
+        profile_reduce(&profile, (struct frame_detail){.marks = true, .inlined = true});
+    else if (format->traits & FORMAT_SCRIPT_TEXT)
+        profile_reduce(&profile, (struct frame_detail){.lines = true, .modules = true, .marks = true, .inlined = true});
+    return profile;
+}
+
+/* Only the whole file can show that every line has two counts, so the look at its start is just a way out. */
+static bool read_sides(const struct loader *loader, struct input *input, struct profile *sides[SIDES],
+                       struct error *error)
+{
+    if (loader->columns == 1 || (loader->columns == 0 && !two_counts_may_follow(input)))
+        return (sides[SIDE_AFTER] = read_named(loader, input, error)) != NULL;
+    struct span text;
+    if (!input_map(input, &text, error) || !input_check(input, error))
+        return error_prefix(error, "%s", input_name(input));
+    if (input_was_cut(input)) {
+        diagnostics_warn(loader->read.diagnostics, "%s: the file is cut short; what came before the cut is used",
+                         input_name(input));
+        /* The last line may have lost digits. */
+        while (text.size && span_end(text)[-1] != '\n')
+            text.size--;
+    }
+    struct input *again = input_open_memory(input_name(input), text);
+    bool done = loader->columns == 2 || two_counts_fill(text)
+                    ? two_counts_read(again, sides, loader->read.diagnostics, error)
+                    : (sides[SIDE_AFTER] = read_named(loader, again, error)) != NULL;
+    input_close(again);
+    return done;
+}
+
+bool load_file(const struct loader *loader, const char *path, struct profile *sides[SIDES], struct error *error)
+{
+    sides[SIDE_BEFORE] = sides[SIDE_AFTER] = NULL;
+    struct input *input = input_open(path, loader->read.diagnostics, error);
+    if (!input)
+        return false;
+    bool done = read_sides(loader, input, sides, error);
+    input_close(input);
+    return done;
+}

@@ -1,0 +1,30 @@
+/* Reading one of render's inputs. */
+#pragma once
+
+#include "formats/core/options.h"
+#include "formats/format.h"
+#include "formats/model/runs.h"
+
+struct load_options {
+    const char *from;
+    const char *event;
+    uint64_t columns; /* 0: tell from the file */
+    uint64_t threads; /* 0: one for each processor */
+};
+
+extern const struct option_group load_group;
+
+struct loader {
+    const struct format *format; /* NULL: tell from the bytes */
+    unsigned columns;
+    bool by_function; /* drop positions, unless folded text has them */
+    struct read_options read;
+};
+
+bool loader_init(struct loader *loader, const struct load_options *options, const struct diagnostics *diagnostics,
+                 struct error *error);
+/* Sets sides[SIDE_AFTER], and for a file of two-count lines sides[SIDE_BEFORE] too, which is otherwise NULL. The caller
+ * destroys them. `path` is "-" for standard input. Safe from several threads. */
+bool load_file(const struct loader *loader, const char *path, struct profile *sides[SIDES], struct error *error);
+/* For messages. */
+const char *load_name(const char *path);

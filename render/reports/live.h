@@ -1,7 +1,0 @@
-/* `top`, redrawn for each batch of a live stream. */
-#pragma once
-
-#include "render/subject.h"
-
-/* On a terminal each table replaces the last; elsewhere they follow one another. */
-bool live_show(const struct recipe *recipe, const char *path, FILE *stream, struct error *error);

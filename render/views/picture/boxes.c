@@ -1,0 +1,171 @@
+#include "render/views/picture/boxes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "render/views/picture/changes.h"
+#include "render/views/picture/tooltip.h"
+
+#define LABEL_PADDING 3
+
+struct font_metrics boxes_font_metrics(const struct picture_options *options, double size)
+{
+    return (struct font_metrics){size * options->fontwidth,
+                                 !options->fonttype && options->fontwidth == DEFAULT_FONTWIDTH};
+}
+
+/* Narrow frames of one category that lie side by side in one row. */
+struct dust {
+    double left, right;
+    rgb colour;
+    bool any;
+};
+
+struct mason {
+    struct scene *scene;
+    const struct picture *picture;
+    const struct grid *grid;
+    struct font_metrics metrics;
+    struct dust *dust; /* by row, and one more for the marks over towers that are cut short */
+    struct buffer name, text;
+    struct tooltips tooltips;
+};
+
+static double row_top(const struct mason *mason, uint32_t depth)
+{
+    const struct grid *grid = mason->grid;
+    double row = mason->picture->options->inverted ? (double)depth : (double)grid->rows - 1 - depth;
+    return grid->top + row * grid->row_height;
+}
+
+static double box_height(const struct grid *grid)
+{
+    return grid->row_height > 3 ? grid->row_height - 1 : grid->row_height;
+}
+
+/* Wide boxes end on whole pixels, with one between them. cairo drops what is far below a pixel. */
+static void add_fill(struct mason *mason, double left, double right, uint32_t depth, rgb colour)
+{
+    struct fill fill = {.y = row_top(mason, depth), .height = box_height(mason->grid), .colour = colour};
+    if (right - left >= 3) {
+        fill.x = round(left);
+        fill.width = round(right) - fill.x - 1;
+    } else {
+        fill.x = round(left * 4) / 4;
+        fill.width = fmax(round((right - left) * 3.2) / 4, 0.25);
+    }
+    if (depth == mason->grid->rows) {
+        fill.y += mason->picture->options->inverted ? 0 : fill.height - 2;
+        fill.height = 2;
+    }
+    ARRAY_PUSH(&mason->scene->fills, fill);
+}
+
+static void settle_dust(struct mason *mason, uint32_t depth)
+{
+    struct dust *dust = mason->dust + depth;
+    if (dust->any)
+        add_fill(mason, dust->left, dust->right, depth, dust->colour);
+    dust->any = false;
+}
+
+/* A run stays narrow, so that it is not taken for one frame. */
+static void add_dust(struct mason *mason, double left, double right, uint32_t depth, rgb colour)
+{
+    struct dust *dust = mason->dust + depth;
+    double reach = fmax(mason->grid->least_own / 2, 0.25), longest = fmax(2 * mason->grid->least_own, 5);
+    if (dust->any && dust->colour == colour && left - dust->right <= reach && right - dust->left <= longest) {
+        dust->right = right;
+        return;
+    }
+    settle_dust(mason, depth);
+    *dust = (struct dust){left, right, colour, true};
+}
+
+static void add_words(struct mason *mason, struct frame_box *box, rgb colour)
+{
+    const struct picture *picture = mason->picture;
+    const struct outline_node *node = picture->outline.nodes + box->node;
+    struct buffer *text = &mason->text;
+    text->size = 0;
+    tooltip_add(text, &mason->tooltips, picture, node);
+    box->tooltip = scene_keep(mason->scene, buffer_span(text));
+
+    double size = picture->options->fontsize, room = box->width - 2 * LABEL_PADDING;
+    if (room < mason->metrics.letter || size > box->height + 3)
+        return;
+    box->label = (struct text_run){.x = round(box->x) + LABEL_PADDING,
+                                   .y = round(box->y + box->height / 2 + 0.33 * size),
+                                   .size = size,
+                                   .colour = colour_is_dark(colour) ? LIGHT_INK : DARK_INK};
+    mason->name.size = text->size = 0;
+    picture_add_name(&mason->name, picture, node->frame);
+    label_add(text, &mason->metrics, buffer_span(&mason->name), room);
+    box->label.text = scene_keep(mason->scene, buffer_span(text));
+
+    room -= font_metrics_measure(&mason->metrics, box->label.text) + size;
+    text->size = 0;
+    if (room > 0)
+        tooltip_add_aside(text, picture, node);
+    if (!text->size || font_metrics_measure(&mason->metrics, buffer_span(text)) > room)
+        return;
+    box->aside = box->label;
+    box->aside.text = scene_keep(mason->scene, buffer_span(text));
+    box->aside.x = round(box->x + box->width) - 1 - LABEL_PADDING;
+    box->aside.from_right = true;
+    box->aside.colour = colour_mix(box->label.colour, colour, picture->comparison ? 0 : 30);
+}
+
+static rgb node_colour(const struct picture *picture, const struct outline_node *node)
+{
+    if (!picture->comparison)
+        return picture->styles[node->frame].colour;
+    struct change change = changes_of_node(picture, node);
+    return picture->theme.diff[DIFF_SHADES + changes_shade(picture->comparison, &change)];
+}
+
+static void add_node(struct mason *mason, struct cell cell)
+{
+    const struct picture *picture = mason->picture;
+    const struct grid *grid = mason->grid;
+    const struct outline_node *node = picture->outline.nodes + cell.node;
+    double left = grid->left + (double)node->start * grid->width / (double)picture->span, width = cell.width;
+    if (node->depth == grid->rows) {
+        add_dust(mason, left, left + width, node->depth, picture->theme.muted);
+        return;
+    }
+    rgb colour = node_colour(picture, node);
+    if (width < grid->least_own) {
+        add_dust(mason, left, left + width, node->depth,
+                 picture->comparison ? colour : picture->swatches[picture->styles[node->frame].category]);
+        return;
+    }
+    settle_dust(mason, node->depth);
+    add_fill(mason, left, left + width, node->depth, colour);
+    if (grid->bare)
+        return;
+    struct frame_box box = {
+        .node = cell.node, .x = left, .y = row_top(mason, node->depth), .width = width, .height = box_height(grid)};
+    add_words(mason, &box, colour);
+    ARRAY_PUSH(&mason->scene->boxes, box);
+}
+
+void boxes_lay_out(struct scene *scene, const struct picture *picture, const struct grid *grid)
+{
+    struct mason mason = {
+        .scene = scene,
+        .picture = picture,
+        .grid = grid,
+        .metrics = boxes_font_metrics(picture->options, picture->options->fontsize),
+        .dust = memory_alloc((size_t)grid->rows + 1, sizeof *mason.dust),
+    };
+    for (size_t i = 0; i < grid->cells.count; i++)
+        if (grid->cells.items[i].depth < grid->rows + !grid->bare)
+            add_node(&mason, grid->cells.items[i]);
+    for (uint32_t depth = 0; depth <= grid->rows; depth++)
+        settle_dust(&mason, depth);
+    free(mason.dust);
+    tooltips_deinit(&mason.tooltips);
+    buffer_deinit(&mason.name);
+    buffer_deinit(&mason.text);
+}

@@ -1,0 +1,215 @@
+#include "render/views/picture/settings.h"
+
+#include <stdlib.h>
+
+#include "formats/core/text.h"
+#include "render/analysis/outermost.h"
+#include "render/views/picture/changes.h"
+
+/* Functions past this are added up by the page, from the frames that it has. */
+#define TABLE_BYTES 1000000
+
+static void add_string(struct buffer *out, const char *key, const char *text)
+{
+    buffer_format(out, "\"%s\":", key);
+    if (text)
+        text_add_json(out, span_of(text));
+    else
+        buffer_add(out, SPAN("null"));
+    buffer_add_byte(out, ',');
+}
+
+static void add_flag(struct buffer *out, const char *key, bool value)
+{
+    buffer_format(out, "\"%s\":%s,", key, value ? "true" : "false");
+}
+
+/* Every member is written with a comma after it, and the last loses it here. */
+static void close_with(struct buffer *out, char bracket)
+{
+    out->size -= out->data[out->size - 1] == ',';
+    buffer_add_byte(out, bracket);
+    buffer_add_byte(out, ',');
+}
+
+static void add_colours(struct buffer *out, const char *key, const rgb *colours, size_t count)
+{
+    buffer_format(out, "\"%s\":[", key);
+    for (size_t i = 0; i < count; i++)
+        buffer_format(out, "%u,", colours[i]);
+    close_with(out, ']');
+}
+
+static void add_caption(struct buffer *out, const struct caption *caption)
+{
+    static const char *const roles[] = {
+        [LINE_SUBTITLE] = "subtitle", [LINE_FACTS] = "facts", [LINE_WARNING] = "warning"};
+    add_string(out, "title", caption->title);
+    add_string(out, "emptiness", caption->emptiness);
+    buffer_add(out, SPAN("\"lines\":["));
+    for (size_t i = 0; i < caption->lines.count; i++) {
+        buffer_add_byte(out, '{');
+        add_string(out, "role", roles[caption->lines.items[i].role]);
+        add_string(out, "text", caption->lines.items[i].text);
+        close_with(out, '}');
+    }
+    close_with(out, ']');
+    buffer_add(out, SPAN("\"legend\":["));
+    for (size_t i = 0; i < caption->legend.count; i++) {
+        const struct legend_entry *entry = caption->legend.items + i;
+        buffer_add_byte(out, '{');
+        add_string(out, "text", entry->text);
+        add_colours(out, "colours", entry->colours, entry->count);
+        close_with(out, '}');
+    }
+    close_with(out, ']');
+}
+
+void settings_add_fonts(struct buffer *out, const struct picture_options *options)
+{
+    if (!options->fonttype) {
+        buffer_add(out, SPAN("Verdana, 'DejaVu Sans', sans-serif"));
+        return;
+    }
+    /* Quotes would turn a list, or a generic name such as monospace, into one family. */
+    bool quoted = strpbrk(options->fonttype, "0123456789") && !strpbrk(options->fonttype, ",'\"");
+    buffer_add(out, quoted ? SPAN("'") : SPAN(""));
+    text_add_printable(out, span_of(options->fonttype));
+    buffer_add(out, quoted ? SPAN("', sans-serif") : SPAN(", sans-serif"));
+}
+
+static void add_style(struct buffer *out, const struct picture *picture)
+{
+    const struct picture_options *options = picture->options;
+    const struct theme *theme = &picture->theme;
+    CLEANUP(buffer_deinit) struct buffer fonts = {0};
+    settings_add_fonts(&fonts, options);
+    add_string(out, "fonts", buffer_text(&fonts));
+    buffer_format(out, "\"fontSize\":%g,\"rowHeight\":%ju,", options->fontsize, (uintmax_t)options->height);
+    buffer_format(out, "\"leastPixels\":%g,\"leastShare\":%g,",
+                  options->minwidth.given && !options->minwidth.percent ? options->minwidth.value : 0,
+                  options->minwidth.percent ? options->minwidth.value / 100 : 0);
+    add_flag(out, "inverted", options->inverted);
+    add_flag(out, "dark", theme->dark);
+    buffer_format(out, "\"theme\":{\"top\":%u,\"bottom\":%u,\"ink\":%u,\"muted\":%u,\"warning\":%u},", theme->top,
+                  theme->bottom, theme->ink, theme->muted, theme->warning);
+    add_colours(out, "shades", theme->diff, COUNT_OF(theme->diff));
+    buffer_add(out, SPAN("\"categories\":["));
+    for (enum frame_category category = 0; category < FRAME_CATEGORIES; category++) {
+        const char *name = category == CATEGORY_NATIVE ? NULL : palette_category_name(options->colors, category);
+        buffer_format(out, "\"%s\",", name ? name : "");
+    }
+    close_with(out, ']');
+}
+
+static void add_measures(struct buffer *out, const struct picture *picture)
+{
+    static const char *const roots[] = {[ROOT_UNSTATED] = "First frame",
+                                        [ROOT_NONE] = NULL,
+                                        [ROOT_COMM] = "Thread",
+                                        [ROOT_PID] = "Process",
+                                        [ROOT_TID] = "Thread"};
+    const struct profile_facts *facts = &picture->profile->facts;
+    add_string(out, "unit", facts->unit);
+    add_string(out, "event", facts->event);
+    add_string(out, "countName", picture->options->countname);
+    add_string(out, "nameType", picture->options->nametype);
+    add_string(out, "rootName", roots[facts->root]);
+    bool widened = picture->span > profile_total_weight(picture->profile);
+    buffer_format(out, "\"factor\":%.17g,\"span\":%.17g,", picture->options->factor,
+                  widened ? profile_amount(picture->profile, picture->span) : 0);
+    add_flag(out, "bySelf", picture->comparison && picture->comparison->colour_by == MEASURE_SELF);
+    add_flag(out, "startsReversed", picture->options->reverse && !picture->reversed);
+}
+
+static void add_links(struct buffer *out, const struct embedded_profile *embedded)
+{
+    buffer_add(out, SPAN("\"links\":{"));
+    for (uint32_t i = 0; i < embedded->picture.outline.frames.count; i++) {
+        const struct function_attributes *own = attribute_table_find(&embedded->attributes, &embedded->picture, i);
+        if (!own)
+            continue;
+        buffer_format(out, "\"%u\":{", i);
+        add_string(out, "title", own->title);
+        add_string(out, "href", own->href);
+        add_string(out, "target", own->target);
+        close_with(out, '}');
+    }
+    close_with(out, '}');
+}
+
+struct function_sum {
+    string_id name;
+    uint64_t self, total;
+};
+
+static int compare_sums(const void *a, const void *b, void *profile)
+{
+    const struct function_sum *left = a, *right = b;
+    if (left->total != right->total)
+        return COMPARE(right->total, left->total);
+    return span_compare(profile_string(profile, left->name), profile_string(profile, right->name));
+}
+
+/* One for each of the profile's strings, the heaviest first. */
+static struct function_sum *sum_functions(const struct profile *profile, size_t count)
+{
+    struct function_sum *sums = memory_alloc(count, sizeof *sums);
+    uint64_t *totals = profile_sum_subtrees(profile);
+    bool *outermost = outermost_calls(profile);
+    for (stack_id id = 1; id < profile_stack_count(profile); id++) {
+        string_id name = profile_stack_name(profile, id);
+        sums[name].name = name;
+        sums[name].self += profile_weight(profile, id);
+        sums[name].total += outermost[id] ? totals[id] : 0;
+    }
+    free(totals);
+    free(outermost);
+    qsort_r(sums, count, sizeof *sums, compare_sums, (void *)profile);
+    return sums;
+}
+
+static void add_verdict(struct buffer *out, const char *key, const struct comparison *comparison, string_id name,
+                        enum measure measure)
+{
+    struct change change = comparison_of_function(comparison, name, measure);
+    buffer_format(out, ",\"%s\":[%.15g,%.15g,%.6g,%.6g,%d]", key, change.before, change.after, change.low, change.high,
+                  changes_shade(comparison, &change));
+}
+
+/* What the page cannot work out from the tree: sums over merged frames, and a diff's intervals. */
+static void add_functions(struct buffer *out, const struct picture *picture)
+{
+    const struct profile *profile = picture->profile;
+    size_t count = interner_count(&profile->strings), start = out->size;
+    struct function_sum *sums = sum_functions(profile, count);
+    for (size_t i = 0; i < count && sums[i].total && out->size - start < TABLE_BYTES; i++) {
+        buffer_add_byte(out, '{');
+        buffer_add(out, SPAN("\"name\":"));
+        text_add_json(out, profile_string(profile, sums[i].name));
+        if (picture->comparison) {
+            add_verdict(out, "self", picture->comparison, sums[i].name, MEASURE_SELF);
+            add_verdict(out, "total", picture->comparison, sums[i].name, MEASURE_TOTAL);
+        } else {
+            buffer_format(out, ",\"self\":[%.15g],\"total\":[%.15g]", profile_amount(profile, sums[i].self),
+                          profile_amount(profile, sums[i].total));
+        }
+        close_with(out, '}');
+    }
+    free(sums);
+}
+
+void settings_add(struct buffer *out, const struct embedded_profile *embedded, bool page)
+{
+    const struct picture *picture = &embedded->picture;
+    buffer_add_byte(out, '{');
+    add_caption(out, &embedded->caption);
+    add_style(out, picture);
+    add_measures(out, picture);
+    add_links(out, embedded);
+    buffer_add(out, SPAN("\"functions\":["));
+    if (page && (picture->comparison || picture->outline.merged_stacks))
+        add_functions(out, picture);
+    close_with(out, ']');
+    out->data[out->size - 1] = '}';
+}

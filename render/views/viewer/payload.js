@@ -1,0 +1,162 @@
+// Reads the profile that render put in the file: see render/views/picture/embedded_profile.c and settings.c.
+
+import { printable } from './text.js';
+import { AFTER, BEFORE, WIDTH, makeTree } from './tree.js';
+
+/**
+ * A function's amount; in a diff: before, after, the two ends of the change, and its shade.
+ * @typedef {number[]} Sums
+ *
+ * @typedef {object} Settings
+ * @property {string} title
+ * @property {string|null} emptiness
+ * @property {{role: string, text: string}[]} lines
+ * @property {{text: string, colours: number[]}[]} legend
+ * @property {string} fonts
+ * @property {number} fontSize
+ * @property {number} rowHeight
+ * @property {number} leastPixels
+ * @property {number} leastShare
+ * @property {boolean} inverted
+ * @property {boolean} dark
+ * @property {Record<string, number>} theme
+ * @property {number[]} shades
+ * @property {string[]} categories
+ * @property {string} unit
+ * @property {string} event
+ * @property {string|null} countName
+ * @property {string} nameType
+ * @property {string|null} rootName what the first frames are, or null if they are functions
+ * @property {number} factor
+ * @property {number} span the amount that fills the width, or 0 for the profile's own
+ * @property {boolean} bySelf
+ * @property {boolean} startsReversed
+ * @property {Record<number, {title: string|null, href: string|null, target: string|null}>} links by frame
+ * @property {{name: string, self: Sums, total: Sums}[]} functions
+ *
+ * @typedef {object} Frame
+ * @property {string} text as shown
+ * @property {string} name its function's, without a position or an address
+ * @property {number} colour
+ * @property {string} kind
+ *
+ * @typedef {{tree: import('./tree.js').Tree, frames: Frame[], settings: Settings, merged: boolean}} Profile
+ */
+
+const FLAG_REVERSED = 1;
+const FLAG_CHART = 2;
+const FLAG_DIFF = 4;
+
+class Cursor {
+    /** @param {Uint8Array} bytes */
+    constructor(bytes) {
+        this.bytes = bytes;
+        this.at = 0;
+    }
+
+    number() {
+        let value = 0;
+        for (let scale = 1; ; scale *= 128) {
+            const byte = this.bytes[this.at++];
+            value += (byte & 127) * scale;
+            if (!(byte & 128)) return value;
+        }
+    }
+
+    text() {
+        const size = this.number();
+        this.at += size;
+        return this.bytes.subarray(this.at - size, this.at);
+    }
+}
+
+/**
+ * @param {Cursor} cursor
+ * @param {number} step
+ * @param {boolean} chart
+ */
+function readNodes(cursor, step, chart) {
+    const rootSelf = cursor.number() * step;
+    const count = cursor.number() + 1;
+    const frame = new Int32Array(count);
+    const parent = new Int32Array(count);
+    const self = new Float64Array(count);
+    const gap = chart ? new Float64Array(count) : null;
+    self[0] = rootSelf;
+    for (let node = 1; node < count; node++) {
+        const head = cursor.number();
+        let caller = node - 1;
+        for (let rise = head & 1 ? cursor.number() : 0; rise > 0; rise--) caller = parent[caller];
+        frame[node] = head >>> 2;
+        parent[node] = caller;
+        if (head & 2) self[node] = cursor.number() * step;
+        if (gap) gap[node] = cursor.number() * step;
+    }
+    return { frame, parent, self, gap };
+}
+
+/**
+ * @param {Cursor} cursor
+ * @param {number} count
+ * @param {number} scale
+ */
+function readSides(cursor, count, scale) {
+    const sides = [new Float64Array(count), new Float64Array(count)];
+    const shade = new Int8Array(count);
+    const bits = [new Uint32Array(count), new Uint32Array(count)];
+    for (let node = 0; node < count; node++) {
+        for (const side of sides) side[node] = cursor.number() / scale;
+        shade[node] = cursor.number() - 4;
+        for (const end of bits) end[node] = cursor.number() << 8;
+    }
+    return { sides, shade, interval: bits.map((end) => new Float32Array(end.buffer)) };
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @returns {Profile}
+ */
+function decodeProfile(bytes) {
+    const cursor = new Cursor(bytes);
+    const [, flags, decimals, step, mergedStacks] = Array.from({ length: 5 }, () => cursor.number());
+    cursor.text();
+    const texts = [
+        ...['all', '[merged]'].map((text) => new TextEncoder().encode(text)),
+        ...Array.from({ length: cursor.number() }, () => cursor.text()),
+    ];
+    const nodes = readNodes(cursor, step / 10 ** decimals, Boolean(flags & FLAG_CHART));
+    const looks = texts.map(() => [cursor.number(), cursor.number(), cursor.number()]);
+    const diff = flags & FLAG_DIFF ? readSides(cursor, nodes.frame.length, 10 ** decimals) : null;
+    /** @type {Settings} */
+    const settings = JSON.parse(new TextDecoder().decode(bytes.subarray(cursor.at)));
+
+    const self = [];
+    self[WIDTH] = nodes.self;
+    if (diff) [self[BEFORE], self[AFTER]] = diff.sides;
+    const tree = makeTree(nodes.frame, nodes.parent, self);
+    tree.reversed = Boolean(flags & FLAG_REVERSED);
+    Object.assign(tree, { gap: nodes.gap, shade: diff?.shade ?? null, interval: diff?.interval ?? null });
+    const frames = texts.map((text, i) => {
+        const [colour, kind, tail] = looks[i];
+        const whole = printable(text);
+        const name = tail ? printable(text.subarray(0, text.length - tail)) : whole;
+        return { text: whole.replace(/(?<=.)_\[[kijw]\]$/, ''), name, colour, kind: settings.categories[kind] };
+    });
+    return { tree, frames, settings, merged: mergedStacks > 0 };
+}
+
+/** @param {string} base64 */
+export async function loadProfile(base64) {
+    const binary = atob(base64);
+    const packed = new Uint8Array(binary.length);
+    for (let i = 0; i < binary.length; i++) packed[i] = binary.charCodeAt(i);
+    // A stream of our own, since a Blob's would count as a request.
+    const source = new ReadableStream({
+        start(controller) {
+            controller.enqueue(packed);
+            controller.close();
+        },
+    });
+    const bytes = await new Response(source.pipeThrough(new DecompressionStream('deflate'))).arrayBuffer();
+    return decodeProfile(new Uint8Array(bytes));
+}
