@@ -7,12 +7,8 @@
 static void add_cause(struct error *error, const char *cause)
 {
     size_t used = strlen(error->message);
-    for (const char *part = ": "; part; part = part == cause ? NULL : cause) {
-        size_t size = strnlen(part, sizeof error->message - 1 - used);
-        memcpy(error->message + used, part, size);
-        used += size;
-    }
-    error->message[used] = '\0';
+    size_t room = sizeof error->message - used;
+    snprintf(error->message + used, room, ": %.*s", (int)room, cause);
 }
 
 void error_fill(struct error *error, enum exit_status status, int errno_value, const char *format, ...)

@@ -159,11 +159,29 @@ static bool ends_lines_with_cr(struct input *input)
     return has_cr;
 }
 
+/* Such text has a zero beside each ASCII character. Read as it is, it would only be refused as an unknown format. */
+static void refuse_unmarked_utf16(struct input *input)
+{
+    struct span start = span_head(input_peek(input, DECODER_PREFIX), DECODER_PREFIX);
+    size_t zero_at = start.size && start.data[0];
+    for (size_t i = 0; i < start.size; i++)
+        if (i % 2 == zero_at ? start.data[i] != 0 : start.data[i] < '\t' || start.data[i] > '~')
+            return;
+    if (start.size < DECODER_PREFIX / 2)
+        return;
+    input->failed = !error_set(
+        &input->error, "this looks like UTF-16 without a byte-order mark; convert it with: iconv -f UTF-16%s -t UTF-8",
+        zero_at ? "LE" : "BE");
+    input->layers[input->top].rest.size = 0;
+    input->layers[input->top].ended = true;
+}
+
 static struct input *unwrap(struct input *input)
 {
     for (struct decoder *decoder;
          input->top + 1 < MAX_LAYERS && (decoder = decoder_create(input_peek(input, DECODER_PREFIX)));)
         input->layers[++input->top] = (struct layer){.rest = SPAN(""), .decoder = decoder};
+    refuse_unmarked_utf16(input);
     if (span_starts_with(input_peek(input, 3), SPAN("\xef\xbb\xbf")))
         input_skip(input, 3);
     if (input->top + 1 < MAX_LAYERS && ends_lines_with_cr(input))

@@ -1,7 +1,7 @@
-/* A file or a pipe, read once from the front. gzip and zstd are undone, UTF-16 becomes UTF-8, lines that end in CR
- * alone end in LF, and a byte-order mark is dropped, so a reader sees none of them. A returned span is valid until the
- * next call on the same input that reads. A failure looks like the end of the input, so ask input_check when done. One
- * thread at a time. */
+/* A file or a pipe, read once from the front. gzip and zstd are undone, UTF-16 with a byte-order mark becomes UTF-8,
+ * lines that end in CR alone end in LF, and the mark is dropped, so a reader sees none of them. A returned span is
+ * valid until the next call on the same input that reads. A failure looks like the end of the input, so ask input_check
+ * when done. One thread at a time. */
 #pragma once
 
 #include "formats/core/diagnostics.h"

@@ -1,18 +1,17 @@
 #include "formats/core/input_decoder.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 
-#include "formats/core/text.h"
-
 enum wrapping {
     WRAPPING_NONE,
     WRAPPING_GZIP,
     WRAPPING_ZSTD,
-    WRAPPING_UTF16LE,
-    WRAPPING_UTF16BE,
+    WRAPPING_UTF16,
     WRAPPING_CR,
 };
 
@@ -21,20 +20,10 @@ struct decoder {
     bool at_boundary, after_cr;
     z_stream gzip;
     ZSTD_DStream *zstd;
+    iconv_t utf16;
 };
 
-/* UTF-16 without a mark shows as ASCII text with a zero beside each byte. */
-static bool is_spaced_ascii(struct span prefix, size_t zero_at)
-{
-    if (prefix.size < 8)
-        return false;
-    for (size_t i = 0; i + 1 < prefix.size && i < DECODER_PREFIX; i += 2) {
-        uint8_t byte = (uint8_t)prefix.data[i + 1 - zero_at];
-        if (prefix.data[i + zero_at] != 0 || byte < '\t' || byte > '~')
-            return false;
-    }
-    return true;
-}
+#define NO_ICONV ((iconv_t)-1)
 
 static enum wrapping wrapping_of(struct span prefix)
 {
@@ -43,10 +32,8 @@ static enum wrapping wrapping_of(struct span prefix)
     /* pzstd starts with a skippable frame. */
     if (span_starts_with(prefix, SPAN("\x28\xb5\x2f\xfd")) || span_starts_with(prefix, SPAN("\x50\x2a\x4d\x18")))
         return WRAPPING_ZSTD;
-    if (span_starts_with(prefix, SPAN("\xff\xfe")) || is_spaced_ascii(prefix, 1))
-        return WRAPPING_UTF16LE;
-    if (span_starts_with(prefix, SPAN("\xfe\xff")) || is_spaced_ascii(prefix, 0))
-        return WRAPPING_UTF16BE;
+    if (span_starts_with(prefix, SPAN("\xff\xfe")) || span_starts_with(prefix, SPAN("\xfe\xff")))
+        return WRAPPING_UTF16;
     return WRAPPING_NONE;
 }
 
@@ -63,6 +50,8 @@ struct decoder *decoder_create(struct span prefix)
         decoder->zstd = ZSTD_createDStream();
     if (wrapping == WRAPPING_ZSTD && !decoder->zstd)
         memory_exhausted();
+    if (wrapping == WRAPPING_UTF16)
+        decoder->utf16 = iconv_open("UTF-8", "UTF-16");
     return decoder;
 }
 
@@ -79,6 +68,8 @@ void decoder_destroy(struct decoder *decoder)
         return;
     if (decoder->wrapping == WRAPPING_GZIP)
         inflateEnd(&decoder->gzip);
+    if (decoder->wrapping == WRAPPING_UTF16 && decoder->utf16 != NO_ICONV)
+        iconv_close(decoder->utf16);
     ZSTD_freeDStream(decoder->zstd);
     free(decoder);
 }
@@ -123,30 +114,15 @@ static bool step_zstd(struct decoder *decoder, struct span *in, struct buffer *o
     return true;
 }
 
-static uint32_t code_unit(const struct decoder *decoder, const char *bytes)
+static bool step_utf16(struct decoder *decoder, struct span *in, struct buffer *out, size_t room, struct error *error)
 {
-    size_t high = decoder->wrapping == WRAPPING_UTF16LE;
-    return (uint32_t)(uint8_t)bytes[high] << 8 | (uint8_t)bytes[1 - high];
-}
-
-static void step_utf16(struct decoder *decoder, struct span *in, struct buffer *out, size_t room)
-{
-    for (size_t full = out->size + room; in->size >= 2 && out->size < full;) {
-        uint32_t code_point = code_unit(decoder, in->data);
-        size_t used = 2;
-        if (code_point >> 10 == 0xd800 >> 10) {
-            if (in->size < 4)
-                break;
-            uint32_t low = code_unit(decoder, in->data + 2);
-            if (low >> 10 == 0xdc00 >> 10) {
-                code_point = 0x10000 + ((code_point & 0x3ff) << 10 | (low & 0x3ff));
-                used = 4;
-            }
-        }
-        text_add_code_point(out, code_point >= 0xd800 && code_point < 0xe000 ? 0xfffd : code_point);
-        *in = span_after(*in, used);
-    }
+    if (decoder->utf16 == NO_ICONV)
+        return error_set(error, "this is UTF-16, which this system's iconv cannot convert; save it as UTF-8");
+    char *to = buffer_reserve(out, room);
+    bool damaged = iconv(decoder->utf16, (char **)&in->data, &in->size, &to, &room) == (size_t)-1 && errno == EILSEQ;
+    out->size = (size_t)(to - out->data);
     decoder->at_boundary = in->size == 0;
+    return !damaged || error_set(error, "the UTF-16 text is damaged (it has half of a surrogate pair)");
 }
 
 static void step_cr(struct decoder *decoder, struct span *in, struct buffer *out, size_t room)
@@ -168,10 +144,9 @@ bool decoder_step(struct decoder *decoder, struct span *in, struct buffer *out, 
         return step_gzip(decoder, in, out, room, error);
     if (decoder->wrapping == WRAPPING_ZSTD)
         return step_zstd(decoder, in, out, room, error);
-    if (decoder->wrapping == WRAPPING_CR)
-        step_cr(decoder, in, out, room);
-    else
-        step_utf16(decoder, in, out, room);
+    if (decoder->wrapping == WRAPPING_UTF16)
+        return step_utf16(decoder, in, out, room, error);
+    step_cr(decoder, in, out, room);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The wrappings that input.c undoes: gzip, zstd and UTF-16. */
+/* The wrappings that input.c undoes: gzip, zstd, and UTF-16 that has a byte-order mark. */
 #pragma once
 
 #include "formats/core/buffer.h"

@@ -57,7 +57,6 @@ with_first() {
     same_after sed 's/$/\r/'
     same_after tr '\n' '\r'
     same_after iconv -t UTF-16
-    same_after iconv -t UTF-16BE
     same_after with_first '\xef\xbb\xbf'
     same_after with_first '\n# the run of week 12\n\n'
 }
