@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "formats/core/buffer.h"
 #include "formats/core/options_help.h"
@@ -35,7 +37,8 @@ struct options {
     ARRAY(const struct option_group *) groups; /* with a NULL after the last */
     ARRAY(char *) values;                      /* by group */
     ARRAY(const struct option_spec *) given;
-    ARRAY(char *) operands; /* with a NULL after the last */
+    ARRAY(char *) operands;     /* with a NULL after the last */
+    struct option_texts inputs; /* the operands, and the values of the options that name a file to read */
 };
 
 struct match {
@@ -124,6 +127,15 @@ static bool set_choice(const struct option_spec *spec, int *field, const char *t
     return error_usage(error, "--%s takes one of %s; not '%s'", spec->name, buffer_text(&list), text);
 }
 
+static bool names_input(const struct option_spec *spec)
+{
+    static const char *const paths[] = {"FILE", "PATH", "BEFORE"};
+    for (size_t i = 0; i < COUNT_OF(paths) && spec->argument && spec->letter != 'o'; i++)
+        if (strcmp(spec->argument, paths[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool set(struct options *options, struct match match, const char *text, struct error *error)
 {
     const struct option_spec *spec = match.spec;
@@ -134,6 +146,8 @@ static bool set(struct options *options, struct match match, const char *text, s
     }
     if (!text)
         return error_usage(error, "--%s needs a value: %s", spec->name, spec->help);
+    if (names_input(spec))
+        ARRAY_PUSH(&options->inputs, text);
     switch (spec->type) {
     case OPTION_TEXT:
         *(const char **)match.field = text;
@@ -189,6 +203,7 @@ static bool parse(struct options *options, char **next, struct error *error)
         char *word = *next++;
         if (ended || word[0] != '-' || word[1] == '\0') {
             ARRAY_PUSH(&options->operands, word);
+            ARRAY_PUSH(&options->inputs, word);
             ended |= options->command->stops_at_operand;
         } else if (strcmp(word, "--") == 0) {
             ended = true;
@@ -198,6 +213,26 @@ static bool parse(struct options *options, char **next, struct error *error)
         }
     }
     return true;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* By inode, so that no link and no other spelling of the path gets past. */
+static bool check_output_is_no_input(const struct options *options, struct error *error)
+{
+    struct match match = find(options, SPAN(""), 'o');
+    const char *path = match.spec && match.spec->type == OPTION_TEXT ? *(const char **)match.field : NULL;
+    struct stat output, input;
+    if (!path || strcmp(path, "-") == 0 || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+        return true;
+    const char *lost = fstat(STDIN_FILENO, &input) == 0 && is_same_file(&input, &output) ? "standard input" : NULL;
+    for (size_t i = 0; i < options->inputs.count; i++)
+        if (stat(options->inputs.items[i], &input) == 0 && is_same_file(&input, &output))
+            lost = options->inputs.items[i];
+    return !lost || error_usage(error, "-o %s would overwrite an input (%s); name another file", path, lost);
 }
 
 struct options *options_create(const struct command *command, int argc, char **argv, struct error *error)
@@ -211,7 +246,7 @@ struct options *options_create(const struct command *command, int argc, char **a
     char **words = memory_alloc((size_t)argc + 1, sizeof *words);
     for (int i = 1; i < argc; i++)
         words[i - 1] = argv[i];
-    bool parsed = parse(options, words, error);
+    bool parsed = parse(options, words, error) && check_output_is_no_input(options, error);
     free(words);
     ARRAY_PUSH(&options->operands, NULL);
     if (parsed)
@@ -238,6 +273,7 @@ void options_destroy(struct options *options)
     free(options->values.items);
     free(options->given.items);
     free(options->operands.items);
+    free(options->inputs.items);
     free(options);
 }
 

@@ -56,7 +56,8 @@ struct command {
 
 struct options;
 
-/* Every tool also gets -q/--quiet, -h/--help, --help-all and --version. */
+/* Every tool also gets -q/--quiet, -h/--help, --help-all and --version. An -o that names one of the command's own
+ * inputs is refused: an operand, standard input, or the value of an option whose `argument` is FILE, PATH or BEFORE. */
 struct options *options_create(const struct command *command, int argc, char **argv, struct error *error);
 void options_destroy(struct options *options);
 
