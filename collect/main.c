@@ -1,7 +1,7 @@
-#include "collect/doctor.h"
-#include "collect/engine.h"
-#include "collect/events/listing.h"
-#include "collect/recording.h"
+#include "collect/engines/table/engine_list.h"
+#include "collect/machine/doctor.h"
+#include "collect/machine/event_listing.h"
+#include "collect/run/driver.h"
 #include "formats/core/output.h"
 
 static const char examples[] = "  collect ./prog | fold | render > out.svg\n"
@@ -25,13 +25,13 @@ static const struct option_group question_options = {"This machine", question_sp
 
 static bool answer(const struct questions *questions, const struct options *options, struct error *error)
 {
-    const struct recorder_settings *settings = options_values(options, &recorder_options);
+    const struct stream_settings *settings = options_values(options, &stream_options);
     CLEANUP(output_deinit) struct output output = {0};
     if (!output_init(&output, settings->path, false, error))
         return false;
     if (questions->doctor)
         doctor_print(output.stream);
-    return (!questions->list || listing_print(options, output.stream, error)) && output_commit(&output, error);
+    return (!questions->list || event_listing_print(options, output.stream, error)) && output_commit(&output, error);
 }
 
 static int run(const struct options *options, const struct diagnostics *diagnostics)
@@ -39,7 +39,7 @@ static int run(const struct options *options, const struct diagnostics *diagnost
     const struct questions *questions = options_values(options, &question_options);
     struct error error;
     if (!questions->list && !questions->doctor)
-        return recording_run(options, diagnostics);
+        return driver_run(options, diagnostics);
     return answer(questions, options, &error) ? EXIT_DONE : diagnostics_fail(diagnostics, &error);
 }
 
@@ -48,8 +48,8 @@ int main(int argc, char **argv)
     enum {
         OWN_GROUPS = 4
     };
-    const struct option_group *groups[OWN_GROUPS + ENGINE_MAX_COUNT + 2] = {&target_options, &recorder_options,
-                                                                            &sampling_options, &recording_options};
+    const struct option_group *groups[OWN_GROUPS + ENGINE_MAX_COUNT + 2] = {&target_options, &stream_options,
+                                                                            &sampling_options, &driver_options};
     struct engine_list engines = engine_list_all();
     size_t count = OWN_GROUPS;
     for (size_t i = 0; i < engines.count; i++)

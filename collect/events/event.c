@@ -5,8 +5,8 @@
 #include "collect/events/function.h"
 #include "collect/events/generic.h"
 #include "collect/events/pmu.h"
-#include "collect/loop.h"
-#include "collect/sampling.h"
+#include "collect/events/sampling.h"
+#include "collect/system/loop.h"
 #include "formats/model/facts.h"
 
 #define MAX_PRECISION 3

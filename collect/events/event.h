@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collect/events/tracefs.h"
-#include "collect/target.h"
+#include "collect/target/target.h"
 #include "formats/recording/writer.h"
 
 struct event {

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collect/launch.h"
-#include "collect/procfs.h"
-#include "collect/synthesize.h"
+#include "collect/system/procfs.h"
+#include "collect/target/launch.h"
+#include "collect/target/synthesize.h"
 
 void function_deinit(struct function *function)
 {

@@ -1,7 +1,7 @@
 /* Finds where a function starts in its file, for a probe. */
 #pragma once
 
-#include "collect/target.h"
+#include "collect/target/target.h"
 
 /* Starts zeroed. */
 struct function {

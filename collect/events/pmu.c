@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "collect/procfs.h"
+#include "collect/system/procfs.h"
 #include "formats/core/text/words.h"
 
 struct term {

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/loop.h"
-#include "collect/procfs.h"
+#include "collect/system/loop.h"
+#include "collect/system/procfs.h"
 
 #define USUAL_MOUNT_POINT "/sys/kernel/tracing"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)

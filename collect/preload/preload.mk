@@ -4,7 +4,7 @@
 #   -fno-builtin stops the compiler from turning one allocation function into another, which would recurse.
 #   -z now, since lazy binding inside malloc or a signal handler is not safe.
 PRELOAD_LIBRARY := $(BUILD)/lib/libflamepipe-preload.so
-PRELOAD_OBJECTS := $(call objects,$(sort $(wildcard collect/preload/*.c)))
+PRELOAD_OBJECTS := $(call objects,$(sort $(wildcard collect/preload/*.c collect/preload/*/*.c)))
 without_instruments = $(filter-out -fsanitize% -fno-sanitize% -flto% --coverage -fprofile% -static%,$(1))
 PRELOAD_FLAGS = $(call without_instruments,$(CFLAGS) $(VARIANT_FLAGS)) -pthread -O2 -foptimize-sibling-calls -fPIC \
     -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables -fno-builtin-malloc -fno-builtin-calloc
@@ -25,4 +25,5 @@ $(PRELOAD_LIBRARY): $(PRELOAD_OBJECTS)
 	@$(CC) -shared -static-libgcc $(PRELOAD_FLAGS) -Wl,--as-needed,-z,now,-z,defs,-z,nodelete \
 	    $(call without_instruments,$(LDFLAGS)) $^ -ldl -o $@
 
-$(BUILD)/unit/preload/tables_test: $(patsubst %,$(BUILD)/obj/collect/preload/%.o,blocks ranges raw sampler stacks)
+$(BUILD)/unit/preload/tables_test: $(patsubst %,$(BUILD)/obj/collect/preload/%.o,\
+    core/ranges core/raw heap/blocks heap/sampler heap/stacks)

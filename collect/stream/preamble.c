@@ -2,8 +2,8 @@
 
 #include <sys/utsname.h>
 
-#include "collect/build_id.h"
-#include "collect/synthesize.h"
+#include "collect/target/build_id.h"
+#include "collect/target/synthesize.h"
 
 /* The kernel counts its ids up from 1. */
 #define FIRST_INVENTED_ID (UINT64_C(1) << 48)

@@ -2,7 +2,7 @@
  * mapping. Starts zeroed. */
 #pragma once
 
-#include "collect/recorder.h"
+#include "collect/stream/stream.h"
 
 struct preamble {
     struct buffer events, bytes;
@@ -12,7 +12,7 @@ struct preamble {
 };
 
 void preamble_deinit(struct preamble *preamble);
-/* As recorder_add_event. */
+/* As stream_add_event. */
 uint64_t preamble_add_event(struct preamble *preamble, const struct perf_event_attr *attr,
                             const struct event_description *description, const uint64_t *ids, size_t id_count);
 void preamble_write_description(struct buffer *out, uint64_t id, const struct event_description *description);

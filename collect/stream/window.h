@@ -1,7 +1,7 @@
 /* The latest rounds of a stream, for --last. Starts zeroed. */
 #pragma once
 
-#include "collect/recorder.h"
+#include "collect/stream/stream.h"
 
 /* A point in the run. */
 struct run_mark {

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "collect/engines/perf/ring_size.h"
+#include "collect/engines/stat/report.h"
 #include "collect/events/pmu.h"
-#include "collect/perf/budget.h"
-#include "collect/stat/report.h"
 
 /* A PMU with AMD's split event field and Intel's load latency. A NULL text makes a folder. */
 static const char *const pmu_files[][2] = {
@@ -137,13 +137,14 @@ static void scales_shared_counters_before_taking_ratios(void **state)
 static void fits_the_stack_copy_to_the_ring(void **state)
 {
     (void)state;
-    assert_int_equal(budget_stack_bytes(999, 4 << 20), PERF_RECORD_MAX_SIZE);
-    assert_int_equal(budget_stack_bytes(999, 512 << 10), 16384);
-    assert_int_equal(budget_stack_bytes(100000, 512 << 10), 8192);
-    assert_int_equal(budget_ring_size(999, PERF_RECORD_MAX_SIZE, 2), 16 << 20);
-    assert_int_equal(budget_ring_size(999, 0, 2), 512 << 10);
+    assert_int_equal(ring_size_stack_bytes(999, 4 << 20), PERF_RECORD_MAX_SIZE);
+    assert_int_equal(ring_size_stack_bytes(999, 512 << 10), 16384);
+    assert_int_equal(ring_size_stack_bytes(100000, 512 << 10), 8192);
+    assert_int_equal(ring_size_for_rate(999, PERF_RECORD_MAX_SIZE, 2), 16 << 20);
+    assert_int_equal(ring_size_for_rate(999, 0, 2), 512 << 10);
     /* However many CPUs there are, the default rate keeps its whole stacks. */
-    assert_int_equal(budget_stack_bytes(999, budget_ring_size(999, PERF_RECORD_MAX_SIZE, 384)), PERF_RECORD_MAX_SIZE);
+    assert_int_equal(ring_size_stack_bytes(999, ring_size_for_rate(999, PERF_RECORD_MAX_SIZE, 384)),
+                     PERF_RECORD_MAX_SIZE);
 }
 
 int main(void)

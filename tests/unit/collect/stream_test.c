@@ -6,9 +6,9 @@
 #include <cmocka.h>
 #include <sys/mman.h>
 
-#include "collect/perf/relay.h"
-#include "collect/perf/sample.h"
-#include "collect/stream/history.h"
+#include "collect/engines/perf/forwarder.h"
+#include "collect/engines/perf/sample.h"
+#include "collect/stream/live_state.h"
 #include "collect/stream/records.h"
 #include "formats/core/arch/arch.h"
 
@@ -18,18 +18,18 @@ static void add_mapping(struct buffer *out, struct perf_origin origin, uint64_t 
     perf_write_mapping(out, origin, &mapping);
 }
 
-static void end_round(struct history *history, struct buffer *round, uint64_t time)
+static void end_round(struct live_state *live, struct buffer *round, uint64_t time)
 {
-    history_add_round(history, buffer_span(round), time);
+    live_state_add_round(live, buffer_span(round), time);
     round->size = 0;
 }
 
 /* As "PID/TID=NAME " and "PID:PATH ". */
-static void assert_state(const struct history *history, const char *expected)
+static void assert_state(const struct live_state *live, const char *expected)
 {
     CLEANUP(buffer_deinit) struct buffer records = {0};
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    history_write(history, &records);
+    live_state_write(live, &records);
     struct span rest = buffer_span(&records);
     for (const struct perf_event_header *record; (record = records_next(&rest));) {
         const struct comm_record *comm = (const void *)record;
@@ -44,35 +44,35 @@ static void assert_state(const struct history *history, const char *expected)
     assert_string_equal(buffer_text(&text), expected);
 }
 
-static void history_orders_records_that_come_a_round_late(void **state)
+static void live_state_orders_records_that_come_a_round_late(void **state)
 {
     (void)state;
     CLEANUP(buffer_deinit) struct buffer round = {0};
-    struct history *history = history_create();
+    struct live_state *live = live_state_create();
     perf_write_comm(&round, (struct perf_origin){1, 1, 1}, SPAN("parent"), true);
     add_mapping(&round, (struct perf_origin){1, 1, 2}, 0x1000, "/covered");
     add_mapping(&round, (struct perf_origin){1, 1, 2}, 0x1000, "/early");
     perf_write_fork(&round, (struct perf_origin){2, 2, 8}, 1, 1);
-    end_round(history, &round, 10);
+    end_round(live, &round, 10);
     add_mapping(&round, (struct perf_origin){1, 1, 7}, 0x2000, "/late");
     add_mapping(&round, (struct perf_origin){1, 1, 9}, 0x3000, "/after-fork");
     perf_write_exit(&round, (struct perf_origin){1, 1, 10});
-    end_round(history, &round, 20);
-    assert_state(history, "2/2=parent 2:/early 2:/late ");
+    end_round(live, &round, 20);
+    assert_state(live, "2/2=parent 2:/early 2:/late ");
 
     perf_write_comm(&round, (struct perf_origin){2, 2, 25}, SPAN("new"), true);
-    end_round(history, &round, 30);
-    assert_state(history, "2/2=parent 2:/early 2:/late 2/2=new ");
-    end_round(history, &round, 40);
-    assert_state(history, "2/2=new ");
-    history_destroy(history);
+    end_round(live, &round, 30);
+    assert_state(live, "2/2=parent 2:/early 2:/late 2/2=new ");
+    end_round(live, &round, 40);
+    assert_state(live, "2/2=new ");
+    live_state_destroy(live);
 }
 
-static void history_keeps_a_process_until_its_last_thread_ends(void **state)
+static void live_state_keeps_a_process_until_its_last_thread_ends(void **state)
 {
     (void)state;
     CLEANUP(buffer_deinit) struct buffer round = {0};
-    struct history *history = history_create();
+    struct live_state *live = live_state_create();
     perf_write_comm(&round, (struct perf_origin){1, 1, 0}, SPAN("main"), false);
     add_mapping(&round, (struct perf_origin){1, 1, 0}, 0x1000, "/code");
     perf_write_fork(&round, (struct perf_origin){1, 2, 0}, 1, 1);
@@ -81,12 +81,12 @@ static void history_keeps_a_process_until_its_last_thread_ends(void **state)
         perf_write_fork(&round, (struct perf_origin){child, child, 0}, 1, 2);
         perf_write_exit(&round, (struct perf_origin){child, child, 0});
     }
-    end_round(history, &round, 10);
-    assert_state(history, "1/2=main 1:/code ");
+    end_round(live, &round, 10);
+    assert_state(live, "1/2=main 1:/code ");
     perf_write_exit(&round, (struct perf_origin){1, 2, 0});
-    end_round(history, &round, 20);
-    assert_state(history, "");
-    history_destroy(history);
+    end_round(live, &round, 20);
+    assert_state(live, "");
+    live_state_destroy(live);
 }
 
 static struct perf_event_attr full_attr(void)
@@ -154,9 +154,9 @@ static size_t chain_kept_of(size_t returns)
                                         .stack = {(const char *)stack, sizeof stack}};
     CLEANUP(buffer_deinit) struct buffer record = {0};
     CLEANUP(buffer_deinit) struct buffer out = {0};
-    CLEANUP(relay_deinit) struct relay relay = {.out = &out};
+    CLEANUP(forwarder_deinit) struct forwarder forwarder = {.out = &out};
     perf_write_sample(&record, &attr, &sample);
-    relay_sample(&relay, (const void *)record.data, (struct relay_source){&attr, 0, 0});
+    forwarder_take_sample(&forwarder, (const void *)record.data, (struct forwarder_source){&attr, 0, 0});
     sample_parse(&attr, (const void *)out.data, &sample);
     assert_int_equal(sample.stack.size, sizeof stack);
     assert_memory_equal(sample.stack.data, stack, sizeof stack);
@@ -174,14 +174,14 @@ static void the_user_chain_stays_only_where_it_knows_more(void **state)
     assert_int_equal(chain_kept_of(4), 8);
 }
 
-static bool is_relayed(struct relay *relay, uint32_t tid, size_t ring, uint64_t id)
+static bool is_relayed(struct forwarder *forwarder, uint32_t tid, size_t ring, uint64_t id)
 {
     CLEANUP(buffer_deinit) struct buffer record = {0};
     struct perf_event_attr attr = full_attr();
     perf_write_sample(&record, &attr, &(struct perf_sample_fields){.id = id, .origin.tid = tid});
-    relay->out->size = 0;
-    relay_sample(relay, (const void *)record.data, (struct relay_source){&attr, 0, ring});
-    return relay->out->size > 0;
+    forwarder->out->size = 0;
+    forwarder_take_sample(forwarder, (const void *)record.data, (struct forwarder_source){&attr, 0, ring});
+    return forwarder->out->size > 0;
 }
 
 static void a_thread_with_two_events_is_counted_once(void **state)
@@ -189,23 +189,23 @@ static void a_thread_with_two_events_is_counted_once(void **state)
     (void)state;
     CLEANUP(buffer_deinit) struct buffer out = {0};
     CLEANUP(buffer_deinit) struct buffer birth = {0};
-    CLEANUP(relay_deinit) struct relay relay = {.out = &out, .may_see_double = true};
-    assert_true(is_relayed(&relay, 7, 0, 100));
-    assert_false(is_relayed(&relay, 7, 0, 200));
-    assert_true(is_relayed(&relay, 7, 0, 100));
-    assert_true(is_relayed(&relay, 7, 1, 201));
-    assert_true(is_relayed(&relay, 8, 0, 200));
+    CLEANUP(forwarder_deinit) struct forwarder forwarder = {.out = &out, .may_see_double = true};
+    assert_true(is_relayed(&forwarder, 7, 0, 100));
+    assert_false(is_relayed(&forwarder, 7, 0, 200));
+    assert_true(is_relayed(&forwarder, 7, 0, 100));
+    assert_true(is_relayed(&forwarder, 7, 1, 201));
+    assert_true(is_relayed(&forwarder, 8, 0, 200));
 
     perf_write_fork(&birth, (struct perf_origin){1, 7, 0}, 1, 1);
-    relay_other(&relay, (const void *)birth.data);
-    assert_true(is_relayed(&relay, 7, 0, 300));
+    forwarder_take_other(&forwarder, (const void *)birth.data);
+    assert_true(is_relayed(&forwarder, 7, 0, 300));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(history_orders_records_that_come_a_round_late),
-        cmocka_unit_test(history_keeps_a_process_until_its_last_thread_ends),
+        cmocka_unit_test(live_state_orders_records_that_come_a_round_late),
+        cmocka_unit_test(live_state_keeps_a_process_until_its_last_thread_ends),
         cmocka_unit_test(an_oversized_sample_still_fits_its_record),
         cmocka_unit_test(trimming_equals_writing_the_filled_part),
         cmocka_unit_test(the_user_chain_stays_only_where_it_knows_more),

@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/threads/task.h"
-#include "collect/wall/reason.h"
+#include "collect/engines/threads/task.h"
+#include "collect/engines/wall/reason.h"
 
 static void reads_a_thread_with_a_hostile_name(void **state)
 {

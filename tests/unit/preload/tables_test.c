@@ -8,10 +8,10 @@
 
 #include <cmocka.h>
 
-#include "collect/preload/blocks.h"
-#include "collect/preload/ranges.h"
-#include "collect/preload/sampler.h"
-#include "collect/preload/stacks.h"
+#include "collect/preload/core/ranges.h"
+#include "collect/preload/heap/blocks.h"
+#include "collect/preload/heap/sampler.h"
+#include "collect/preload/heap/stacks.h"
 
 #define PLACES 4096
 

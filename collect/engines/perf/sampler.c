@@ -1,0 +1,429 @@
+#include "collect/engines/perf/sampler.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "collect/engines/perf/access.h"
+#include "collect/engines/perf/forwarder.h"
+#include "collect/engines/perf/ring.h"
+#include "collect/engines/perf/ring_size.h"
+#include "collect/engines/perf/scope.h"
+#include "collect/system/procfs.h"
+#include "formats/core/arch/arch.h"
+
+/* For sizing the rings, where a period gives no hint of how often its event will come. */
+#define GUESSED_RATE 50000
+/* A program that makes threads all the time would keep us listing them for ever. */
+#define MAX_THREAD_LISTINGS 4
+/* Draining is brief, and samples are lost if it has to wait. Only a privileged user gets this. */
+#define DRAIN_NICENESS (-10)
+
+struct sampled_event {
+    struct perf_event_attr attr;
+    struct event_description description;
+    bool needs_kernel;
+    ARRAY(int) fds;
+    ARRAY(uint64_t) ids;
+};
+
+struct perf_sampler {
+    struct run *run;
+    struct perf_access access;
+    struct scope scope;
+    struct rings rings;
+    /* The last reports forks, names and mappings. It has no samples and is never paused. */
+    ARRAY(struct sampled_event) events;
+    size_t sampled_count;
+    struct map event_of_id; /* index + 1 */
+    struct forwarder forwarder;
+    size_t draining; /* the ring's index */
+    bool is_paused, is_watching, has_priority, misses_kernel_time;
+    uint64_t kernel_ns_at_resume, unseen_kernel_ns;
+};
+
+struct perf_sampler *perf_sampler_create(struct run *run)
+{
+    struct perf_sampler *sampler = memory_alloc(1, sizeof *sampler);
+    sampler->run = run;
+    sampler->forwarder.out = stream_buffer(run->stream);
+    sampler->forwarder.discovers_processes = run->target->scope == SCOPE_SYSTEM;
+    return sampler;
+}
+
+void perf_sampler_destroy(struct perf_sampler *sampler)
+{
+    if (!sampler)
+        return;
+    for (size_t i = 0; i < sampler->events.count; i++) {
+        struct sampled_event *event = &sampler->events.items[i];
+        for (size_t k = 0; k < event->fds.count; k++)
+            close(event->fds.items[k]);
+        free(event->fds.items);
+        free(event->ids.items);
+    }
+    for (size_t i = 0; sampler->is_watching && i < sampler->rings.all.count; i++)
+        loop_unwatch(sampler->run->loop, sampler->rings.all.items[i].fd);
+    if (sampler->has_priority)
+        setpriority(PRIO_PROCESS, 0, 0);
+    free(sampler->events.items);
+    rings_deinit(&sampler->rings);
+    scope_deinit(&sampler->scope);
+    map_deinit(&sampler->event_of_id);
+    forwarder_deinit(&sampler->forwarder);
+    free(sampler);
+}
+
+void perf_sampler_add(struct perf_sampler *sampler, const struct perf_event_attr *attr,
+                      const struct event_description *description, bool needs_kernel)
+{
+    ARRAY_PUSH(&sampler->events,
+               (struct sampled_event){.attr = *attr, .description = *description, .needs_kernel = needs_kernel});
+    sampler->sampled_count++;
+}
+
+void perf_sampler_set_filter(struct perf_sampler *sampler, perf_sampler_filter *filter, void *context)
+{
+    sampler->forwarder.filter = filter;
+    sampler->forwarder.filter_context = context;
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE &&
+           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static uint64_t expected_rate(const struct perf_sampler *sampler)
+{
+    uint64_t rate = 0;
+    for (size_t i = 0; i < sampler->sampled_count; i++) {
+        const struct perf_event_attr *attr = &sampler->events.items[i].attr;
+        if (attr->freq)
+            rate += attr->sample_freq;
+        else if (attr->sample_period)
+            rate += is_clock(attr) ? NS_PER_SECOND / attr->sample_period + 1 : GUESSED_RATE;
+    }
+    return rate;
+}
+
+/* Also settles the size of the stack copy in `sampling`. */
+static enum start_result map_rings(struct perf_sampler *sampler, struct sampling *sampling, struct error *error)
+{
+    struct call_graph *call_graph = &sampling->call_graph;
+    uint32_t copy = call_graph->method != CALL_GRAPH_DWARF ? 0 : call_graph->stack_bytes ?: PERF_RECORD_MAX_SIZE;
+    uint64_t rate = expected_rate(sampler);
+    size_t cpu_count = sampler->scope.cpus.count;
+    if (!rings_map(&sampler->rings, sampler->scope.cpus.items, cpu_count, ring_size_for_rate(rate, copy, cpu_count))) {
+        error_fill(error, EXIT_BAD_INPUT, 0,
+                   "perf's buffers cannot be mapped: %s (other profilers of this user may hold all that "
+                   "`ulimit -l` and kernel.perf_event_mlock_kb allow)",
+                   strerror(errno));
+        return START_REFUSED;
+    }
+    if (call_graph->stack_bytes == 0)
+        call_graph->stack_bytes = ring_size_stack_bytes(rate, sampler->rings.size);
+    return START_DONE;
+}
+
+static void limit_frequency(const struct perf_sampler *sampler, struct sampled_event *event)
+{
+    uint64_t most = (uint64_t)procfs_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
+    uint64_t asked = event->attr.sample_freq;
+    if (!event->attr.freq || asked <= most || most == 0)
+        return;
+    diagnostics_warn(sampler->run->diagnostics,
+                     "sampling at %" PRIu64 " Hz, the most that kernel.perf_event_max_sample_rate allows", most);
+    event->attr.sample_freq = most;
+    if (is_clock(&event->attr))
+        event->description.period = NS_PER_SECOND / most;
+}
+
+static void add_stack_method(const struct sampling *sampling, struct perf_event_attr *attr)
+{
+    if (sampling->call_graph.method == CALL_GRAPH_DWARF && arch_of_host()) {
+        sampling_add_stack_copy(sampling, attr);
+        attr->exclude_callchain_user = 0;
+        attr->mmap_data = 0; /* the tracking event reports these */
+    } else if (sampling->call_graph.method == CALL_GRAPH_LBR) {
+        sampling_add_branch_stack(attr);
+    }
+}
+
+static enum start_result adapt_event(struct perf_sampler *sampler, struct sampled_event *event,
+                                     const struct sampling *sampling, struct error *error)
+{
+    struct perf_event_attr *attr = &event->attr;
+    if (!sampler->access.sees_kernel && !attr->exclude_kernel) {
+        if (event->needs_kernel || attr->exclude_user)
+            return access_refuse_kernel(event->description.name, error);
+        attr->exclude_kernel = attr->exclude_hv = 1;
+        sampler->misses_kernel_time |=
+            is_clock(attr) || (attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES);
+    }
+    attr->exclude_callchain_kernel = attr->exclude_kernel;
+    /* A clock runs on while a CPU has nothing to do. */
+    attr->exclude_idle = is_clock(attr) && sampler->run->target->scope == SCOPE_SYSTEM;
+    attr->read_format = sampler->access.counts_lost ? FORMAT_LOST : 0;
+    limit_frequency(sampler, event);
+    add_stack_method(sampling, attr);
+    scope_adapt(&sampler->scope, attr, sampler->is_paused);
+    return START_DONE;
+}
+
+static void add_tracking_event(struct perf_sampler *sampler)
+{
+    struct perf_event_attr attr = access_idle_attr();
+    attr.sample_period = 1;
+    attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
+    attr.mmap_data = sampler->run->sampling->call_graph.method == CALL_GRAPH_DWARF;
+    attr.build_id = sampler->access.gives_build_ids;
+    attr.read_format = sampler->access.counts_lost ? FORMAT_LOST : 0;
+    scope_adapt(&sampler->scope, &attr, false);
+    ARRAY_PUSH(&sampler->events, (struct sampled_event){.attr = attr, .description.name = "tracking"});
+}
+
+/* Returns errno, or 0. */
+static int open_on_cpus(struct perf_sampler *sampler, size_t index, size_t place)
+{
+    struct sampled_event *event = &sampler->events.items[index];
+    for (size_t i = 0; i < sampler->rings.all.count; i++) {
+        const struct ring *ring = &sampler->rings.all.items[i];
+        int fd = scope_open(&sampler->scope, &event->attr, place, ring->cpu);
+        if (fd < 0)
+            return errno;
+        ARRAY_PUSH(&event->fds, fd);
+        uint64_t id;
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+            return errno;
+        ARRAY_PUSH(&event->ids, id);
+        *map_slot(&sampler->event_of_id, id) = index + 1;
+    }
+    return 0;
+}
+
+static enum start_result open_at(struct perf_sampler *sampler, size_t place, struct error *error)
+{
+    /* The tracking event first: if that fails, the trouble is with the target and not with an event. */
+    for (size_t turn = 0; turn < sampler->events.count; turn++) {
+        size_t index = turn ? turn - 1 : sampler->sampled_count;
+        int cause = open_on_cpus(sampler, index, place);
+        if (cause && cause != ESRCH)
+            return access_explain(cause, sampler->events.items[index].description.name, sampler->run->target, error);
+    }
+    return START_DONE;
+}
+
+static enum start_result open_events(struct perf_sampler *sampler, struct error *error)
+{
+    size_t place = 0;
+    for (int listings = 1;; listings++) {
+        for (; place < sampler->scope.places.count; place++) {
+            enum start_result result = open_at(sampler, place, error);
+            if (result != START_DONE)
+                return result;
+        }
+        if (listings == MAX_THREAD_LISTINGS || !scope_find_new_threads(&sampler->scope))
+            break;
+        sampler->forwarder.may_see_double = true;
+    }
+    for (size_t i = 0; i < sampler->events.count; i++)
+        if (sampler->events.items[i].ids.count == 0)
+            return access_explain(ESRCH, "", sampler->run->target, error);
+    return START_DONE;
+}
+
+static void declare_event(struct perf_sampler *sampler, const struct sampled_event *event, bool has_samples)
+{
+    struct perf_event_attr attr = event->attr;
+    /* Nothing in the stream depends on these two, and an older perf refuses bits that it does not know. */
+    attr.read_format = 0;
+    attr.build_id = 0;
+    /* perf unwinds only with this bit set, and reads a tracepoint only with a copy of tracefs's formats. */
+    attr.mmap_data |= attr.sample_stack_user != 0;
+    if (attr.type == PERF_TYPE_TRACEPOINT) {
+        attr.type = PERF_TYPE_SOFTWARE;
+        attr.config = UINT32_MAX;
+    }
+    stream_add_event(sampler->run->stream, &attr, has_samples ? &event->description : NULL, event->ids.items,
+                     event->ids.count);
+}
+
+static void switch_event(const struct sampled_event *event, bool on)
+{
+    for (size_t i = 0; i < event->fds.count; i++)
+        ioctl(event->fds.items[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void request_drain(void *loop)
+{
+    loop_request_drain(loop);
+}
+
+static void begin(struct perf_sampler *sampler)
+{
+    struct run *run = sampler->run;
+    for (size_t i = 0; i < sampler->events.count; i++)
+        declare_event(sampler, &sampler->events.items[i], i < sampler->sampled_count);
+    for (size_t i = 0; i < sampler->rings.all.count; i++)
+        loop_watch(run->loop, sampler->rings.all.items[i].fd, request_drain, run->loop);
+    sampler->is_watching = true;
+    sampler->has_priority = getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS) == 0;
+    if (run->target->scope == SCOPE_PROGRAM)
+        return;
+    sampler->kernel_ns_at_resume = target_kernel_ns(run->target);
+    switch_event(&sampler->events.items[sampler->sampled_count], true);
+    for (size_t i = 0; !sampler->is_paused && i < sampler->sampled_count; i++)
+        switch_event(&sampler->events.items[i], true);
+}
+
+enum start_result perf_sampler_start(struct perf_sampler *sampler, struct error *error)
+{
+    struct sampling sampling = *sampler->run->sampling;
+    sampler->is_paused = sampler->run->paused;
+    if (!access_probe(&sampler->access, error))
+        return START_REFUSED;
+    if (!scope_init(&sampler->scope, sampler->run->target, error))
+        return START_FAILED;
+    enum start_result result = map_rings(sampler, &sampling, error);
+    for (size_t i = 0; result == START_DONE && i < sampler->sampled_count; i++)
+        result = adapt_event(sampler, &sampler->events.items[i], &sampling, error);
+    if (result != START_DONE)
+        return result;
+    add_tracking_event(sampler);
+    result = open_events(sampler, error);
+    if (result == START_DONE)
+        begin(sampler);
+    return result;
+}
+
+int perf_sampler_event_of(const struct perf_sampler *sampler, uint64_t id)
+{
+    uint64_t number = map_get(&sampler->event_of_id, id);
+    return number <= sampler->sampled_count ? (int)number - 1 : -1;
+}
+
+bool perf_sampler_sees_kernel(const struct perf_sampler *sampler)
+{
+    return sampler->access.sees_kernel;
+}
+
+static void take_record(void *context, const struct perf_event_header *record)
+{
+    struct perf_sampler *sampler = context;
+    if (record->type != PERF_RECORD_SAMPLE) {
+        forwarder_take_other(&sampler->forwarder, record);
+        return;
+    }
+    int index = perf_sampler_event_of(sampler, *(const uint64_t *)(record + 1));
+    if (index >= 0)
+        forwarder_take_sample(
+            &sampler->forwarder, record,
+            (struct forwarder_source){&sampler->events.items[index].attr, (size_t)index, sampler->draining});
+}
+
+static void update_unseen_time(struct perf_sampler *sampler)
+{
+    if (!sampler->misses_kernel_time)
+        return;
+    uint64_t now = target_kernel_ns(sampler->run->target);
+    if (!sampler->is_paused && now > sampler->kernel_ns_at_resume)
+        sampler->unseen_kernel_ns += now - sampler->kernel_ns_at_resume;
+    sampler->kernel_ns_at_resume = now;
+}
+
+void perf_sampler_drain(struct perf_sampler *sampler)
+{
+    for (sampler->draining = 0; sampler->draining < sampler->rings.all.count; sampler->draining++)
+        rings_drain(&sampler->rings, sampler->draining, take_record, sampler);
+    /* A process that is not our child takes its times with it when it ends. */
+    if (sampler->run->target->scope == SCOPE_PROCESSES)
+        update_unseen_time(sampler);
+}
+
+void perf_sampler_set_paused(struct perf_sampler *sampler, bool paused)
+{
+    if (sampler->is_paused == paused)
+        return;
+    update_unseen_time(sampler);
+    sampler->is_paused = paused;
+    for (size_t i = 0; i < sampler->sampled_count; i++)
+        switch_event(&sampler->events.items[i], !paused);
+}
+
+struct event_sums {
+    uint64_t count, lost;
+};
+
+static struct event_sums read_sums(const struct sampled_event *event)
+{
+    struct event_sums sums = {0};
+    for (size_t i = 0; i < event->fds.count; i++) {
+        struct event_sums part = {0};
+        if (read(event->fds.items[i], &part, sizeof part) > 0) {
+            sums.count += part.count;
+            sums.lost += part.lost;
+        }
+    }
+    return sums;
+}
+
+/* LOST records miss what is lost at the very end, and count records that are not samples. */
+static uint64_t lost_samples(const struct perf_sampler *sampler)
+{
+    if (!sampler->access.counts_lost)
+        return sampler->forwarder.reported_lost;
+    uint64_t lost = 0;
+    for (size_t i = 0; i < sampler->sampled_count; i++)
+        lost += read_sums(&sampler->events.items[i]).lost;
+    return lost;
+}
+
+void perf_sampler_read_totals(struct perf_sampler *sampler, struct run_totals *totals)
+{
+    update_unseen_time(sampler);
+    *totals = (struct run_totals){lost_samples(sampler), sampler->unseen_kernel_ns};
+}
+
+uint64_t perf_sampler_count(const struct perf_sampler *sampler, size_t event)
+{
+    return read_sums(&sampler->events.items[event]).count;
+}
+
+/* Each thread that is born is reported to exit, and so is the first. */
+static void report_survivors(const struct perf_sampler *sampler)
+{
+    const struct target *target = sampler->run->target;
+    const struct forwarder *forwarder = &sampler->forwarder;
+    if (target->scope == SCOPE_PROGRAM && target->child_ended && WIFEXITED(target->child_status) &&
+        forwarder->reported_lost == 0 && forwarder->exits > 0 && forwarder->births + 1 > forwarder->exits)
+        diagnostics_note(sampler->run->diagnostics,
+                         "%s left processes running, which are recorded no further; keep a server in the "
+                         "foreground, or attach with -p",
+                         target->command[0]);
+}
+
+void perf_sampler_report(struct perf_sampler *sampler)
+{
+    const struct diagnostics *diagnostics = sampler->run->diagnostics;
+    uint64_t lost = lost_samples(sampler), untracked = read_sums(&sampler->events.items[sampler->sampled_count]).lost;
+    if (lost)
+        diagnostics_warn(diagnostics,
+                         "%" PRIu64 " samples were lost because the kernel's buffer of %zu KiB ran over; sample less "
+                         "often (-F, -c), or copy less stack (--call-graph dwarf,8192)",
+                         lost, sampler->rings.size >> 10);
+    if (untracked)
+        diagnostics_warn(diagnostics,
+                         "%" PRIu64 " notices of new threads and mappings were lost, so some frames may lack names",
+                         untracked);
+    else
+        report_survivors(sampler);
+    if (sampler->forwarder.throttles)
+        diagnostics_warn(diagnostics,
+                         "the kernel held sampling back %" PRIu64 " times, so busy code is under-counted; sample less "
+                         "often (-F, -c)",
+                         sampler->forwarder.throttles);
+}

@@ -1,0 +1,78 @@
+#include "collect/engines/threads/ticker.h"
+
+#include <linux/sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "formats/core/map.h"
+
+#define REST_PER_WORK 2
+#define LONGEST_JITTER_NS (5 * NS_PER_MS)
+#define SHORTEST_SLICE_NS 100000
+
+/* The first version of struct sched_attr, whose header clashes with libc's. */
+struct scheduling {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime, deadline, period;
+};
+
+uint64_t ticker_cpu_time(void)
+{
+    return clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* A sampler that gets a processor only when the program blocks would see nothing but waiting. Since Linux 6.12 any
+ * thread may ask for a short slice, which lets it in at once without giving it a larger share. Older kernels ignore
+ * the request. */
+static void ask_for_short_slices(void)
+{
+    struct scheduling attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_NORMAL)
+        return;
+    attributes.size = sizeof attributes;
+    attributes.runtime = SHORTEST_SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+/* Keeps the ticks from falling into step with a program that also works by the clock. */
+static uint64_t jitter(const struct ticker *ticker)
+{
+    uint64_t range = ticker->period_ns / 2 < LONGEST_JITTER_NS ? ticker->period_ns / 2 : LONGEST_JITTER_NS;
+    return map_hash(ticker->due) % (range + 1);
+}
+
+static void on_timer(void *context)
+{
+    struct ticker *ticker = context;
+    uint64_t started = ticker_cpu_time();
+    ticker->callback(ticker->context);
+    if (!ticker->running)
+        return;
+    uint64_t earliest = loop_now() + REST_PER_WORK * (ticker_cpu_time() - started);
+    ticker->due += ticker->period_ns;
+    if (ticker->due < earliest)
+        ticker->due += ((earliest - ticker->due) / ticker->period_ns + 1) * ticker->period_ns;
+    loop_add_timer(ticker->loop, ticker->due + jitter(ticker), 0, on_timer, ticker);
+}
+
+void ticker_start(struct ticker *ticker, uint64_t first_delay_ns)
+{
+    ask_for_short_slices();
+    /* With slack, the kernel would wake collect together with the program's own timers. */
+    prctl(PR_SET_TIMERSLACK, 1);
+    ticker->running = true;
+    ticker->due = loop_now() + first_delay_ns;
+    loop_add_timer(ticker->loop, ticker->due, 0, on_timer, ticker);
+}
+
+void ticker_stop(struct ticker *ticker)
+{
+    if (ticker->running)
+        loop_remove_timer(ticker->loop, on_timer, ticker);
+    ticker->running = false;
+}

@@ -1,0 +1,207 @@
+/* --wall and --off-cpu: their options, and the choice of the best means that this machine allows. */
+#include "collect/engines/ptrace/stop_sampler.h"
+#include "collect/engines/wall/poller.h"
+#include "collect/engines/wall/switches.h"
+#include "collect/target/launch.h"
+
+#define WALL_DEFAULT_FREQUENCY 99
+
+struct wall_options {
+    bool wall, off_cpu;
+    uint64_t count;
+    double interval;
+};
+
+static const struct option_spec wall_specs[] = {
+    {.name = "wall",
+     .type = OPTION_FLAG,
+     .offset = offsetof(struct wall_options, wall),
+     .help = "sample every thread, running or waiting (99 Hz unless -F is given)",
+     .common = true},
+    {.name = "off-cpu",
+     .type = OPTION_FLAG,
+     .offset = offsetof(struct wall_options, off_cpu),
+     .help = "record only the waiting",
+     .common = true},
+    {.name = "count",
+     .letter = 'n',
+     .type = OPTION_INTEGER,
+     .offset = offsetof(struct wall_options, count),
+     .argument = "COUNT",
+     .help = "with --wall or --off-cpu: end after COUNT samples of each thread",
+     .min = 1},
+    {.name = "interval",
+     .type = OPTION_NUMBER,
+     .offset = offsetof(struct wall_options, interval),
+     .argument = "SECONDS",
+     .help = "with --wall or --off-cpu: the time between samples, in place of -F",
+     .min = 0.0001,
+     .max = 86400},
+    {0},
+};
+
+static const struct option_group wall_group = {"Waiting", wall_specs, sizeof(struct wall_options), NULL};
+
+/* One of the two is set. */
+struct wall_profile {
+    struct run *run;
+    struct poller *poller;
+    struct switches *switches;
+};
+
+static enum engine_claim claim(const struct options *options)
+{
+    const struct wall_options *asked = options_values(options, &wall_group);
+    return asked->wall || asked->off_cpu || asked->count || asked->interval > 0 ? CLAIM_OPTIONS : CLAIM_NONE;
+}
+
+static bool allows(const struct run *run, const char *engine)
+{
+    return !run->engine_asked || strcmp(run->engine_asked, engine) == 0;
+}
+
+static bool check_options(const struct run *run, struct error *error)
+{
+    const struct wall_options *asked = options_values(run->options, &wall_group);
+    if (!asked->wall && !asked->off_cpu)
+        return error_usage(error, "-n and --interval go with --wall or --off-cpu; a CPU profile takes -d and -F");
+    if (asked->interval > 0 && run->sampling->frequency)
+        return error_usage(error, "--interval and -F both set the rate; give one of them");
+    if (!allows(run, "perf") && !allows(run, "ptrace"))
+        return error_usage(error, "--wall and --off-cpu work with --engine auto, perf or ptrace");
+    return stop_sampler_check_options(run, error);
+}
+
+static enum start_result prepare(void *state, struct run *run, struct error *error)
+{
+    ((struct wall_profile *)state)->run = run;
+    return check_options(run, error) ? START_DONE : START_FAILED;
+}
+
+static struct poller_options plan_polling(const struct run *run, const char *event_name, enum running_source source)
+{
+    const struct wall_options *asked = options_values(run->options, &wall_group);
+    uint64_t frequency = run->sampling->frequency ? run->sampling->frequency : WALL_DEFAULT_FREQUENCY;
+    uint64_t period = asked->interval > 0 ? (uint64_t)(asked->interval * 1e9 + 0.5) : NS_PER_SECOND / frequency;
+    return (struct poller_options){event_name, period, asked->count, source};
+}
+
+static enum start_result start_wall_clock(struct wall_profile *profile, struct error *error)
+{
+    struct run *run = profile->run;
+    struct poller_options plan = plan_polling(run, "wall-clock", RUNNING_BY_PERF);
+    struct error refusal = {0};
+    if (allows(run, "perf")) {
+        enum start_result result = poller_create(run, &plan, &profile->poller, error);
+        if (result != START_REFUSED || run->engine_asked)
+            return result;
+        refusal = *error;
+    }
+    plan.source = RUNNING_BY_PTRACE;
+    enum start_result result = poller_create(run, &plan, &profile->poller, error);
+    if (run->engine_asked)
+        return result;
+    if (result == START_DONE) {
+        diagnostics_note(run->diagnostics, "sampling running threads by ptrace: %s", refusal.message);
+    } else if (strcmp(refusal.message, error->message) != 0) {
+        struct error second = *error;
+        (void)error_set(error, "%s; %s; --off-cpu needs neither", refusal.message, second.message);
+    }
+    return result;
+}
+
+static enum start_result start_off_cpu(struct wall_profile *profile, struct error *error)
+{
+    struct run *run = profile->run;
+    const struct wall_options *asked = options_values(run->options, &wall_group);
+    struct poller_options plan = plan_polling(run, "off-cpu", RUNNING_LEFT_OUT);
+    /* A rate or a count asks for samples. */
+    if (!allows(run, "perf") || asked->count || asked->interval > 0 || run->sampling->frequency)
+        return poller_create(run, &plan, &profile->poller, error);
+    struct error refusal = {0};
+    enum start_result result = switches_create(run, plan.event_name, &profile->switches, &refusal);
+    if (result != START_REFUSED) {
+        *error = refusal;
+        return result;
+    }
+    result = poller_create(run, &plan, &profile->poller, error);
+    if (result == START_DONE)
+        diagnostics_note(run->diagnostics, "sampling waits at %d Hz, without exact times: %s", WALL_DEFAULT_FREQUENCY,
+                         refusal.message);
+    return result;
+}
+
+static enum start_result attach(void *state, struct run *run, struct error *error)
+{
+    const struct wall_options *asked = options_values(run->options, &wall_group);
+    return asked->off_cpu ? start_off_cpu(state, error) : start_wall_clock(state, error);
+}
+
+static void drain(void *state)
+{
+    struct wall_profile *profile = state;
+    if (profile->poller)
+        poller_drain(profile->poller);
+    else
+        switches_drain(profile->switches);
+}
+
+static void set_paused(void *state, bool paused)
+{
+    struct wall_profile *profile = state;
+    if (profile->poller)
+        poller_set_paused(profile->poller, paused);
+    else
+        switches_set_paused(profile->switches, paused);
+}
+
+static void reap(void *state)
+{
+    struct wall_profile *profile = state;
+    if (profile->poller)
+        poller_reap(profile->poller);
+    launch_reap(profile->run->target);
+}
+
+/* A tick is never lost: a perf_event sample that is only leaves an older stack in its place. */
+static void read_totals(void *state, struct run_totals *totals)
+{
+    struct wall_profile *profile = state;
+    if (profile->switches)
+        switches_read_totals(profile->switches, totals);
+}
+
+static bool stop(void *state, struct error *error)
+{
+    (void)error;
+    struct wall_profile *profile = state;
+    if (profile->poller)
+        poller_stop(profile->poller);
+    else
+        switches_stop(profile->switches);
+    return true;
+}
+
+static void destroy(void *state)
+{
+    struct wall_profile *profile = state;
+    poller_destroy(profile->poller);
+    switches_destroy(profile->switches);
+}
+
+const struct engine engine_wall = {
+    .name = "wall",
+    .manner = "by the wall clock",
+    .rank = 25,
+    .options = &wall_group,
+    .state_size = sizeof(struct wall_profile),
+    .claim = claim,
+    .prepare = prepare,
+    .attach = attach,
+    .drain = drain,
+    .set_paused = set_paused,
+    .reap = reap,
+    .read_totals = read_totals,
+    .stop = stop,
+    .destroy = destroy,
+};

@@ -1,0 +1,138 @@
+#include "collect/target/synthesize.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "collect/system/procfs.h"
+#include "collect/target/build_id.h"
+#include "formats/core/map.h"
+
+bool synthesize_comm(struct buffer *out, struct perf_origin origin, bool exec)
+{
+    CLEANUP(buffer_deinit) struct buffer name = {0};
+    if (!procfs_read(&name, "/proc/%u/task/%u/comm", origin.pid, origin.tid) || name.size == 0)
+        return false;
+    perf_write_comm(out, origin, span_head(buffer_span(&name), name.size - 1), exec);
+    return true;
+}
+
+static bool take_hex_and(struct span *line, uint64_t *value, struct span separator)
+{
+    return span_take_hex(line, value) && span_take(line, separator);
+}
+
+static bool parse_mapping(struct span line, struct perf_mapping *mapping)
+{
+    uint64_t end, major, minor;
+    struct span access;
+    *mapping = (struct perf_mapping){0};
+    if (!take_hex_and(&line, &mapping->start, SPAN("-")) || !take_hex_and(&line, &end, SPAN(" ")) ||
+        !span_take_field(&line, ' ', &access) || access.size != 4 ||
+        !take_hex_and(&line, &mapping->offset, SPAN(" ")) || !take_hex_and(&line, &major, SPAN(":")) ||
+        !take_hex_and(&line, &minor, SPAN(" ")) || !span_take_decimal(&line, &mapping->inode))
+        return false;
+    mapping->size = end - mapping->start;
+    mapping->major = (uint32_t)major;
+    mapping->minor = (uint32_t)minor;
+    mapping->protection = (access.data[0] == 'r' ? PROT_READ : 0) | (access.data[1] == 'w' ? PROT_WRITE : 0) |
+                          (access.data[2] == 'x' ? PROT_EXEC : 0);
+    mapping->flags = access.data[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+    while (span_take(&line, SPAN(" ")))
+        continue;
+    mapping->path = line.size && !span_starts_with(line, SPAN("[anon:")) ? line : SPAN("//anon");
+    return true;
+}
+
+bool synthesize_next_mapping(struct span *maps, struct perf_mapping *mapping)
+{
+    for (struct span line; span_take_field(maps, '\n', &line);)
+        if (parse_mapping(line, mapping))
+            return true;
+    return false;
+}
+
+/* The file may be deleted or in another mount namespace, and the process may be gone. The inode tells which way of
+ * reaching it is right. */
+static struct build_id find_build_id(uint32_t tid, const struct perf_mapping *mapping)
+{
+    char paths[4][PATH_MAX + 32];
+    snprintf(paths[0], sizeof paths[0], "/proc/%u/root%.*s", tid, SPAN_ARGS(mapping->path));
+    snprintf(paths[1], sizeof paths[1], "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
+             mapping->start + mapping->size);
+    snprintf(paths[2], sizeof paths[2], "/proc/%u/exe", tid);
+    snprintf(paths[3], sizeof paths[3], "%.*s", SPAN_ARGS(mapping->path));
+    struct build_id id = {0};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (build_id_of_file(paths[i], mapping->inode, &id))
+            break;
+    return id;
+}
+
+void synthesize_mapping(struct buffer *out, struct perf_origin origin, const struct perf_mapping *mapping)
+{
+    struct perf_mapping identified = *mapping;
+    struct build_id id = {0};
+    if (mapping->inode && (mapping->protection & PROT_EXEC))
+        id = find_build_id(origin.tid, mapping);
+    identified.build_id = (struct span){id.bytes, id.size};
+    perf_write_mapping(out, origin, &identified);
+}
+
+bool synthesize_mappings(struct buffer *out, struct perf_origin origin)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    CLEANUP(map_deinit) struct map inodes_with_code = {0};
+    if (!procfs_read(&text, "/proc/%u/task/%u/maps", origin.pid, origin.tid) || text.size == 0)
+        return false;
+    struct perf_mapping mapping;
+    for (struct span maps = buffer_span(&text); synthesize_next_mapping(&maps, &mapping);)
+        if (mapping.inode && (mapping.protection & PROT_EXEC))
+            *map_slot(&inodes_with_code, mapping.inode) = 1;
+    for (struct span maps = buffer_span(&text); synthesize_next_mapping(&maps, &mapping);)
+        if ((mapping.protection & PROT_EXEC) || map_get(&inodes_with_code, mapping.inode))
+            synthesize_mapping(out, origin, &mapping);
+    return true;
+}
+
+bool synthesize_process(struct buffer *out, pid_t pid, uint64_t time)
+{
+    struct pid_list tids = {0};
+    bool exists = procfs_threads(pid, &tids), mapped = false;
+    for (size_t i = 0; i < tids.count; i++) {
+        struct perf_origin origin = {(uint32_t)pid, (uint32_t)tids.items[i], time};
+        synthesize_comm(out, origin, false);
+        /* A main thread that has exited before the others shows no mappings. */
+        mapped = mapped || synthesize_mappings(out, origin);
+    }
+    free(tids.items);
+    return exists;
+}
+
+/* The kernel gives every 64-bit process the same image, so ours stands for the target's. */
+void synthesize_vdso(struct buffer *out)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    procfs_read(&text, "/proc/self/maps");
+    struct perf_mapping mapping;
+    for (struct span maps = buffer_span(&text); synthesize_next_mapping(&maps, &mapping);)
+        if (span_equal(mapping.path, SPAN("[vdso]")) && (mapping.protection & PROT_READ))
+            perf_write_vdso(out, (struct span){(const char *)(uintptr_t)mapping.start, mapping.size});
+}
+
+uint64_t synthesize_kernel_text(void)
+{
+    FILE *symbols = fopen("/proc/kallsyms", "re");
+    if (!symbols)
+        return 0;
+    uint64_t address = 0;
+    /* The kernel takes long to print the whole table, but _text comes early. */
+    for (char line[1024]; fgets(line, sizeof line, symbols);)
+        if (strstr(line, " _text\n")) {
+            address = strtoull(line, NULL, 16);
+            break;
+        }
+    fclose(symbols);
+    return address;
+}
