@@ -1,8 +1,10 @@
-# make          builds build/bin/{collect,fold,render}
-# make demo     profiles a sample program
-# make test     installs what the tests need and runs them
-# make lint     formatter, linters and type checks
-# make install  honours PREFIX and DESTDIR; uninstall, dist and deb are there too
+# make           builds build/bin/{collect,fold,render}
+# make demo      profiles a sample program
+# make check     the quick tests; installs nothing
+# make test      installs a few packages, and runs every test that needs no more
+# make test-all  make test, and then sanitizers, the browser, other languages and peers
+# make lint      formatter, linters and type checks
+# make install   honours PREFIX and DESTDIR; uninstall, dist and deb are there too
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

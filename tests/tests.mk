@@ -12,13 +12,34 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_ARCHIVES)
 	@echo "  LINK  $@"
 	@$(LINK) $^ $(call libs,$(ALL_PACKAGES) cmocka) -liberty -ldl -lm -o $@
 
-.PHONY: test test-programs sanitized
+.PHONY: check test test-all test-programs sanitized thread-sanitized
 test-programs: all $(UNIT_PROGRAMS)
 
 sanitized:
-	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/asan CFLAGS='-O1 -g' VARIANT_FLAGS='$(SANITIZE)' test-programs
+	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/asan CFLAGS='-O1 -g1' VARIANT_FLAGS='$(SANITIZE)' test-programs
+
+thread-sanitized:
+	@$(MAKE) --no-print-directory $(JOBS) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1' VARIANT_FLAGS=-fsanitize=thread \
+	    $(BUILD)/tsan/unit/text/chunked_test $(TOOLS:%=$(BUILD)/tsan/bin/%)
+
+# The three tiers. tests/run says which tests each one holds.
+check:
+	@command -v bats >/dev/null && $(PKG_CONFIG) --exists cmocka || \
+	    { echo "make check needs the packages of .ci/packages.d/test.txt. 'make test' installs them." >&2; false; }
+	@$(MAKE) --no-print-directory $(JOBS) test-programs
+	@tests/run $(BUILD) check
 
 test:
 	@.ci/packages install build test
-	@$(MAKE) --no-print-directory $(JOBS) test-programs sanitized
-	@tests/run $(BUILD) $(BUILD)/asan
+	@$(MAKE) --no-print-directory $(JOBS) test-programs
+	@tests/run $(BUILD) test
+
+test-all: test
+	@.ci/packages install test-all
+	@$(MAKE) --no-print-directory sanitized
+	@$(MAKE) --no-print-directory thread-sanitized
+	@tests/run $(BUILD) test-all
+
+.PHONY: test-threads
+test-threads: thread-sanitized
+	@FLAMEPIPE_BUILD=$(BUILD) bats tests/cli/races.bats

@@ -88,8 +88,8 @@ statuses() {
     xmllint --noout site/junit.xml
 }
 
+# bats test_tags=no-sanitizer
 @test "the CI script keeps a baseline, gates against it, and measures one itself" {
-    skip_if_sanitized
     need_perf_event
     rm -r base now
     build_sample orders

@@ -15,15 +15,6 @@ collect_teardown() {
     common_teardown
 }
 
-# eventually COMMAND...: waits for it to succeed.
-eventually() {
-    local deadline=$((SECONDS + 60))
-    until "$@"; do
-        ((SECONDS < deadline)) || { echo "still false after 60 s: $*"; return 1; }
-        sleep 0.02
-    done
-}
-
 # background COMMAND...: starts it, and sets PID.
 background() {
     "$@" 3>&- 7>&- &
@@ -68,11 +59,6 @@ ends_with() {
     ((status == $1)) || { echo "exit status $status, not $1"; return 1; }
 }
 
-# weight FILE REGEX: the weight of the lines that match.
-weight() {
-    PATTERN=$2 awk '!/^# / && $0 ~ ENVIRON["PATTERN"] { sum += $NF } END { printf "%.0f\n", sum }' "$1"
-}
-
 # has_seconds FILE FUNCTION SECONDS: within a quarter, as the samples of a busy virtual machine are.
 has_seconds() {
     local all
@@ -95,17 +81,8 @@ folds_to() {
     fold -q "$1" 2>/dev/null | grep "$2" >/dev/null
 }
 
-need_ptrace() {
-    collect --engine ptrace -q -o /dev/null true 2>/dev/null || skip "ptrace is refused here"
-}
-
-need_tracefs() {
-    collect --list sched:sched_switch >/dev/null 2>&1 || skip "tracefs cannot be used here"
-}
-
 # Makes `as_user` one who may sample but not see the kernel.
 need_plain_user() {
-    [[ $(</proc/sys/kernel/perf_event_paranoid) == 2 ]] || skip "perf_event_paranoid is not 2"
-    enter_user_dir
+    need_user_without_kernel
     build_sample acts
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # collect on a program that it starts: the stream, and the program's own life.
+# bats file_tags=check
 load helpers
 load collect
 
@@ -24,6 +25,7 @@ teardown() { collect_teardown; }
     is_whole folded
 }
 
+# bats test_tags=test-all
 @test "perf reads the stream, unwinds it, and counts the same samples as fold" {
     need_perf_event
     need_perf
@@ -75,9 +77,8 @@ teardown() { collect_teardown; }
 }
 
 @test "the kernel's stacks are there for root" {
-    need_root
-    need_perf_event
-    collect --doctor | grep '^yes  names of kernel' || skip "the kernel is hidden"
+    need_kernel_samples
+    collect --doctor | grep '^yes  names of kernel'
     collect dd if=/dev/zero of=/dev/null bs=1M count=5000 status=none | fold >folded
     between "$(share folded 'read.*;vfs_read_\[k\]')" 50 100
 }
@@ -97,11 +98,10 @@ teardown() { collect_teardown; }
 }
 
 @test "without locked memory the stack copies shrink, and sampling goes on" {
-    need_perf_event
+    # Only root can be a user whose allowance no other test is using.
+    need_root
     need_plain_user
-    run as_user prlimit --memlock=0 collect --engine perf -o rec ./acts <<<'first 0.2'
-    [[ $output != *"cannot be mapped"* ]] || skip "other profilers of this user hold its locked memory"
-    ((status == 0))
+    USER_ID=65500 as_user prlimit --memlock=0 collect --engine perf -o rec ./acts <<<'first 0.2'
     between "$(grep -aoE 'stack_bytes=[0-9]+' rec | cut -d = -f 2)" 8192 32768
     folds_to rec ';main;first;'
 }
@@ -225,8 +225,8 @@ EOF
     [[ ! -e ran && ! -e rec ]]
 }
 
+# bats test_tags=no-sanitizer
 @test "collect needs no library but libc, zstd and libelf" {
-    skip_if_sanitized
     readelf -d "$BUILD/bin/collect" | sed -n 's/.*NEEDED.*\[\(.*\)\.so.*/\1/p' >needed
     grep -x libc needed
     run -1 grep -vxE 'lib(c|m|pthread|zstd|elf)|ld-linux.*' needed

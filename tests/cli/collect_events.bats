@@ -25,7 +25,7 @@ total_of() {
 
 # The fields that name an event, from the first attr that perf tries, in the form of `collect --list -e`.
 perf_encoding() {
-    { perf record -vv -o /dev/null "$@" true 2>&1 || true; } | awk '
+    { perf record --no-bpf-event -vv -o /dev/null "$@" true 2>&1 || true; } | awk '
         /^perf_event_attr:/ { attrs++ } attrs != 1 { next }
         /^---/ && seen { exit }
         /^  / { seen = 1; line = $0; sub(/ \([^)]*\)$/, "", line); count = split(line, words, " ") }
@@ -40,8 +40,8 @@ perf_encoding() {
         }'
 }
 
+# bats test_tags=test-all,no-sanitizer
 @test "events are encoded as perf encodes them" {
-    skip_if_sanitized
     need_perf
     need_root
     [[ ! -e /sys/bus/event_source/devices/cpu_atom ]] || skip "perf splits each event on a hybrid processor"
@@ -84,7 +84,7 @@ perf_encoding() {
 }
 
 @test ":u and :k split the time between the program and the kernel" {
-    need_root
+    need_kernel_samples
     collect -e cpu-clock:u,cpu-clock:k -o rec ./acts <<<'first 0.2 faults 30000'
     fold --event cpu-clock:u rec >user
     fold --event cpu-clock:k rec >kernel
@@ -103,13 +103,19 @@ perf_encoding() {
     [[ $output == *sudo* ]]
 }
 
-@test "a tracepoint gives a sample for each hit, and perf reads that too" {
+@test "a tracepoint gives a sample for each hit" {
     need_tracefs
     collect -e sched:sched_process_fork -o rec ./acts <<<'children 40'
     fold rec >folded
     [[ $(weight folded ';children;') == 40 ]]
     run -2 collect -e sched:nothing -o none true
+}
+
+# bats test_tags=test-all
+@test "perf reads the samples of a tracepoint" {
+    need_tracefs
     need_perf
+    collect -e sched:sched_process_fork -o rec ./acts <<<'children 40'
     [[ $(perf script -i - <rec | grep -c 'sched:sched_process_fork:') == 40 ]]
 }
 
@@ -163,14 +169,19 @@ perf_encoding() {
     run -1 collect --list no-such-word
 }
 
-@test "--stat gives known totals, and agrees with perf stat" {
+@test "--stat gives known totals" {
     collect --stat --json ./acts <<<'first 0.2 faults 5000 threads 2 crowd 0.1' >ours 2>errors
     [[ $(sort -u errors) == "done" ]]
     between "$(total_of ours task-clock)" 3e8 6e8
     between "$(total_of ours page-faults)" 5000 5200
     jq -e '.version == 1 and (.counters[0] | .live == 1 and .cpus_used > 0)' ours
     jq -e '.counters[] | select(.event == "cycles") | .status == "not supported" or .total > 1e7' ours
+}
+
+# bats test_tags=test-all
+@test "--stat agrees with perf stat" {
     need_perf
+    collect --stat --json ./acts <<<'first 0.2 faults 5000 threads 2 crowd 0.1' >ours
     perf stat -x , -o theirs -e page-faults ./acts <<<'first 0.2 faults 5000 threads 2 crowd 0.1'
     near "$(total_of ours page-faults)" "$(awk -F , '/page-faults/ { print $1 }' theirs)" 15
 }

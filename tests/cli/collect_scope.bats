@@ -262,12 +262,18 @@ last_keeps_the_end() {
     [[ $(weight folded '^acts;_start;.*;main;touch ') == 800 ]]
 }
 
-@test "a later file of --rotate names a child by the mappings it inherited, also for perf" {
+@test "a later file of --rotate names a child by the mappings it inherited" {
     need_perf_event
     build_sample split
     collect --rotate 0.05 -o rec ./split 1
     fold rec.0002 >folded
     grep '^split;_start;.*;main;child' folded
+}
+
+# bats test_tags=test-all
+@test "perf names that child in a later file of --rotate too" {
     need_perf
+    build_sample split
+    collect --rotate 0.05 -o rec ./split 1
     perf script -i - <rec.0002 | grep ' child+' >/dev/null
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Comparing runs, and the gate. The rates of the noise model are in tests/unit/render/noise_test.c.
+# bats file_tags=check
 load helpers
 
 setup() {
@@ -223,7 +224,13 @@ gate() {
         render -q --diff before after -o $name
         [ -s $name ]
     done
+}
+
+# bats test_tags=test-all
+@test "go tool pprof shows a diff's change" {
     need go
+    changed after 's/intern 300/intern 700/'
+    render -q --diff before after -o d.pb.gz
     go tool pprof -symbolize=none -top d.pb.gz | grep -E '^ *400 .* intern$'
 }
 

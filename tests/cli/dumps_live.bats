@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What the real gdb, eu-stack and jstack print about a program whose stacks are known.
+# bats file_tags=test-all
 load helpers
 
 WAITING='price;Rule<void (int)>::operator<;Rule<void (int)>::operator();(anonymous namespace)::work;'
@@ -26,6 +27,7 @@ start() {
 
 start_names() {
     need c++
+    need_attach
     c++ -O0 -g -pthread "$DATA/text/names.cpp" -o names
     start 2 ./names
 }
@@ -35,7 +37,6 @@ start_names() {
     start_names
     gdb -nx -batch -iex 'set debuginfod enabled off' -p "$TARGET" -ex 'thread apply all bt' -ex 'thread apply all bt full' \
         -ex 'set width 50' -ex 'thread apply all bt' >dump 2>&1 || true
-    grep -q '^#0' dump || skip "gdb may not attach here"
     fold dump | sed 's/<void(int)>/<void (int)>/g' >out # gdb's versions differ in that space
     [[ $(total out) == 6 && $(grep -cF "$WAITING" out) == 2 ]]
     grep -F "main;$WAITING" out | grep ' 3$'
@@ -45,7 +46,7 @@ start_names() {
 @test "eu-stack: mangled or not" {
     need eu-stack
     start_names
-    eu-stack -p "$TARGET" >dump || skip "eu-stack may not attach here"
+    eu-stack -p "$TARGET" >dump
     eu-stack -r -a -m -p "$TARGET" >>dump
     fold dump >out 2>errors
     [[ ! -s errors && $(total out) == 4 && $(grep -cF "$WAITING" out) == 2 ]]

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # render's exports, as the tools that they are for read them, and back through fold.
+# bats file_tags=check
 load helpers
 
 setup() {
@@ -24,6 +25,7 @@ callgrind_costs() {
 
 RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
 
+# bats test_tags=test-all
 @test "go tool pprof finds our self and inclusive costs under recursion" {
     need go
     render -q --to pprof recursive.folded >out.pb.gz
@@ -31,6 +33,7 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     [[ $(pprof_costs out.pb.gz) == "$RECURSIVE_COSTS" ]]
 }
 
+# bats test_tags=test-all
 @test "callgrind_annotate finds our self and inclusive costs under recursion" {
     need callgrind_annotate
     render -q --to callgrind recursive.folded >out
@@ -50,6 +53,7 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     fold -q --lines out | sed 1d | diff - namesakes.folded
 }
 
+# bats test_tags=test-all
 @test "go tool pprof finds the unit, period, samples, lines and inlining" {
     need go
     render --to pprof "$FILES/export.folded" >out.pb.gz
@@ -61,6 +65,7 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     go tool pprof -top -sample_index=samples out.pb.gz | grep 'of 10 total'
 }
 
+# bats test_tags=test-all
 @test "both annotate the source" {
     need go callgrind_annotate
     printf 'int main() {\n    hot();\n}\n' >app.c
@@ -71,6 +76,7 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     callgrind_annotate out.callgrind | grep -E '^77 .* hot'
 }
 
+# bats test_tags=test-all
 @test "pprof keeps modules, build-ids and offsets, with the program first" {
     need go
     fold -q --instructions "$FILES/time-profile.xml" >in.folded
@@ -79,6 +85,7 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     fold -q --instructions out.pb.gz | sed 1d | diff - <(sed 1d in.folded)
 }
 
+# bats test_tags=test-all
 @test "a diff is what pprof -diff_base makes of the two sides" {
     need go
     printf '%s\n' 'main;f 30' 'main;gone 7' >before.folded
@@ -142,8 +149,12 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     [[ $output == *'63 bits'* && ! -e out.pb.gz ]]
 }
 
-@test "hostile names stay text" {
+write_hostile_names() {
     printf 'top;]]></script>;(1) x;fn=y;"q\\;\033[2J;\377\376;漢字;??? 3\n' >names.folded
+}
+
+@test "hostile names stay text" {
+    write_hostile_names
     printf '%s\n' 'top;]]></script>;(1) x;fn=y;"q\;\x1b[2J;\xff\xfe;漢字;??? 3' >expected
     for format in pprof callgrind speedscope; do
         render -q --to $format names.folded >"out.$format"
@@ -151,7 +162,14 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     done
     iconv -f UTF-8 -t UTF-8 out.callgrind out.speedscope >/dev/null
     jq -e '.shared.frames | length == 9' out.speedscope
+}
+
+# bats test_tags=test-all
+@test "hostile names reach pprof and callgrind_annotate as text" {
     need go callgrind_annotate
+    write_hostile_names
+    render -q names.folded -o out.pprof
+    render -q names.folded -o out.callgrind
     go tool pprof -top out.pprof | grep -F '\x1b[2J'
     callgrind_annotate --inclusive=yes --threshold=100 out.callgrind | grep -F '???:(1) x'
 }

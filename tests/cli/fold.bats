@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What fold does with any input: merging, the header, output files, and sharing its name with POSIX.
 # shellcheck disable=SC2154 # run sets $stderr
+# bats file_tags=check
 load helpers
 
 setup() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The fuzzers' targets, on what they have found and on their seeds.
+# bats file_tags=check
 load helpers
 
 setup() {
@@ -18,17 +19,11 @@ replay() {
     [[ -s log ]]
 }
 
-@test "what the fuzzers have found stays mended" {
-    [[ -d $DATA/fuzz ]] || skip "nothing has been found"
-    for folder in "$DATA"/fuzz/*/; do
-        replay "$(basename "$folder")" "$folder"
-    done
-}
-
-@test "every reader survives every file of the tests" {
-    local rows
+@test "every reader survives every file of the tests, and so all that the fuzzers have found" {
+    local rows others
+    others=$(basename -s _fuzzer.c "$ROOT"/tests/fuzz/*_fuzzer.c | grep -vx format)
     rows=$(cc -E -P -x c -D'ROW(name)=name' "$ROOT/formats/format_rows.def")
-    for target in format_any $rows elf recording render side_files; do
+    for target in format_any $rows $others; do
         replay "$target" "$DATA"
     done
 }

@@ -72,10 +72,11 @@ check_operators() {
     check_operators
 }
 
+# bats test_tags=test-all
 @test "another allocator stays in use, and its new is counted" {
     build_sample operators c++ -std=c++17
     for name in libtcmalloc_minimal.so.4 libjemalloc.so.2; do
-        [[ -n $(library "$name") ]] || skip "$name is not installed"
+        need_library "$name"
         build_sample operators c++ -std=c++17 -Wl,--no-as-needed "$(library "$name")"
         collect -q --heap --heap-rate 1 -o rec ./operators
         check_operators
@@ -106,20 +107,23 @@ check_operators() {
     weighs plain map_ 0
 }
 
-@test "stacks are whole without frame pointers, from gcc and clang, and hold nothing of the library" {
-    for compiler in cc clang; do
-        need "$compiler"
-        build_sample allocate "$compiler"
-        collect -q --heap --heap-rate 1 ./allocate stacks | fold -q >out
-        [[ $(header out '.whole == .samples') == true ]]
-        [[ $(grep ';recurse;leaf 100$' out | grep -o ';recurse' | wc -l) == 2000 ]]
-        for caller in with_alloca realigned 'qsort.*;compare' 'raise;.*;on_signal'; do
-            weighs out "^allocate;_start;.*;main;.*${caller}[^;]*;leaf " 100
-        done
-        weighs out 'clone.*;in_thread;leaf ' 100
-        run ! grep -E 'flamepipe-preload|heap_add|;malloc ' <(grep ';leaf' out)
+has_whole_stacks() {
+    need "$1"
+    build_sample allocate "$1"
+    collect -q --heap --heap-rate 1 ./allocate stacks | fold -q >out
+    [[ $(header out '.whole == .samples') == true ]]
+    [[ $(grep ';recurse;leaf 100$' out | grep -o ';recurse' | wc -l) == 2000 ]]
+    for caller in with_alloca realigned 'qsort.*;compare' 'raise;.*;on_signal'; do
+        weighs out "^allocate;_start;.*;main;.*${caller}[^;]*;leaf " 100
     done
+    weighs out 'clone.*;in_thread;leaf ' 100
+    run ! grep -E 'flamepipe-preload|heap_add|;malloc ' <(grep ';leaf' out)
 }
+
+@test "stacks are whole without frame pointers, and hold nothing of the library: gcc" { has_whole_stacks cc; }
+
+# bats test_tags=test-all
+@test "stacks are whole without frame pointers, and hold nothing of the library: clang" { has_whole_stacks clang; }
 
 @test "code without unwind tables is walked by its frame pointers, and without those does no harm" {
     build_sample allocate cc -g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
@@ -180,7 +184,7 @@ check_operators() {
     for snapshot in 1 2; do
         echo >&7 && read -r <&8
         kill -USR1 "$collector"
-        wait_for grep -q "snapshot $snapshot" log
+        eventually grep -q "snapshot $snapshot" log
     done
     echo >&7
     exec 7>&-
@@ -209,11 +213,11 @@ check_operators() {
     build_sample allocate
     # shellcheck disable=SC2016 # for the inner shell
     run -137 collect --heap --heap-rate 1 -o rec sh -c 'kill -KILL $PPID; ./allocate mix; touch finished'
-    wait_for test -e finished
+    eventually test -e finished
     # shellcheck disable=SC2016
     run -137 collect --heap --heap-rate 1 -o rec bash -c \
         'kill -KILL $PPID; for ((i = 0; i < 50000; i++)); do a="$i $i"; done; : >attached'
-    wait_for test -e attached
+    eventually test -e attached
 }
 
 @test "too few samples get a hint" {
@@ -222,7 +226,8 @@ check_operators() {
 }
 
 @test "a static program, or a script for one, is refused before it runs" {
-    build_sample leaky cc -static || skip "there is no static libc"
+    need_static_libc
+    build_sample leaky cc -static
     printf '#!%s list\n' "$PWD/leaky" >script
     chmod +x script
     for mode in --heap --leaks --engine=timer; do

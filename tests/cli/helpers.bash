@@ -1,11 +1,15 @@
 # Shared by the command-line tests: `load helpers`, and `setup() { common_setup; }`.
-# FLAMEPIPE_BUILD names the build under test.
+# FLAMEPIPE_BUILD names the build under test. tests/run explains the tags that put a test in a tier.
 bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=$(cd "${FLAMEPIPE_BUILD:-$ROOT/build}" && pwd)
 DATA=$ROOT/tests/data
+CACHE=${FLAMEPIPE_TEST_CACHE:-$BATS_RUN_TMPDIR}
 export ROOT BUILD DATA
+
+# shellcheck source=tests/cli/guards.bash
+source "$ROOT/tests/cli/guards.bash"
 
 # Puts the tools on the PATH and enters an empty folder.
 common_setup() {
@@ -18,36 +22,12 @@ common_teardown() {
     [[ -z ${USER_DIR:-} ]] || rm -rf "$USER_DIR"
 }
 
-need() {
-    local program
-    for program in "$@"; do
-        command -v "$program" >/dev/null || skip "$program is not installed"
-    done
-}
-
-need_root() {
-    ((EUID == 0)) || skip "needs root"
-}
-
-need_perf_event() {
-    collect --engine perf -q -o /dev/null true 2>/dev/null || skip "perf_event_open is refused here"
-}
-
-need_perf() {
-    perf record -q -e cpu-clock -o /dev/null true >/dev/null 2>&1 || skip "perf is not installed or cannot record here"
-}
-
 # perf_stacks ARGUMENT...: perf record, for a run that may take stacks. Some kernels refuse those to an
-# ordinary user unless perf asks for their user part alone.
+# ordinary user unless perf asks for their user part alone. Watching for BPF events costs perf a second at exit.
 perf_stacks() {
     local part=()
     ((EUID == 0)) || part=(--user-callchains)
-    perf record -q --no-buildid-cache "${part[@]}" "$@"
-}
-
-# library NAME: the path of a shared library, or nothing.
-library() {
-    PATH=$PATH:/sbin:/usr/sbin ldconfig -p | awk -v name="$1" '$1 == name && /x86-64/ && !found++ { print $NF }'
+    perf record -q --no-buildid-cache --no-bpf-event "${part[@]}" "$@"
 }
 
 # For a test that only repeats slow work under the sanitizers.
@@ -55,13 +35,19 @@ skip_if_sanitized() {
     [[ $BUILD != */asan ]] || skip "runs on the plain build only"
 }
 
-# build_sample NAME [COMPILER [FLAG...]]: builds samples/programs/NAME.c or .cpp once a run, and copies it to ./NAME.
+# compiled COMPILER ARGUMENT...: compiles once a run, and prints the program's path.
+compiled() {
+    local program
+    program=$CACHE/program-$(md5sum <<<"$*" | cut -d ' ' -f 1)
+    [[ -e $program ]] || { "$@" -o "$program.$$" && mv "$program.$$" "$program"; } || return
+    echo "$program"
+}
+
+# build_sample NAME [COMPILER [FLAG...]]: builds samples/programs/NAME.c or .cpp as ./NAME.
 build_sample() {
-    local name=$1 source=$ROOT/samples/programs/$1.c compiler=${2:-cc} cached
+    local source=$ROOT/samples/programs/$1.c compiler=${2:-cc} program
     [[ -e $source ]] || source=${source}pp compiler=${2:-c++}
-    cached=$BATS_RUN_TMPDIR/sample-$name-$(cksum <<<"$*" | cut -d ' ' -f 1)
-    [[ -e $cached ]] || "$compiler" -O2 -g -fomit-frame-pointer -pthread "$source" "${@:3}" -o "$cached"
-    cp "$cached" "$name"
+    program=$(compiled "$compiler" -O2 -g -fomit-frame-pointer -pthread "$source" "${@:3}") && cp "$program" "$1"
 }
 
 # Moves to a folder that an ordinary user may use, with a copy of the tools. Needs `teardown() { common_teardown; }`.
@@ -75,13 +61,31 @@ enter_user_dir() {
     cd "$USER_DIR" || return
 }
 
+# The kernel limits the memory for sampling by user, so tests that run side by side take different ones, from a range
+# that Debian gives to nobody.
+USER_ID=$((65000 + $$ % 500))
+
 # Runs a command without privileges, after enter_user_dir.
 as_user() {
     if ((EUID == 0)); then
-        setpriv --reuid=65534 --regid=65534 --clear-groups env HOME="$USER_DIR" TMPDIR="$USER_DIR" "$@"
+        setpriv --reuid="$USER_ID" --regid="$USER_ID" --clear-groups env HOME="$USER_DIR" TMPDIR="$USER_DIR" "$@"
     else
         "$@"
     fi
+}
+
+# eventually COMMAND...: waits for it to succeed.
+eventually() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || { echo "still false after 60 s: $*"; return 1; }
+        sleep 0.02
+    done
+}
+
+# weight FILE REGEX: the sum of the weights of the lines that match.
+weight() {
+    PATTERN=$2 awk '!/^# / && $0 ~ ENVIRON["PATTERN"] { sum += $NF } END { printf "%.0f\n", sum }' "$1"
 }
 
 # total FILE: the sum of a folded file's weights.

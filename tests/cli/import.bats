@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reading other profilers' files: goldens, detection, choices and damage.
+# bats file_tags=check
 load helpers
 
 setup() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reading what the real profilers write.
+# bats file_tags=test-all
 load helpers
 
 setup() {
@@ -7,17 +8,8 @@ setup() {
     PROGRAMS=$DATA/exchange/programs
 }
 
-need_library() {
-    [[ -z $(LD_PRELOAD=$1 env true 2>&1) ]] || skip "$1 is not installed"
-}
-
 build_allocate() {
     cc -O1 -g -pthread "$PROGRAMS/allocate.c" -o allocate
-}
-
-# weight FILE REGEX: the sum of the lines that match.
-weight() {
-    grep -E "$2" "$1" | total -
 }
 
 @test "gperftools' libprofiler" {

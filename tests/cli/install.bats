@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
 # make install, uninstall, dist and deb, from a copy of the sources that is then removed.
+# bats file_tags=test-all,no-sanitizer
 load helpers
 
 setup_file() {
-    [[ $BUILD != */asan ]] || return 0
     cd "$BATS_FILE_TMPDIR" || return
     mkdir clone
     tar -C "$ROOT" --exclude=./build --exclude=./.git --exclude=node_modules -c . | tar -C clone -x
@@ -27,7 +27,6 @@ setup_file() {
 }
 
 setup() {
-    skip_if_sanitized
     cd "$BATS_TEST_TMPDIR" || return
     set -o pipefail
     PREFIX="$BATS_FILE_TMPDIR/my tools"

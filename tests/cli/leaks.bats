@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # collect --leaks
+# bats file_tags=check
 load helpers
 load preload
 
@@ -13,21 +14,27 @@ valgrind_lost() {
         awk '/(definitely|indirectly) lost:/ { gsub(",", "", $4); sum += $4 } END { print sum + 0 }'
 }
 
-@test "leaked bytes are what each case is known to lose, at -O0 and -O2, by gcc and clang" {
-    for build in "cc -O2" "cc -O0" "clang -O2"; do
-        need "${build% *}"
-        build_sample leaky "${build% *}" "${build#* }"
-        for known in list=6400 cycle=240 interior=64 threads=1200 roots=0 realloc=5000 big=1048576 exit=0; do
-            echo "$build: $known"
-            collect -q --leaks ./leaky "${known%=*}" | fold -q >out
-            weighs out . "${known#*=}"
-        done
+loses_known_bytes() {
+    need "$1"
+    build_sample leaky "$@"
+    for known in list=6400 cycle=240 interior=64 threads=1200 roots=0 realloc=5000 big=1048576 exit=0; do
+        echo "$*: $known"
+        collect -q --leaks ./leaky "${known%=*}" | fold -q >out
+        weighs out . "${known#*=}"
     done
 }
 
+@test "leaked bytes are what each case is known to lose: gcc, at -O0 and -O2" {
+    loses_known_bytes cc -O0
+    loses_known_bytes cc -O2
+}
+
+# bats test_tags=test-all
+@test "leaked bytes are what each case is known to lose: clang" { loses_known_bytes clang -O2; }
+
+# bats test_tags=test-all,no-sanitizer
 @test "leaked bytes equal valgrind's definitely plus indirectly lost" {
     need valgrind
-    skip_if_sanitized
     for cases in list cycle interior threads "list cycle interior threads realloc big exit"; do
         read -ra words <<<"$cases"
         collect -q --leaks ./leaky "${words[@]}" | fold -q >out
@@ -79,9 +86,10 @@ valgrind_lost() {
     weighs out lose_in_child 77
 }
 
+# bats test_tags=test-all
 @test "leaks are found under another allocator" {
     for name in libtcmalloc_minimal.so.4 libjemalloc.so.2; do
-        [[ -n $(library "$name") ]] || skip "$name is not installed"
+        need_library "$name"
         collect -q --leaks sh -c "LD_PRELOAD=\$LD_PRELOAD:$(library "$name") exec ./leaky list roots" | fold -q >out
         weighs out ';main;' 6400
     done

@@ -43,8 +43,8 @@ repeat() {
 }
 
 # A recording cannot be that deep: a record has at most 64 KiB.
+# bats test_tags=no-sanitizer
 @test "stack depth, in every format that can express it" {
-    skip_if_sanitized
     for format in folded perf-script gdb jstack bpftrace bcc dtrace gperftools gperftools-heap pprof callgrind \
         speedscope speedscope-evented cpuprofile xctrace svg; do
         make_profile $format deep
@@ -55,8 +55,8 @@ repeat() {
     refused 'deeper than the limit' claimed
 }
 
+# bats test_tags=no-sanitizer
 @test "distinct frames, by name and by address, with any number of threads" {
-    skip_if_sanitized
     make_profile folded wide
     refused 'more distinct frames than the limit of 4,000,000' folded 'fold -n 16' render
     make_profile gperftools wide
@@ -76,8 +76,8 @@ repeat() {
     refused 'limit of 512 KiB' wide.xml
 }
 
+# bats test_tags=no-sanitizer
 @test "the decompressed size of what is held whole" {
-    skip_if_sanitized
     head -c 300M /dev/zero | zstd -1 >zeros.zst
     for format in pprof speedscope cpuprofile svg; do
         make_profile $format small

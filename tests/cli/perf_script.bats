@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The text of perf script: the flags of the stackcollapse scripts, and what the real perf prints.
+# bats file_tags=check
 load helpers
 
 COMMANDS=(a '# x' 'pool 12' dead 'x 1.5: y:' '[7]' 'db: sync' 'fifteen chars !' 'a (b)' 'fourteen chars')
@@ -64,6 +65,7 @@ shop;main:shop.c:23;memcpy:libc.so.6 2004008" ]]
     grep 'lost 17' errors
 }
 
+# bats test_tags=test-all
 @test "live: every command name and C++ name comes through, with perf's own total" {
     record perf.data -e cpu-clock -g
     perf script -i perf.data | fold >out 2>errors
@@ -76,6 +78,7 @@ shop;main:shop.c:23;memcpy:libc.so.6 2004008" ]]
     perf script -i perf.data --no-demangle | fold | cmp - out
 }
 
+# bats test_tags=test-all
 @test "live: any set of fields gives the same stacks, with call chains and without" {
     record chains.data -e cpu-clock -g -d --sample-cpu
     record flat.data -e cpu-clock -d --sample-cpu
@@ -95,6 +98,7 @@ shop;main:shop.c:23;memcpy:libc.so.6 2004008" ]]
     done
 }
 
+# bats test_tags=test-all
 @test "live: the header and side-band records change nothing" {
     record perf.data -e cpu-clock -g --switch-events
     perf script -i perf.data --header -I --ns --show-task-events --show-mmap-events --show-switch-events |
@@ -105,15 +109,18 @@ shop;main:shop.c:23;memcpy:libc.so.6 2004008" ]]
     [[ ! -s errors ]]
 }
 
+# bats test_tags=test-all
 @test "live: a tracepoint's payload is no frame" {
     need_perf
-    perf record -q -N -e sched:sched_switch -g -o perf.data sleep 0.01 || skip "tracepoints cannot be recorded here"
+    need_tracefs
+    perf_stacks -e sched:sched_switch -g -o perf.data sleep 0.01
     perf script -i perf.data | fold >out
     [[ $(total out) == "$(perf script -i perf.data -F event | wc -l)" ]]
     grep -q '^sleep;.*schedule' out
     perf script -i perf.data -G -F comm,tid,time,event,trace | fold | grep -Ex 'sleep [0-9]+'
 }
 
+# bats test_tags=test-all
 @test "live: --inline finds the frames that perf was told to leave out" {
     need_perf
     cat >inlined.c <<'END'

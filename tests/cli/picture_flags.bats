@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # flamegraph.pl's flags, and ours beside them.
+# bats file_tags=check
 load helpers
 load pictures
 
@@ -8,6 +9,7 @@ setup() {
     printf '%s\n' 'main;b;leaf 6000' 'main;a;leaf 3000' 'main;c 999' 'main;a;rare 1' >in.folded
 }
 
+# bats test_tags=test-all
 @test "tooltips are those of flamegraph.pl" {
     script=$(type -P flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
     [[ -r $script ]] || skip "flamegraph.pl is not installed"

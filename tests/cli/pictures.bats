@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What a picture shows where no script runs.
+# bats file_tags=check
 load helpers
 load pictures
 
@@ -97,19 +98,23 @@ setup() {
     done
 }
 
-@test "odd names stay text in every format" {
-    need xmllint pdftotext
+ODD_TEXTS=(']]></script><script>alert(1)</script>' 'bell\x07\x01' 'bad\xff\xc0' 'a&amp:"b"<!--' '</title>&]]>')
+
+render_odd_names() {
     printf 'main;%b 1\n' ']]></script><script>alert(1)</script>' 'bell\a\x01' '\xe6\xbc\xa2\xe5\xad\x97' 'bad\xff\xc0' \
         'a&amp:"b"<!--' 'id="flamepipe-profile">' | LC_ALL=C sort >odd.folded
     for format in svg html png pdf; do
         render -q --width 2400 --title '</title>&]]>' --notes $'--> \xff' odd.folded -o "odd.$format"
     done
+}
+
+@test "odd names stay text in SVG and HTML" {
+    need xmllint
+    render_odd_names
     xmllint --noout odd.svg
     [[ $(xmllint --xpath 'count(//*[local-name()="script"])' odd.svg) == 1 ]]
-    pdftotext odd.pdf odd.txt
-    for text in ']]></script><script>alert(1)</script>' 'bell\x07\x01' 'bad\xff\xc0' 'a&amp:"b"<!--' '</title>&]]>'; do
+    for text in "${ODD_TEXTS[@]}"; do
         texts odd.svg | grep -F -- "$text"
-        grep -F -- "$text" odd.txt
     done
     [[ $(frame odd.svg 漢字 label) == 漢字 ]]
     run ! grep -F 'alert(1)' odd.html
@@ -117,6 +122,17 @@ setup() {
     fold odd.html | cmp - odd.folded
 }
 
+# bats test_tags=test-all
+@test "odd names stay text in a PDF" {
+    need pdftotext
+    render_odd_names
+    pdftotext odd.pdf odd.txt
+    for text in "${ODD_TEXTS[@]}"; do
+        grep -F -- "$text" odd.txt
+    done
+}
+
+# bats test_tags=test-all
 @test "SVG, PNG and PDF have one layout" {
     need rsvg-convert pdftoppm
     render "$SHOP" >shop.svg

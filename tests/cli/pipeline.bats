@@ -27,8 +27,10 @@ split_by() {
 }
 
 @test "a known split, built by gcc" { split_by gcc env; }
+# bats test_tags=test-all
 @test "a known split, built by clang" { split_by clang env; }
 @test "a known split, built by gcc, as an ordinary user" { split_by gcc as_user; }
+# bats test_tags=test-all
 @test "a known split, built by clang, as an ordinary user" { split_by clang as_user; }
 
 # whole_stacks PERCENT COMMAND...: as the caller, and as an ordinary user.
@@ -46,29 +48,32 @@ whole_stacks() {
 enter_workloads() {
     need "$@"
     need_perf_event
-    skip_if_sanitized
     enter_user_dir
     cp "$ROOT"/samples/workloads/* .
 }
 
+# bats test_tags=no-sanitizer
 @test "stock sqlite3 has 99% whole stacks" {
     enter_workloads sqlite3
     whole_stacks 99 sqlite3 :memory: '.read orders.sql'
     between "$(share stock.folded ';sqlite3_step;')" 90 100
 }
 
+# bats test_tags=no-sanitizer
 @test "stock python3 has 99% whole stacks" {
     enter_workloads /usr/bin/python3
     whole_stacks 99 /usr/bin/python3 records.py
     between "$(share stock.folded ';_PyEval_EvalFrameDefault')" 90 100
 }
 
+# bats test_tags=test-all,no-sanitizer
 @test "a g++ compile has 99% whole stacks" {
     enter_workloads g++
     whole_stacks 99 g++ -O1 templates.cpp -o made
     between "$(share stock.folded '^cc1plus;.*;toplev::main;')" 70 100
 }
 
+# bats test_tags=test-all,no-sanitizer
 @test "a Rust program has 99% whole stacks, and plain names" {
     enter_workloads rustc
     rustc -O -g records.rs
@@ -76,6 +81,7 @@ enter_workloads() {
     between "$(share stock.folded ';records::shuffle_records[; ]')" 95 100
 }
 
+# bats test_tags=test-all,no-sanitizer
 @test "a Go program has 99% whole stacks, and keeps its names when stripped" {
     enter_workloads go
     export GOCACHE=$BATS_RUN_TMPDIR/go
@@ -87,6 +93,7 @@ enter_workloads() {
     between "$(share stock.folded ';main.shuffleRecords[; ]')" 40 100
 }
 
+# bats test_tags=test-all,no-sanitizer
 @test "node has 95% whole stacks, and its JIT code is named" {
     enter_workloads node
     whole_stacks 95 node records.js
@@ -95,6 +102,7 @@ enter_workloads() {
     between "$(share node.folded 'fibonacci[^;]*_.j.')" 3 100
 }
 
+# bats test_tags=test-all
 @test "perf script reads collect's stream, unwinds it, and counts the same samples" {
     need_perf
     build_sample split
@@ -123,9 +131,7 @@ enter_workloads() {
 }
 
 @test "the closing line tells an ordinary user of the kernel time that was not seen" {
-    enter_user_dir
-    as_user collect --engine perf -q -o /dev/null true || skip "perf_event_open is refused to ordinary users here"
-    (($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip "ordinary users may sample the kernel here"
+    need_user_without_kernel
     as_user collect -o dd.rec dd if=/dev/urandom of=/dev/null bs=256 count=600000 status=none
     run --separate-stderr fold dd.rec
     # shellcheck disable=SC2154

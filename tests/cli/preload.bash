@@ -2,12 +2,7 @@
 
 preload_setup() {
     common_setup
-    [[ $(uname -m) == x86_64 ]] || skip "the preloaded library is for x86-64 only"
-}
-
-# weight FILE REGEX: the sum of the weights of the lines that match.
-weight() {
-    PATTERN=$2 awk '!/^# / && $0 ~ ENVIRON["PATTERN"] { sum += $NF } END { printf "%.0f\n", sum }' "$1"
+    need_x86_64
 }
 
 # weighs FILE REGEX EXPECTED
@@ -21,16 +16,6 @@ events() {
     for event in "${@:2}"; do
         fold -q --event "$event" "$1" -o "$event"
     done
-}
-
-# wait_for COMMAND...: until it succeeds, for at most 30 s.
-wait_for() {
-    local try
-    for ((try = 0; try < 1500; try++)); do
-        "$@" && return
-        sleep 0.02
-    done
-    false
 }
 
 # Two libraries that differ only in one function's name and frame.

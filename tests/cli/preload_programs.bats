@@ -1,12 +1,10 @@
 #!/usr/bin/env bats
 # Real programs give the same results with the library inside them.
+# bats file_tags=no-sanitizer
 load helpers
 load preload
 
-setup() {
-    preload_setup
-    skip_if_sanitized
-}
+setup() { preload_setup; }
 
 # unchanged COMMAND...: under each mode the output is that of a plain run, and the stacks are whole.
 unchanged() {

@@ -17,8 +17,8 @@ holds() {
 
 @test "pictures, pages and JSON keep every weight" { holds outputs; }
 
+# bats test_tags=no-sanitizer
 @test "a streamed file cut at any byte gives its first samples, or an error" {
-    skip_if_sanitized
     PROPERTY_ROUNDS=1 holds cuts
 }
 

@@ -6,7 +6,7 @@ load threads
 
 setup() {
     threads_setup
-    need_ptrace
+    need_as_user ptrace
 }
 
 teardown() {
@@ -94,8 +94,8 @@ teardown() {
     between "$(header out .samples)" 30 1000000
 }
 
+# bats test_tags=test-all,no-sanitizer
 @test "LeakSanitizer can still trace its own program" {
-    skip_if_sanitized
     { build_sample stalls cc -fsanitize=address && as_user ./stalls 0; } || skip "AddressSanitizer does not work here"
     for _ in {1..25}; do
         without_perf collect -q -o /dev/null ./stalls 0.005
@@ -120,7 +120,7 @@ teardown() {
 }
 
 @test "attaching counts only the time from then on" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60
     sleep 0.5
@@ -134,7 +134,7 @@ teardown() {
 }
 
 @test "job control works while collect samples" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60
     start_as_user said collect --engine ptrace -F 5000 -p "$TARGET" -o recording
@@ -152,7 +152,7 @@ teardown() {
 }
 
 @test "a suspended collect holds no thread" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60
     # In a process group of its own, since an orphaned group ignores SIGTSTP.
@@ -170,7 +170,7 @@ teardown() {
 }
 
 @test "killing collect leaves nothing stopped and loses no signal" {
-    need_attach
+    need_as_user attach
     build_sample fragile
     start_sample ./fragile 60 signals
     for round in {1..15}; do

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # perf.data and pipe streams: perf's own, made-up ones for hardware that is not here, and stored ones.
 # shellcheck disable=SC2154 # run sets $stderr
+# bats file_tags=check
 load helpers
 
 setup() {
@@ -48,6 +49,7 @@ agrees_with_perf() {
     ((before >= 11))
 }
 
+# bats test_tags=test-all
 @test "perf.data with stack copies, as a file, through a pipe and compressed" {
     perf_record -e cpu-clock --call-graph dwarf,32768 -o perf.data
     agrees_with_perf perf.data
@@ -56,12 +58,14 @@ agrees_with_perf() {
     gzip -1 <perf.data | fold | diff - ours.folded
 }
 
+# bats test_tags=test-all
 @test "perf record -o - piped into fold" {
     need_perf
     perf_record -e cpu-clock --call-graph dwarf -o - | fold >ours.folded
     between "$(share ours.folded '^split;_start;.*;main;blend;mix_.i.')" 10 20
 }
 
+# bats test_tags=test-all
 @test "perf record -z" {
     need_perf
     [[ $(perf version --build-options) =~ zstd:\ \[\ on ]] || skip "this perf has no zstd"
@@ -70,6 +74,7 @@ agrees_with_perf() {
     between "$(share ours.folded ';main;blend;mix_.i.')" 10 20
 }
 
+# bats test_tags=test-all
 @test "several events are never added, and the others are named" {
     perf_record -e '{cpu-clock,page-faults}' -g -o perf.data
     agrees_with_perf perf.data --event cpu-clock
@@ -81,6 +86,7 @@ agrees_with_perf() {
     [[ $output == *"the recording has: cpu-clock"*page-faults* ]]
 }
 
+# bats test_tags=test-all
 @test "the build-id table keeps a rebuilt program from being used" {
     perf_record -e cpu-clock -g -o perf.data
     cc -O1 -pthread -Dblend=impostor "$ROOT/samples/programs/split.c" -o split
@@ -88,6 +94,7 @@ agrees_with_perf() {
     [[ $output == *"split is not used, since its build-id"* && $output != *impostor* ]]
 }
 
+# bats test_tags=test-all
 @test "a perf.data whose perf was killed keeps its samples" {
     perf_record -e cpu-clock -g -o perf.data
     fold --samples perf.data >whole.folded

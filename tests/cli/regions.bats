@@ -29,12 +29,13 @@ only_the_region_is_sampled() {
 @test "perf samples only the region, also of a static program" {
     need_perf_event
     only_the_region_is_sampled --engine perf
-    build_sample regions cc -static || skip "there is no static libc"
+    need_static_libc
+    build_sample regions cc -static
     only_the_region_is_sampled --engine perf
 }
 
 @test "ptrace samples only the region" {
-    collect -q --engine ptrace -o /dev/null true || skip "ptrace is refused here"
+    need_ptrace
     only_the_region_is_sampled --engine ptrace
 }
 

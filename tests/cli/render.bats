@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # render's choice of output, its inputs and its filters.
+# bats file_tags=check
 load helpers
 
 setup() {
@@ -117,6 +118,7 @@ END
     [ "$(stacks --prune 'parse|eval')" = "main=5 main;eval=35 main;eval;eval;eval=20 main;parse=40 " ]
 }
 
+# bats test_tags=test-all
 @test "the filters agree with pprof's" {
     need go
     render -q in.folded -o in.pb.gz

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The reports for a terminal, and the json export.
+# bats file_tags=check
 load helpers
 
 setup() {
@@ -13,6 +14,10 @@ main (m.c:3);eval (e.c:8);lex (p.c:20) 200000000
 main (m.c:4) 149000000
 main (m.c:4);rare (m.c:9) 1000000
 END
+}
+
+write_hostile_names() {
+    printf 'main;%b (f\033.c:1) 50\n' ']]></script>' 'e\033[31m\tsc' '\xff\xfe' '漢字' 'q"\\N&amp' >in.folded
 }
 
 # The output without its heading, with single blanks.
@@ -33,6 +38,7 @@ END
     rows --to top --nodecount 0 in.folded | grep ' rare$'
 }
 
+# bats test_tags=test-all
 @test "top's shares are pprof's" {
     need go
     render in.folded -o in.pb.gz
@@ -103,7 +109,7 @@ END
 
 # Makes prog, and a profile of it from objdump's listing: 7 samples on leaf's first instruction, under main's call.
 profile_of_a_binary() {
-    [[ $(uname -m) == x86_64 ]] || skip "reads x86-64 code"
+    need_x86_64
     echo '__attribute__((noinline)) int leaf(int x) { return x * 12345; } int main(int n, char **v) { return leaf(n) + 1; }' >prog.c
     cc -O1 -no-pie -Wl,--build-id -fcf-protection=none prog.c -o prog
     objdump -d --no-show-raw-insn prog >listing
@@ -140,6 +146,7 @@ profile_of_a_binary() {
     [[ $output == *"fold --instructions"* ]]
 }
 
+# bats test_tags=test-all
 @test "dot has the calls' weights, and bridges what it leaves out" {
     need gvpr
     edges() { render --to dot "$@" in.folded | gvpr 'E { printf("%s>%s:%s%s\n", tail.tooltip, head.tooltip, label, style) }' 2>/dev/null | sort | tr -d ' ' | xargs; }
@@ -149,11 +156,18 @@ profile_of_a_binary() {
     [ "$(edges --nodecount 2)" = "main>lex:600msdashed" ]
 }
 
-@test "graph is drawn by Graphviz, or says that it is missing" {
+@test "graph says when Graphviz is missing" {
     run -1 env PATH="$BUILD/bin" render --to graph in.folded
     [[ $output == *"install the package graphviz"* ]]
-    need dot
+}
+
+# bats test_tags=test-all
+@test "graph is drawn by Graphviz, with hostile names as text" {
+    need dot xmllint
     render --to graph in.folded | grep '>lex</text>'
+    write_hostile_names
+    render --to graph in.folded >out.svg
+    xmllint --nonet --xpath '//*[local-name()="text"]/text()' out.svg | grep -F 'q"\N&amp;amp'
 }
 
 @test "json has the documented fields" {
@@ -171,7 +185,7 @@ profile_of_a_binary() {
 }
 
 @test "hostile names stay text in every report" {
-    printf 'main;%b (f\033.c:1) 50\n' ']]></script>' 'e\033[31m\tsc' '\xff\xfe' '漢字' 'q"\\N&amp' >in.folded
+    write_hostile_names
     for to in top tree stacks source dot json callers; do
         render -q --to $to --focus . in.folded >"out.$to"
         iconv -f utf-8 -t utf-8 "out.$to" >/dev/null
@@ -179,9 +193,6 @@ profile_of_a_binary() {
         grep -q '漢字' "out.$to"
     done
     jq -e '[.functions[].name] | contains(["]]></script>", "\\xff\\xfe"])' out.json
-    need dot xmllint
-    render --to graph in.folded >out.svg
-    xmllint --nonet --xpath '//*[local-name()="text"]/text()' out.svg | grep -F 'q"\N&amp;amp'
 }
 
 @test "every report takes a stack 10,000 deep, and a complete profile that is empty" {

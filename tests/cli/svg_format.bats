@@ -32,8 +32,8 @@ setup() {
     [[ $output == *"no flame chart"* ]]
 }
 
+# bats test_tags=no-sanitizer
 @test "500,000 stacks give at most 5 MB, with totals kept, and both the picture and fold say so" {
-    skip_if_sanitized
     branching 500000 >big.folded
     render big.folded >big.svg
     (($(stat -c %s big.svg) <= 5000000))
@@ -57,8 +57,8 @@ setup() {
     grep -q '^\[truncated\]' turned.folded
 }
 
+# bats test_tags=no-sanitizer
 @test "a reversed picture that stands for too many frames is refused by name" {
-    skip_if_sanitized
     python3 -c 'import base64, zlib
 chain = bytes([1, 1, 0, 1, 0, 0, 1, 1, 102, 0, 0x80, 0x80, 1]) + bytes([2 << 2 | 2, 1]) * 16384
 print("<svg><metadata id=\"flamepipe-profile\">%s</metadata></svg>" % base64.b64encode(zlib.compress(chain)).decode())' >chain.svg

@@ -43,9 +43,9 @@ take_debug_file() {
     run ! grep -F '_[i]' out.folded
 }
 
+# bats test_tags=test-all,no-sanitizer
 @test "inlined frames and lines agree with addr2line" {
     need clang++
-    skip_if_sanitized
     for compiler in g++ clang++; do
         "$compiler" -O2 -g -gdwarf-4 "$ROOT/samples/workloads/templates.cpp" -o templates
         collect -q ./templates 6 2>/dev/null | fold --lines --instructions --no-demangle >out.folded
@@ -108,6 +108,7 @@ END
     has_no_names --debug-dir store
 }
 
+# bats test_tags=test-all
 @test "debug information that dwz has shared out" {
     need dwz
     record
@@ -159,8 +160,9 @@ END
     HOME=$PWD/home has_inlined_names
 }
 
+# bats test_tags=test-all
 @test "debuginfod is asked only with --debuginfod" {
-    [[ $(library libdebuginfod.so.1) ]] || skip "libdebuginfod is not installed"
+    need_library libdebuginfod.so.1
     record
     mkdir -p "served/buildid/$(build_id split)"
     take_debug_file "served/buildid/$(build_id split)/debuginfo"
@@ -220,8 +222,7 @@ END
 }
 
 @test "kernel frames are named from kallsyms, or from --kallsyms wherever that kernel was placed" {
-    need_root
-    need_perf_event
+    need_kernel_samples
     collect -q -o dd.rec dd if=/dev/zero of=/dev/null bs=4k count=400000 status=none
     fold dd.rec >running.folded
     between "$(share running.folded ';vfs_read_.k.')" 5 100

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What all text formats share: goldens, detection, and files as people save them.
+# bats file_tags=check
 load helpers
 
 setup() {

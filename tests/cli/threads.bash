@@ -15,18 +15,6 @@ threads_teardown() {
     common_teardown
 }
 
-need_ptrace() {
-    as_user collect --engine ptrace -q -o /dev/null true 2>/dev/null || skip "ptrace is refused here"
-}
-
-need_attach() {
-    (($(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0) == 0)) || skip "Yama forbids attaching"
-}
-
-need_user_perf_event() {
-    as_user collect --engine perf -q -o /dev/null true 2>/dev/null || skip "perf_event_open is refused to users here"
-}
-
 without_perf() {
     as_user ./refuse perf_event_open "$@"
 }
@@ -36,19 +24,10 @@ refusing() {
     ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 as_user ./refuse "$@"
 }
 
-# eventually COMMAND...: waits up to 20 s for it to succeed.
-eventually() {
-    local deadline=$((SECONDS + 20))
-    until "$@"; do
-        ((SECONDS < deadline)) || return 1
-        sleep 0.02
-    done
-}
-
 # start_as_user LOG COMMAND...: starts it in the background and sets PID.
 start_as_user() {
     local drop=()
-    ((EUID != 0)) || drop=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    ((EUID != 0)) || drop=(setpriv --reuid="$USER_ID" --regid="$USER_ID" --clear-groups)
     "${drop[@]}" "${@:2}" >"$1" 2>&1 3>&- &
     PID=$!
     STARTED+=("$PID")

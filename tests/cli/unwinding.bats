@@ -1,10 +1,11 @@
 #!/usr/bin/env bats
 # Stacks through the places where unwinders break. Each test names the true stack.
+# bats file_tags=check
 load helpers
 
 setup() {
     common_setup
-    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 is unwound"
+    need_x86_64
 }
 
 # profile MODE [COLLECT_OPTION...]
@@ -36,14 +37,17 @@ mostly() {
     grep -q ';main;in_plt;sched_getcpu@plt[; ]' out.folded
 }
 
-@test "through a frame that is realigned and grows" {
-    for compiler in gcc clang; do
-        need "$compiler"
-        build_sample awkward "$compiler"
-        profile realigned
-        mostly '^awkward;_start;.*;main;in_realigned;spin'
-    done
+unwinds_realigned() {
+    need "$1"
+    build_sample awkward "$1"
+    profile realigned
+    mostly '^awkward;_start;.*;main;in_realigned;spin'
 }
+
+@test "through a frame that is realigned and grows: gcc" { unwinds_realigned gcc; }
+
+# bats test_tags=test-all
+@test "through a frame that is realigned and grows: clang" { unwinds_realigned clang; }
 
 @test "through assembly that has neither tables nor a frame pointer" {
     build_sample awkward

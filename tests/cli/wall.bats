@@ -6,7 +6,7 @@ load threads
 
 setup() {
     threads_setup
-    need_ptrace
+    need_as_user ptrace
 }
 
 teardown() {
@@ -49,7 +49,7 @@ check_contention() {
 }
 
 @test "--wall gives every thread the whole time, by perf_event and without ptrace" {
-    need_user_perf_event
+    need_as_user perf_event
     build_sample waits
     refusing ptrace collect --wall ./waits 1.5 2>said | fold -q >out
     run ! grep collect: said
@@ -82,8 +82,7 @@ check_contention() {
 }
 
 @test "kernel time that perf_event may not see is not given to the program's code" {
-    need_user_perf_event
-    (($(cat /proc/sys/kernel/perf_event_paranoid) >= 2)) || skip "users may sample the kernel here"
+    need_user_without_kernel
     as_user collect -q --wall -d 1 dd if=/dev/urandom of=/dev/null bs=1M | fold -q | grep -v 'wait: cpu' >out
     between "$(share out ';\[kernel\] ')" 75 100
 }
@@ -99,11 +98,10 @@ check_contention() {
 }
 
 @test "--off-cpu has exact times where the kernel may be sampled" {
-    need_root
-    need_perf_event
+    need_kernel_samples
     build_sample waits
     collect --off-cpu ./waits 1.5 2>said | fold -q >out
-    ! grep -q 'without exact times' said || skip "the kernel may not be sampled here"
+    run ! grep 'without exact times' said
     check_waits 1.5
     # One nap may be under way at the end.
     near "$(seconds_in out ';half_busy;nap;.*\[wait: sleep\] ')" "$(awk '/^napped/ { print $2 / 1e9 }' said)" 0.04
@@ -111,7 +109,7 @@ check_contention() {
 }
 
 @test "--off-cpu sees threads that were blocked before it attached" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60
     collect -q --off-cpu -p "$TARGET" -d 1 | fold -q >out
@@ -119,7 +117,7 @@ check_contention() {
 }
 
 @test "-n and --interval take that many samples of each thread" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60
     local refused count
@@ -135,7 +133,7 @@ check_contention() {
 }
 
 @test "500 threads are sampled, with few descriptors" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60 492
     without_perf prlimit --nofile=400:400 collect -q -p "$TARGET" --wall -n 10 | fold -q >out
@@ -144,7 +142,7 @@ check_contention() {
 }
 
 @test "a blocked thread is never woken" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60
     main_switches() { grep ctxt_switches /proc/"$TARGET"/status; }
@@ -156,7 +154,7 @@ check_contention() {
 }
 
 @test "a stopped process is shown as such, and stays stopped" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60
     kill -STOP "$TARGET"
@@ -184,7 +182,7 @@ check_contention() {
 }
 
 @test "--delay and --rotate cut a long wait at the right places" {
-    need_attach
+    need_as_user attach
     build_sample waits
     start_sample ./waits 60
     local mode
