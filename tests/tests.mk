@@ -7,10 +7,12 @@ JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 $(BUILD)/obj/unit.a: $(call objects,$(filter-out %_test.c,$(UNIT_SOURCES)))
 
+# Two tools may use one name. The tool that a test's folder is named after is searched first.
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_ARCHIVES)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(LINK) $^ $(call libs,$(ALL_PACKAGES) cmocka) -liberty -ldl -lm -o $@
+	@$(LINK) $< $(filter %/$(firstword $(subst /, ,$*)).a,$^) $(filter-out $<,$^) \
+	    $(call libs,$(ALL_PACKAGES) cmocka) -liberty -ldl -lm -o $@
 
 .PHONY: check test test-all test-programs sanitized thread-sanitized
 test-programs: all $(UNIT_PROGRAMS)

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -53,11 +54,30 @@ static KEPT void in_vdso(void)
             clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
+static void leave(int number)
+{
+    (void)number;
+    _exit(0);
+}
+
+/* A stub is one jump, on which some processors hardly ever take an interrupt. So this one is made to jump to itself,
+ * until a timer ends the program. */
 static KEPT void in_plt(void)
 {
-    while (has_time_left())
-        for (int i = 0; i < 200000; i++)
-            sink += (uint64_t)sched_getcpu();
+    char *stub;
+    __asm__("lea sched_getcpu@PLT(%%rip), %0" : "=r"(stub));
+    char *jump = memmem(stub, 16, "\xff\x25", 2); /* jmp *distance(%rip) */
+    if (!jump)
+        exit(1);
+    int32_t distance;
+    memcpy(&distance, jump + 2, sizeof distance);
+    char *slot = jump + 6 + distance;
+    mprotect(slot - (uintptr_t)slot % 4096, 4096, PROT_READ | PROT_WRITE);
+    struct timeval span = {(time_t)seconds, (long)(seconds * 1e6) % 1000000};
+    signal(SIGVTALRM, leave);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value = span}, NULL);
+    *(char *volatile *)slot = stub;
+    sink += (uint64_t)sched_getcpu();
 }
 
 static KEPT void in_realigned(void)

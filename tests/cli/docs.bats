@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # The README and docs/, by the rules in docs/architecture.md.
+# bats file_tags=no-sanitizer
 load helpers
 
 setup() {
     common_setup
-    skip_if_sanitized
     need python3
     PAGES=("$ROOT"/*.md "$ROOT"/docs/*.md)
 }

@@ -30,7 +30,7 @@ perf_stacks() {
     perf record -q --no-buildid-cache --no-bpf-event "${part[@]}" "$@"
 }
 
-# For a test that only repeats slow work under the sanitizers.
+# The tag no-sanitizer does the same without a skip.
 skip_if_sanitized() {
     [[ $BUILD != */asan ]] || skip "runs on the plain build only"
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What all three tools share: encodings of the input, and the safety of -o.
 
+# bats file_tags=check
 load helpers
 
 setup() {

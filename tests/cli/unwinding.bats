@@ -32,9 +32,8 @@ mostly() {
 
 @test "through a PLT stub, which is named" {
     build_sample awkward
-    collect -q -F 5000 ./awkward plt 0.5 | fold >out.folded
-    mostly '^awkward;_start;.*;main;in_plt'
-    grep -q ';main;in_plt;sched_getcpu@plt[; ]' out.folded
+    profile plt
+    mostly '^awkward;_start;.*;main;in_plt;sched_getcpu@plt[; ]'
 }
 
 unwinds_realigned() {
