@@ -30,6 +30,8 @@ install: all
 	install -D -m 644 $(BUILD)/share/completion.zsh "$(root)/share/zsh/site-functions/_flamepipe"
 	install -D -m 644 -t "$(root)/share/doc/flamepipe" README.md
 	install -D -m 644 -t "$(root)/share/doc/flamepipe/docs" docs/*.md
+	install -D -m 644 -t "$(root)/share/doc/flamepipe/docs/guides" docs/guides/*.md
+	install -D -m 644 -t "$(root)/share/doc/flamepipe/docs/reference" docs/reference/*.md
 	install -D -m 644 -t "$(root)/share/doc/flamepipe/docs/images" docs/images/*
 
 uninstall:

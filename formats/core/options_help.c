@@ -99,8 +99,7 @@ static void print_man(const struct command *command, const struct option_group *
             print_roff(stream, "", spec->help);
         }
     }
-    fprintf(stream,
-            ".SH SEE ALSO\n.BR flamepipe (1),\nand %s.md in the manual, which is installed in share/doc/flamepipe.\n",
+    fprintf(stream, ".SH SEE ALSO\n.BR flamepipe (1),\nand the manual's share/doc/flamepipe/docs/reference/%s.md.\n",
             command->name);
 }
 

@@ -1,5 +1,5 @@
 /* The numbers of perf's file and pipe formats that <linux/perf_event.h> does not give, and flamepipe's own facts.
- * Readers and writers share this, and docs/recordings.md describes it. */
+ * Readers and writers share this, and docs/reference/formats.md describes it. */
 #pragma once
 
 #include <linux/perf_event.h>

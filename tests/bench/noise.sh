@@ -1,6 +1,6 @@
 #!/bin/bash
-# Measures the gate on real runs, for docs/noise.md: false alarms and colour on identical pairs, and whether a planted
-# regression is named. Fails on an alarm or a miss.
+# Measures the gate on real runs, for docs/reference/gate.md: false alarms and colour on identical pairs, and whether
+# a planted regression is named. Fails on an alarm or a miss.
 #
 #     tests/bench/noise.sh [PAIRS [FOLDER]]
 #

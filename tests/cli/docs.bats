@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
-# The README and docs/, by the rules in docs/architecture.md.
+# The README and docs/, by the rules in docs/testing.md.
 # bats file_tags=no-sanitizer
 load helpers
 
 setup() {
     common_setup
     need python3
-    PAGES=("$ROOT"/*.md "$ROOT"/docs/*.md)
+    PAGES=("$ROOT"/*.md "$ROOT"/docs/*.md "$ROOT"/docs/*/*.md)
 }
 
 check() {
@@ -14,7 +14,7 @@ check() {
 }
 
 run_pages() {
-    python3 -B "$ROOT/tests/docs/run.py" "$@" 3>&-
+    PROBE=$(probe_path) python3 -B "$ROOT/tests/docs/run.py" "$@" 3>&-
 }
 
 # block LINE...: prints them as an sh block.
@@ -42,13 +42,41 @@ enter_readers_folder() {
     collect -q ./prog | fold -q | tee {before,after,baseline/prog,profiles/prog,hosts/one}.folded >prog.folded
 }
 
-@test "the manual's commands run as written" {
+# pages_run PAGE...: no block fails. If one could not run on this machine, the test ends as skipped.
+pages_run() {
     install_launcher
     enter_readers_folder
-    run run_pages "${PAGES[@]}"
-    sed -n 's/^skipped /# skipped /p' <<<"$output" >&3
-    ((status == 0))
-    [[ $output == *"ran docs/first-profile.md:"* ]]
+    run -0 run_pages "$@"
+    [[ $output == *"ran docs/guides/first-profile.md:"* ]]
+    local reason
+    reason=$(sed -n 's/^skipped [^ ]* //p' <<<"$output" | sort -u)
+    [[ -z $reason ]] || skip "${reason//$'\n'/; }"
+}
+
+@test "the commands of the README and the first guide run as written" {
+    pages_run "$ROOT/README.md" "$ROOT/docs/guides/first-profile.md"
+}
+
+# bats test_tags=test-all
+@test "the commands of the whole manual run as written" {
+    pages_run "${PAGES[@]}"
+}
+
+@test "the README leads to every page, and every picture is shown" {
+    for page in "$ROOT"/docs/*.md "$ROOT"/docs/*/*.md; do
+        grep -qF "](${page#"$ROOT"/})" "$ROOT/README.md" || { echo "no link to $page" && false; }
+    done
+    for picture in "$ROOT"/docs/images/*; do
+        grep -qF "images/${picture##*/})" "${PAGES[@]}" || { echo "no page shows $picture" && false; }
+    done
+}
+
+@test "every page that the source names exists" {
+    cd "$ROOT"
+    named=$(grep -rhoIE --exclude-dir={data,node_modules} 'docs/[a-z/-]+\.md' collect fold render formats samples tests)
+    for page in $named; do
+        [[ -f $page ]] || { echo "there is no $page" && false; }
+    done
 }
 
 @test "every link and anchor resolves" {
@@ -90,7 +118,7 @@ enter_readers_folder() {
     [[ $output == "bad.md:4: "* ]]
 }
 
-@test "a command that fails inside a pipeline is found, and one that is not the test's to run is skipped" {
+@test "a command that fails inside a pipeline is found, and one that is not the test's is never run" {
     mkdir reader
     cd reader
     {
@@ -102,5 +130,5 @@ enter_readers_folder() {
     } >bad.md
     run -1 run_pages bad.md
     [[ $(grep ^FAILED <<<"$output") == $'FAILED bad.md:1:\nFAILED bad.md:6:' ]]
-    [[ $(grep -c ^skipped <<<"$output") == 4 ]]
+    [[ $(grep -c '^never run' <<<"$output") == 4 ]]
 }

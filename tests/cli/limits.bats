@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Past each limit of docs/limits.md, fold and render refuse by name within 1 GiB and 10 s of processor time.
+# Past each limit of docs/reference/limits.md, fold and render refuse by name within 1 GiB and 10 s of processor time.
 load helpers
 
 setup() {

@@ -166,7 +166,7 @@ def svg_around(payload):
 
 
 def svg(samples):
-    """The payload of docs/pictures.md, with a path of its own for each sample."""
+    """The payload of docs/reference/formats.md, with a path of its own for each sample."""
     names = [b"f%d" % function for function in functions(samples)]
     parts = [bytes([1, 0, 0, 1, 0, 0]), varint(len(names)), *(bytes([len(name)]) + name for name in names), varint(0)]
     parts.append(varint(sum(len(stack) for stack, _ in samples)))

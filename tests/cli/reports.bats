@@ -178,7 +178,7 @@ profile_of_a_binary() {
     render --diff in.folded in.folded --budget lex=70 --to json >diff.json
     render --report site --diff in.folded in.folded
     for key in $(jq -r '.. | objects | keys[]' out.json diff.json site/summary.json | sort -u); do
-        grep -q "\`$key\`" "$ROOT/docs/json.md" || { echo "$key is not documented"; false; }
+        grep -q "\`$key\`" "$ROOT/docs/reference/json.md" || { echo "$key is not documented"; false; }
     done
     render --to json <<<'a 18446744073709551615' | jq -e '.total > 1.8e19'
     render --to json <<<'a 0.125' | jq -e '.functions[0].self == 0.125'

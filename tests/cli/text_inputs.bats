@@ -86,7 +86,7 @@ with_first() {
 }
 
 @test "what is no profile is refused with the list of formats" {
-    for file in "$ROOT/Makefile" "$ROOT/formats/format.c" "$ROOT/docs/inputs.md"; do
+    for file in "$ROOT/Makefile" "$ROOT/formats/format.c" "$ROOT/docs/reference/inputs.md"; do
         run -1 fold "$file"
         [[ $output == *"not a profile"*"gdb"*"perf-script"* ]]
     done

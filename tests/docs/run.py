@@ -2,7 +2,8 @@
 
 usage: run.py PAGE...
 
-Prints "ran", "skipped" or "FAILED" for each block, and exits with 1 if one failed. docs/architecture.md has the rules.
+Prints for each block "ran", "FAILED", "never run", or "skipped" if this machine lacks what it needs. Exits with 1 if
+one failed. $PROBE is the program that tests/probe.c makes. docs/testing.md has the rules.
 """
 
 import contextlib
@@ -32,32 +33,36 @@ NEVER_RUN = {
     ),
 }
 
-# What a block may need, and a command that succeeds where that is to be had.
+UNLESS_ROOT = "needs root" if os.geteuid() else None
+
+# What a block may need: why it is skipped otherwise, and a command that succeeds where it is to be had. These ask the
+# machine, never flamepipe.
 NEEDS = {
-    r"(^|\s)perf (record|script)": ("a perf that may record stacks", "perf record -q -g -o /dev/null true"),
-    r"--stat\b|\bcollect\b.* -e |--engine perf": ("perf_event", "collect --engine perf -o /dev/null true"),
-    r"--wall\b|--off-cpu\b|--engine ptrace|\bgdb ": ("ptrace", "collect --engine ptrace -o /dev/null true"),
-    r"-e (call|sched|syscalls):": ("root and tracefs", "collect -e sched:sched_switch -o /dev/null true"),
-    r"(?i)\$pid\b": ("leave to attach", "((EUID == 0)) || ! grep -qs '[1-3]' /proc/sys/kernel/yama/ptrace_scope"),
-    r"--to graph": ("dot", "command -v dot"),
     **{
-        rf"(^|\s){re.escape(program)}\s": (program, f"command -v {program}")
-        for program in ("c++", "gdb", "go", "jq", "jstack", "node", "sqlite3", "valgrind", "zstd")
+        rf"(^|\s){re.escape(program)}\s": (f"{program} is not installed", f"command -v {program}")
+        for program in ("c++", "gdb", "go", "jq", "jstack", "node", "perf", "sqlite3", "valgrind", "zstd")
     },
+    r"--to graph": ("dot is not installed", "command -v dot"),
+    r"--stat\b|\bcollect\b.* -e |--engine perf|(^|\s)perf record": ("perf_event is refused", '"$PROBE" perf_event'),
+    r"--wall\b|--off-cpu\b|--engine ptrace|\bgdb ": ("ptrace is refused", '"$PROBE" ptrace'),
+    r"(^|\s)perf (record|script)": (UNLESS_ROOT or "perf cannot record stacks", "perf record -q -g -o /dev/null true"),
+    r"-e (call|sched|syscalls):": (UNLESS_ROOT or "there is no tracefs", '"$PROBE" tracefs'),
+    r"(?i)\$pid\b": (UNLESS_ROOT or "attaching is refused", '"$PROBE" attach'),
 }
 
 
-def reason_to_skip(script):
+def refusal_of(script):
+    """The outcome and its reason, for a block that is not to be run."""
     script = re.sub(r"(?m)(^|\s)#.*", "", script)
     for pattern, reason in NEVER_RUN.items():
         if re.search(pattern, script):
-            return reason
-    for pattern, (what, probe) in NEEDS.items():
+            return "never run", reason
+    for pattern, (reason, probe) in NEEDS.items():
         if (
             re.search(pattern, script)
             and subprocess.run(["bash", "-c", probe], capture_output=True, check=False).returncode
         ):
-            return f"it needs {what}"
+            return "skipped", reason
     return None
 
 
@@ -109,8 +114,9 @@ def run_page(name):
     with tempfile.TemporaryDirectory(dir="..") as scratch:
         folder = Path(shutil.copytree(".", Path(scratch).resolve() / "page", symlinks=True))
         for block in Page(name).commands:
-            if reason := reason_to_skip(block.text):
-                results.append(f"skipped {block.place}: {reason}")
+            if refusal := refusal_of(block.text):
+                outcome, reason = refusal
+                results.append(f"{outcome} {block.place}: {reason}")
             elif failure := failure_of(block.text, folder):
                 results.append(f"FAILED {block.place}:\n{block.text}\n{failure}")
             else:

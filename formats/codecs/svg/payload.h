@@ -1,5 +1,5 @@
-/* The profile that a picture carries. render writes it, and fold and the viewer read it; docs/pictures.md specifies it.
- * It is the text of the element whose id is PAYLOAD_ID: one zlib stream, in base64. */
+/* The profile that a picture carries. render writes it, and fold and the viewer read it; docs/reference/formats.md
+ * specifies it. It is the text of the element whose id is PAYLOAD_ID: one zlib stream, in base64. */
 #pragma once
 
 #define PAYLOAD_ID "flamepipe-profile"

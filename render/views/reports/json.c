@@ -1,4 +1,4 @@
-/* A profile or a diff by function, for scripts. docs/json.md describes it. */
+/* A profile or a diff by function, for scripts. docs/reference/json.md describes it. */
 #include <math.h>
 
 #include "render/analysis/sampling.h"

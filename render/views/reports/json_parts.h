@@ -1,4 +1,4 @@
-/* The parts of the json export that a batch's summary.json has too. docs/json.md describes them. */
+/* The parts of the json export that a batch's summary.json has too. docs/reference/json.md describes them. */
 #pragma once
 
 #include <jansson.h>

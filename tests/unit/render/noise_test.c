@@ -1,4 +1,4 @@
-/* The gate on simulated runs whose truth is known. The rates that it prints are those in docs/noise.md. */
+/* The gate on simulated runs whose truth is known. The rates that it prints are those in docs/reference/gate.md. */
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
