@@ -41,7 +41,3 @@ test-all: test
 	@$(MAKE) --no-print-directory sanitized
 	@$(MAKE) --no-print-directory thread-sanitized
 	@tests/run $(BUILD) test-all
-
-.PHONY: test-threads
-test-threads: thread-sanitized
-	@FLAMEPIPE_BUILD=$(BUILD) bats tests/cli/races.bats

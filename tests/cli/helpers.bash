@@ -104,8 +104,10 @@ header() {
     sed -n 's/^# flamepipe //p' "$1" | jq -r "$2"
 }
 
-# between VALUE LOW HIGH
+# between VALUE LOW HIGH: tests/margins says whether the limits leave enough room for chance.
 between() {
+    [[ -z ${FLAMEPIPE_MARGINS:-} ]] ||
+        printf '%s\t%s\t%s\t%s\n' "${BATS_TEST_FILENAME##*/}: $BATS_TEST_DESCRIPTION" "${1:-nan}" "$2" "$3" >>"$FLAMEPIPE_MARGINS"
     awk -v value="$1" -v low="$2" -v high="$3" 'BEGIN {
         if (value ~ /^-?[0-9.]+(e[-+]?[0-9]+)?$/ && value + 0 >= low + 0 && value + 0 <= high + 0) exit 0
         print "\"" value "\" is not between " low " and " high; exit 1 }'

@@ -9,8 +9,10 @@ setup() {
     build_sample leaky
 }
 
+# valgrind's heap starts near address 80,000,000, and the loader keeps its own running time, some tens of millions of
+# cycles, in a variable. When that falls inside a block, the block is only "possibly lost". So the heap is moved up.
 valgrind_lost() {
-    valgrind --leak-check=summary "$@" 2>&1 |
+    valgrind --aspace-minaddr=0x200000000 --leak-check=summary "$@" 2>&1 |
         awk '/(definitely|indirectly) lost:/ { gsub(",", "", $4); sum += $4 } END { print sum + 0 }'
 }
 
