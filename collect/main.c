@@ -39,7 +39,7 @@ static int run(const struct options *options, const struct diagnostics *diagnost
     const struct questions *questions = options_values(options, &question_options);
     struct error error;
     if (!questions->list && !questions->doctor)
-        return driver_run(options, diagnostics);
+        return driver_run(&(struct driver_job){.command = options_operands(options, NULL)}, options, diagnostics);
     return answer(questions, options, &error) ? EXIT_DONE : diagnostics_fail(diagnostics, &error);
 }
 

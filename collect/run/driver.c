@@ -18,13 +18,6 @@
 /* How often within the span of --last the totals are read, so that it can state its own. */
 #define TOTALS_PER_WINDOW 20
 
-struct driver_settings {
-    int engine;
-    double duration, delay;
-    bool paused;
-    int toggle_signal;
-};
-
 struct driver {
     struct run run;
     const struct driver_settings *settings;
@@ -423,11 +416,11 @@ static bool check_settings(const struct driver *driver, const struct engine *eng
     return true;
 }
 
-static bool start(struct driver *driver, struct error *error)
+static bool start(struct driver *driver, char **command, struct error *error)
 {
     struct run *run = &driver->run;
     struct engine_list candidates;
-    if (!target_init(&driver->target, run->options, error) ||
+    if (!target_init(&driver->target, command, run->options, error) ||
         !engine_list_candidates(run->options, run->engine_asked, &candidates, error) ||
         !check_settings(driver, candidates.items[0], error))
         return false;
@@ -440,7 +433,7 @@ static bool start(struct driver *driver, struct error *error)
     return start_engine(driver, &candidates, error);
 }
 
-int driver_run(const struct options *options, const struct diagnostics *diagnostics)
+int driver_run(const struct driver_job *job, const struct options *options, const struct diagnostics *diagnostics)
 {
     const struct driver_settings *settings = options_values(options, &driver_options);
     struct stream_settings *output = options_values(options, &stream_options);
@@ -457,7 +450,9 @@ int driver_run(const struct options *options, const struct diagnostics *diagnost
                               .paused = settings->paused || settings->delay > 0};
     struct error error;
     int status = 0;
-    if (start(&driver, &error)) {
+    if (start(&driver, job->command, &error)) {
+        if (job->before_start)
+            job->before_start(job->context, driver.target.child, driver.engine->name);
         sample(&driver);
         finish(&driver);
         status = program_status(&driver);

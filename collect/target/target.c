@@ -82,11 +82,10 @@ static bool find_cgroup(struct target *target, const char *name, struct error *e
            error_set(error, "there is no cgroup '%s'; /proc/PID/cgroup names that of a process", name);
 }
 
-bool target_init(struct target *target, const struct options *options, struct error *error)
+bool target_init(struct target *target, char **command, const struct options *options, struct error *error)
 {
     const struct target_settings *settings = options_values(options, &target_options);
-    char **operands = options_operands(options, NULL);
-    *target = (struct target){.command = operands[0] ? operands : NULL, .gate = -1, .exec_report = -1};
+    *target = (struct target){.command = command[0] ? command : NULL, .gate = -1, .exec_report = -1};
     launch_prepare_self(target);
     if (settings->pids.count && (settings->all || settings->cgroup))
         return error_usage(error, "-p cannot be used with -a or --cgroup");

@@ -47,7 +47,7 @@ extern const struct option_group target_options;
 
 /* Also prepares this process: it ignores SIGPIPE and raises its descriptor limit, neither of which the program
  * inherits. Call target_deinit even after a failure. */
-bool target_init(struct target *target, const struct options *options, struct error *error);
+bool target_init(struct target *target, char **command, const struct options *options, struct error *error);
 void target_deinit(struct target *target);
 uid_t target_uid(const struct target *target);
 /* Appends the command line, or what stands for it. */
