@@ -43,6 +43,8 @@ static void apply_filter(const struct analysis_settings *settings, struct profil
 static bool report_filtered(const struct analysis_settings *settings, struct filter_totals totals,
                             const struct profile_facts *facts, const char *name, struct error *error)
 {
+    if (!filter_check(settings->filter, error))
+        return false;
     if (totals.kept >= totals.all * (1 - 1e-12))
         return true;
     if (totals.kept == 0)
@@ -198,7 +200,7 @@ bool analysis_init(struct analysis *analysis, const struct analysis_settings *se
         verdict_add_sentence(&analysis->sentence, &analysis->verdict);
         buffer_text(&analysis->sentence);
     }
-    return true;
+    return gate_check(settings->gate, error);
 }
 
 void analysis_deinit(struct analysis *analysis)

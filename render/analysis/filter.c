@@ -80,6 +80,14 @@ void filter_destroy(struct filter *filter)
     free(filter);
 }
 
+bool filter_check(const struct filter *filter, struct error *error)
+{
+    for (size_t i = 0; i < filter->rules.count; i++)
+        if (!pattern_check(filter->rules.items[i].pattern, specs[filter->rules.items[i].kind].name, error))
+            return false;
+    return true;
+}
+
 void filter_warn_of_unused(const struct filter *filter, const struct diagnostics *diagnostics)
 {
     for (size_t i = 0; i < filter->rules.count; i++)

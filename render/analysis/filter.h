@@ -28,5 +28,7 @@ void filter_destroy(struct filter *filter);
 /* A new profile, or NULL where no filter was asked for. Its counts of samples are those of the part that was kept. Safe
  * from several threads. */
 struct profile *filter_apply(const struct filter *filter, const struct profile *profile);
+/* False if a pattern took too long to match, so that what filter_apply gave is wrong. */
+bool filter_check(const struct filter *filter, struct error *error);
 /* Warns of each pattern that has matched in no profile. */
 void filter_warn_of_unused(const struct filter *filter, const struct diagnostics *diagnostics);

@@ -1,98 +1,93 @@
 #include "render/analysis/pattern.h"
 
-#include <regex.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "formats/core/buffer.h"
+enum {
+    MOST_BACKTRACKING_STEPS = 200000,
+    AUTOMATON_WORKSPACE = 3000,
+};
 
 struct pattern {
     const char *text;
-    regex_t regex;
-    atomic_bool used;
+    pcre2_code *code;
+    pcre2_match_context *limits;
+    atomic_bool used, gave_up;
 };
 
-/* POSIX gives a backslash no meaning between brackets, so classes are spelled out there. */
-static void translate_brackets(struct buffer *out, struct span *rest)
+#define BRACKETS_OR_ESCAPE "\\[\\^?+]?+(?:\\[:\\w+:]|\\\\.|[^]])*+]|\\\\."
+#define OUTSIDE_BRACKETS(form) form "|(?:" BRACKETS_OR_ESCAPE ")(*SKIP)(*F)"
+#define GROUP "(\\((?:" BRACKETS_OR_ESCAPE "|(?1)|[^()])*+\\))"
+#define REPEAT "(?:[*+?]|\\{\\d+,?\\d*})"
+
+/* The forms of POSIX and GNU that PCRE2 refuses or reads another way, and how it spells them. */
+static const char *const posix_forms[][2] = {
+    {"(?<!\\\\)\\[[^]]*?\\K\\[([.=])(.)\\1]", "\\Q$2\\E"}, /* [[=a=]] */
+    {OUTSIDE_BRACKETS("\\\\`"), "\\A"},
+    {OUTSIDE_BRACKETS("\\\\'"), "\\z"},
+    {OUTSIDE_BRACKETS("\\{,(?=\\d*})"), "{0,"},
+    {OUTSIDE_BRACKETS(GROUP "(*SKIP)(*F)|\\)"), "\\)"}, /* a lone ) */
+    {OUTSIDE_BRACKETS("(?>" BRACKETS_OR_ESCAPE "|" GROUP "|[^(|])" REPEAT "(?=" REPEAT REPEAT "|(?!\\?)" REPEAT ")"),
+     "(?:$0)"}, /* char** */
+};
+
+static pcre2_code *compile(const char *text, int *problem)
 {
-    bool dash = false;
-    buffer_add_byte(out, '[');
-    if (span_take(rest, SPAN("^")))
-        buffer_add_byte(out, '^');
-    size_t first = out->size;
-    if (span_take(rest, SPAN("]")))
-        buffer_add_byte(out, ']');
-    while (rest->size && rest->data[0] != ']') {
-        const char *class_end = span_starts_with(*rest, SPAN("[:")) ? span_find(*rest, SPAN(":]")) : NULL;
-        if (span_take(rest, SPAN("\\d"))) {
-            buffer_add(out, SPAN("0-9"));
-        } else if (span_take(rest, SPAN("\\w"))) {
-            buffer_add(out, SPAN("[:alnum:]_"));
-        } else if (span_take(rest, SPAN("\\s"))) {
-            buffer_add(out, SPAN("[:space:]"));
-        } else if (span_take(rest, SPAN("\\-"))) {
-            dash = true;
-        } else if (span_take(rest, SPAN("\\]"))) {
-            buffer_add_byte(out, ']');
-            memmove(out->data + first + 1, out->data + first, out->size - first - 1);
-            out->data[first] = ']';
-        } else {
-            span_take(rest, SPAN("\\"));
-            size_t size = class_end ? (size_t)(class_end - rest->data) + 2 : 1;
-            buffer_add(out, span_head(*rest, size));
-            *rest = span_after(*rest, size);
-        }
-    }
-    if (dash)
-        buffer_add_byte(out, '-');
+    PCRE2_SIZE offset;
+    pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+    pcre2_set_compile_extra_options(context, PCRE2_EXTRA_BAD_ESCAPE_IS_LITERAL);
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY,
+                                     problem, &offset, context);
+    pcre2_compile_context_free(context);
+    return code;
 }
 
-static void translate(struct buffer *out, struct span rest)
+static char *respell(const char *text)
 {
-    while (rest.size) {
-        if (span_take(&rest, SPAN("\\d"))) {
-            buffer_add(out, SPAN("[0-9]"));
-        } else if (span_take(&rest, SPAN("\\D"))) {
-            buffer_add(out, SPAN("[^0-9]"));
-        } else if (span_take(&rest, SPAN("(?:"))) {
-            buffer_add_byte(out, '(');
-        } else if (span_take(&rest, SPAN("["))) {
-            translate_brackets(out, &rest);
-        } else {
-            /* glibc takes \< and \> for the ends of a word; in a C++ name they are meant as themselves. */
-            if (span_starts_with(rest, SPAN("\\<")) || span_starts_with(rest, SPAN("\\>")))
-                rest = span_after(rest, 1);
-            size_t size = rest.data[0] == '\\' ? 2 : 1;
-            buffer_add(out, span_head(rest, size));
-            rest = span_after(rest, size);
+    char *spelled = memory_format("%s", text);
+    for (size_t i = 0; i < COUNT_OF(posix_forms); i++) {
+        pcre2_code *form = compile(posix_forms[i][0], &(int){0});
+        for (int changes = 1; changes > 0;) {
+            PCRE2_SIZE size = strlen(spelled) + sizeof "(?:)";
+            char *next = memory_alloc(size, 1);
+            changes =
+                pcre2_substitute(form, (PCRE2_SPTR)spelled, PCRE2_ZERO_TERMINATED, 0, 0, NULL, NULL,
+                                 (PCRE2_SPTR)posix_forms[i][1], PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)next, &size);
+            free(changes > 0 ? spelled : next);
+            spelled = changes > 0 ? next : spelled;
         }
+        pcre2_code_free(form);
     }
+    return spelled;
 }
 
 struct pattern *pattern_create(const char *text, struct error *error)
 {
-    CLEANUP(buffer_deinit) struct buffer posix = {0};
-    struct span rest = span_of(text);
-    int flags = REG_EXTENDED | REG_NOSUB | (span_take(&rest, SPAN("(?i)")) ? REG_ICASE : 0);
-    translate(&posix, rest);
-
+    int problem;
+    char *spelled = respell(text);
+    pcre2_code *code = compile(spelled, &problem);
+    free(spelled);
+    if (!code) {
+        char reason[128];
+        pcre2_get_error_message(problem, (PCRE2_UCHAR *)reason, sizeof reason);
+        error_fill(error, EXIT_USAGE, 0, "'%s' is not a regular expression (%s); put \\ before a literal ( [ * + or ?",
+                   text, reason);
+        return NULL;
+    }
     struct pattern *pattern = memory_alloc(1, sizeof *pattern);
-    pattern->text = text;
-    int problem = regcomp(&pattern->regex, buffer_text(&posix), flags);
-    if (!problem)
-        return pattern;
-    char reason[128];
-    regerror(problem, &pattern->regex, reason, sizeof reason);
-    free(pattern);
-    error_fill(error, EXIT_USAGE, 0, "'%s' is not a regular expression (%s); put \\ before a literal ( [ * + or ?",
-               text, reason);
-    return NULL;
+    *pattern = (struct pattern){.text = text, .code = code, .limits = pcre2_match_context_create(NULL)};
+    pcre2_set_match_limit(pattern->limits, MOST_BACKTRACKING_STEPS);
+    return pattern;
 }
 
 void pattern_destroy(struct pattern *pattern)
 {
-    if (pattern)
-        regfree(&pattern->regex);
+    if (!pattern)
+        return;
+    pcre2_match_context_free(pattern->limits);
+    pcre2_code_free(pattern->code);
     free(pattern);
 }
 
@@ -102,33 +97,64 @@ enum answer {
     MATCHES,
 };
 
-static bool string_matches(const struct pattern *pattern, const struct profile *profile, uint8_t *answers, string_id id)
+struct matcher {
+    struct pattern *pattern;
+    const struct profile *profile;
+    pcre2_match_data *data;
+    uint8_t *answers; /* by string */
+    bool backtracks;
+};
+
+/* Backtracking is quick, but exponential for a pattern such as (\w+)+$. From the first name that takes it too long,
+ * PCRE2's automaton takes over. That cannot follow back references. */
+static bool string_matches(struct matcher *matcher, string_id id)
 {
-    if (id && answers[id] == NOT_TRIED)
-        answers[id] = regexec(&pattern->regex, profile_string(profile, id).data, 0, NULL, 0) ? MISSES : MATCHES;
-    return answers[id] == MATCHES;
+    struct pattern *pattern = matcher->pattern;
+    if (!id || matcher->answers[id] != NOT_TRIED || atomic_load(&pattern->gave_up))
+        return matcher->answers[id] == MATCHES;
+    struct span text = profile_string(matcher->profile, id);
+    int result = 0, workspace[AUTOMATON_WORKSPACE];
+    if (matcher->backtracks)
+        result = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.size, 0, 0, matcher->data, pattern->limits);
+    matcher->backtracks &= result >= PCRE2_ERROR_NOMATCH;
+    if (!matcher->backtracks)
+        result = pcre2_dfa_match(pattern->code, (PCRE2_SPTR)text.data, text.size, 0, PCRE2_DFA_SHORTEST, matcher->data,
+                                 pattern->limits, workspace, COUNT_OF(workspace));
+    if (result < PCRE2_ERROR_NOMATCH)
+        atomic_store(&pattern->gave_up, true);
+    matcher->answers[id] = result >= 0 ? MATCHES : MISSES;
+    return result >= 0;
 }
 
 void pattern_mark_frames(struct pattern *pattern, const struct profile *profile, enum pattern_scope scope,
                          uint8_t *marks, uint8_t bit)
 {
-    uint8_t *answers = memory_alloc(interner_count(&profile->strings), 1);
+    struct matcher matcher = {pattern, profile, pcre2_match_data_create(1, NULL),
+                              memory_alloc(interner_count(&profile->strings), 1), true};
     for (frame_id id = 1; id < profile_frame_count(profile); id++) {
         const struct frame *frame = profile_frame(profile, id);
-        if (string_matches(pattern, profile, answers, frame->name) ||
+        if (string_matches(&matcher, frame->name) ||
             (scope == PATTERN_NAMES_AND_PATHS &&
-             (string_matches(pattern, profile, answers, frame->file) ||
-              string_matches(pattern, profile, answers, profile_module(profile, frame->module)->path)))) {
+             (string_matches(&matcher, frame->file) ||
+              string_matches(&matcher, profile_module(profile, frame->module)->path)))) {
             marks[id] |= bit;
             atomic_store(&pattern->used, true);
         }
     }
-    free(answers);
+    pcre2_match_data_free(matcher.data);
+    free(matcher.answers);
+}
+
+bool pattern_check(const struct pattern *pattern, const char *option, struct error *error)
+{
+    return !atomic_load(&pattern->gave_up) ||
+           error_usage(error, "--%s '%s' takes too long to match; simplify its nested repeats and back references",
+                       option, pattern->text);
 }
 
 void pattern_warn_if_unused(const struct pattern *pattern, const char *option, const struct diagnostics *diagnostics)
 {
-    if (!atomic_load(&pattern->used))
+    if (!atomic_load(&pattern->used) && !atomic_load(&pattern->gave_up))
         diagnostics_warn(diagnostics, "--%s '%s' matches nothing; `render --to top` lists the names", option,
                          pattern->text);
 }

@@ -1,5 +1,4 @@
-/* The regular expressions of filters and budgets: POSIX extended ones, with the parts of pprof's syntax that people
- * type most: \d, \D, \w, \s, \b, (?:...) and a leading (?i). */
+/* The regular expressions of filters and budgets: PCRE2's, over bytes, and POSIX extended ones. */
 #pragma once
 
 #include "formats/core/diagnostics.h"
@@ -19,5 +18,7 @@ enum pattern_scope {
 /* Sets `bit` in `marks[id]` for each frame that matches. Safe from several threads. */
 void pattern_mark_frames(struct pattern *pattern, const struct profile *profile, enum pattern_scope scope,
                          uint8_t *marks, uint8_t bit);
-/* Warns if no frame has matched so far. `option` is its name, without "--". */
+/* False if matching has reached its limit on some name, so that marks are missing. `option` is without "--". */
+bool pattern_check(const struct pattern *pattern, const char *option, struct error *error);
+/* Warns if no frame has matched so far. */
 void pattern_warn_if_unused(const struct pattern *pattern, const char *option, const struct diagnostics *diagnostics);

@@ -145,6 +145,25 @@ END
     [ "$(kept '[\[\]]$')" = 32 ]
 }
 
+@test "patterns select what grep -E selects" {
+    printf '%s\n' 'char**' 'operator++' 'f(int)' main domain 'a b' aab b 'x{,' >names
+    sed 's/$/ 1/' names >in.folded
+    # shellcheck disable=SC2016 # a backtick of the pattern's
+    for pattern in 'char**' 'operator++' 'int)' '\`main' "b\\'" '^a{,2}b$' '^[[:alpha:]]+$' '[x[=b=]]' '[{,]' '(a)\1' '^a{1}*b'; do
+        diff <(render --to folded --focus "$pattern" in.folded) <(grep -E "$pattern" names | sed 's/$/ 1/' | LC_ALL=C sort)
+    done
+    [ "$(render -q --to folded --ignore '^[\S]+$' in.folded)" = 'a b 1' ]
+}
+
+@test "a pattern that backtracks without end is still answered, or refused by name" {
+    printf '%s\n' "$(printf 'a%.0s' {1..60})! 1" 'aa 2' >in.folded
+    [ "$(render -q --to folded --focus '(a+)+$' in.folded)" = 'aa 2' ]
+    run -2 render --to top --hide '(a*)*\1$' in.folded
+    [[ $output == *"--hide '(a*)*\\1\$' takes too long"* ]]
+    run -2 render --to top --budget '(a*)*\1$=90' in.folded
+    [[ $output == *"--budget"*"takes too long"* ]]
+}
+
 @test "a filter that matches nothing warns" {
     run -0 render --to top --hide nosuch in.folded
     [[ $output == *"--hide 'nosuch' matches nothing"* ]]

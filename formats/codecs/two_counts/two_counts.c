@@ -12,27 +12,27 @@
 
 static const char *const header_prefixes[SIDES] = {"# flamepipe-before {", "# flamepipe-after {"};
 
-struct survey {
+struct line_counts {
     size_t two_counts, others;
     bool ruled_out;
 };
 
-static struct survey survey_lines(struct span text, bool whole)
+static struct line_counts count_lines(struct span text, bool whole)
 {
-    struct survey survey = {0};
+    struct line_counts lines = {0};
     struct span line, stack;
     struct folded_count count;
     const char *end = span_end(text);
-    while (!survey.ruled_out && span_take_field(&text, '\n', &line) && (whole || span_end(line) != end)) {
+    while (!lines.ruled_out && span_take_field(&text, '\n', &line) && (whole || span_end(line) != end)) {
         enum folded_line_kind kind = folded_line_split(line, &stack, &count);
         if (folded_line_has_count(kind) && folded_line_has_count(folded_line_split(stack, &stack, &count)))
-            survey.two_counts++;
+            lines.two_counts++;
         else if (folded_line_has_count(kind) || kind == FOLDED_HEADER)
-            survey.ruled_out = true;
+            lines.ruled_out = true;
         else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT)
-            survey.others++;
+            lines.others++;
     }
-    return survey;
+    return lines;
 }
 
 bool two_counts_may_follow(struct input *input)
@@ -46,10 +46,10 @@ bool two_counts_may_follow(struct input *input)
         bool whole = prefix.size < wanted;
         if (!prefix.size || memchr(start.data, '\0', start.size) || span_starts_with(start, SPAN("{\"")))
             return false;
-        struct survey survey = survey_lines(prefix, whole);
-        if (survey.ruled_out || survey.two_counts > survey.others)
-            return !survey.ruled_out;
-        if (whole || survey.others > MOST_LEADING_OTHERS)
+        struct line_counts lines = count_lines(prefix, whole);
+        if (lines.ruled_out || lines.two_counts > lines.others)
+            return !lines.ruled_out;
+        if (whole || lines.others > MOST_LEADING_OTHERS)
             return false;
         wanted = prefix.size < 4096 ? prefix.size + 1 : prefix.size * 2;
     }
@@ -58,8 +58,8 @@ bool two_counts_may_follow(struct input *input)
 
 bool two_counts_fill(struct span text)
 {
-    struct survey survey = survey_lines(text, true);
-    return !survey.ruled_out && survey.two_counts > survey.others;
+    struct line_counts lines = count_lines(text, true);
+    return !lines.ruled_out && lines.two_counts > lines.others;
 }
 
 static bool read_header(struct profile *sides[SIDES], struct span line, struct error *error)

@@ -1,3 +1,21 @@
+/* The noise model. For each thing compared, it puts an interval around after - before. The change is beyond noise if
+ * that interval leaves out 0. The interval allows for four things.
+ *
+ * Sampling. An amount of n samples is uncertain by sqrt(n) samples.
+ *
+ * Drift. Caches, clock speed and other processes make the same work take more or less time, which no number of samples
+ * averages out. Each amount is taken to vary between runs by a fraction d of itself. With one run a side, d is assumed.
+ * With more, it is the median of what the functions show, and the assumption still counts as two runs, so that runs
+ * which happen to agree do not make it 0. A function that spreads more than d is judged by its own spread, with
+ * Student's t. With means b and a over m and n runs, samples that weigh w, and the normal quantile z:
+ *
+ *     margin = z * sqrt(w * (b/m + a/n) + d^2 * (b^2/m + a^2/n))
+ *
+ * A shift of the whole run. A function gets no blame or credit for moving with the rest of the profile, so its interval
+ * is widened on that side by the median change of the other functions, as far as drift can explain it.
+ *
+ * The number of comparisons. Among hundreds of functions some always look changed. So one risk of a false alarm is
+ * shared out among them (measurements_risk), and each one's part gives its z. */
 #include "render/analysis/diff/noise.h"
 
 #include <math.h>

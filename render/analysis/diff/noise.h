@@ -1,4 +1,4 @@
-/* Telling a change from noise. docs/reference/gate.md gives the method and its reasons.
+/* Telling a change from noise. The head of noise.c gives the method.
  *
  * A thing that is compared (the total, a function, a stack) comes as its `amounts`: one for each run, the runs before
  * and then the runs after. */

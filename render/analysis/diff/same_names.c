@@ -20,7 +20,7 @@ struct usage {
     double module_weight, unmatched_weight; /* for "[module]": of its unnamed functions */
 };
 
-struct catalogue {
+struct name_table {
     struct interner names;
     ARRAY(struct usage) usages;
     size_t run_count;
@@ -98,32 +98,33 @@ static void add_plain_name(struct buffer *out, struct span name, bool strip_hex)
         buffer_add(out, name);
 }
 
-static uint32_t catalogue_add(struct catalogue *catalogue, struct span name)
+static uint32_t name_table_add(struct name_table *name_table, struct span name)
 {
-    uint32_t id = interner_add(&catalogue->names, name);
-    while (catalogue->usages.count <= id)
-        ARRAY_PUSH(&catalogue->usages, (struct usage){0});
+    uint32_t id = interner_add(&name_table->names, name);
+    while (name_table->usages.count <= id)
+        ARRAY_PUSH(&name_table->usages, (struct usage){0});
     return id;
 }
 
-/* Returns each frame's entry in the catalogue. */
-static uint32_t *catalogue_run(struct catalogue *catalogue, const struct profile *run, enum side side, bool strip_hex)
+/* Returns each frame's entry in the name_table. */
+static uint32_t *name_table_run(struct name_table *name_table, const struct profile *run, enum side side,
+                                bool strip_hex)
 {
     CLEANUP(buffer_deinit) struct buffer name = {0};
     uint32_t *entries = memory_alloc(profile_frame_count(run), sizeof *entries);
-    catalogue->run_count++;
+    name_table->run_count++;
     for (frame_id id = 1; id < profile_frame_count(run); id++) {
         name.size = 0;
         add_plain_name(&name, profile_frame_name(run, id), strip_hex);
-        entries[id] = catalogue_add(catalogue, buffer_span(&name));
-        struct usage *usage = &catalogue->usages.items[entries[id]];
+        entries[id] = name_table_add(name_table, buffer_span(&name));
+        struct usage *usage = &name_table->usages.items[entries[id]];
         usage->kinds[side] |= 1 << profile_frame(run, id)->kind;
-        usage->runs += usage->last_run != catalogue->run_count;
-        usage->last_run = catalogue->run_count;
+        usage->runs += usage->last_run != name_table->run_count;
+        usage->last_run = name_table->run_count;
     }
     for (stack_id id = 1; id < profile_stack_count(run); id++) {
         struct stack stack = profile_stack(run, id);
-        struct usage *usage = &catalogue->usages.items[entries[stack.frame]];
+        struct usage *usage = &name_table->usages.items[entries[stack.frame]];
         usage->weight += profile_amount(run, profile_weight(run, id));
         usage->ids_stated |= stack.parent == ROOT_STACK && (run->facts.root == ROOT_PID || run->facts.root == ROOT_TID);
     }
@@ -131,26 +132,26 @@ static uint32_t *catalogue_run(struct catalogue *catalogue, const struct profile
 }
 
 /* For "[module+0x5a10]", the entry of "[module]"; else 0. */
-static uint32_t module_entry(struct catalogue *catalogue, uint32_t entry)
+static uint32_t module_entry(struct name_table *name_table, uint32_t entry)
 {
-    struct span name = interner_text(&catalogue->names, entry);
+    struct span name = interner_text(&name_table->names, entry);
     if (!span_starts_with(name, SPAN("[")) || !drop_suffix(&name, SPAN("]")) || !drop_number(&name, SPAN("+0x"), true))
         return 0;
     CLEANUP(buffer_deinit) struct buffer module = {0};
     buffer_add(&module, name);
     buffer_add_byte(&module, ']');
-    return catalogue_add(catalogue, buffer_span(&module));
+    return name_table_add(name_table, buffer_span(&module));
 }
 
 /* By entry, the entry whose name it takes. */
-static uint32_t *merge_moved_functions(struct catalogue *catalogue)
+static uint32_t *merge_moved_functions(struct name_table *name_table)
 {
-    size_t count = catalogue->usages.count;
+    size_t count = name_table->usages.count;
     uint32_t *final = memory_alloc(count, sizeof *final);
     for (uint32_t entry = 1; entry < count; entry++) {
-        if (!(final[entry] = module_entry(catalogue, entry)))
+        if (!(final[entry] = module_entry(name_table, entry)))
             continue;
-        struct usage usage = catalogue->usages.items[entry], *module = &catalogue->usages.items[final[entry]];
+        struct usage usage = name_table->usages.items[entry], *module = &name_table->usages.items[final[entry]];
         /* The small addition lets offsets that are only ever callers count, where there are no others. */
         double weight = usage.weight + 1e-9;
         module->module_weight += weight;
@@ -158,7 +159,7 @@ static uint32_t *merge_moved_functions(struct catalogue *catalogue)
             module->unmatched_weight += weight;
     }
     for (uint32_t entry = 1; entry < count; entry++) {
-        const struct usage *module = &catalogue->usages.items[final[entry]];
+        const struct usage *module = &name_table->usages.items[final[entry]];
         if (!final[entry] || module->unmatched_weight <= MOST_UNMATCHED_WEIGHT * module->module_weight)
             final[entry] = entry;
     }
@@ -174,11 +175,11 @@ static enum frame_kind common_kind(const struct usage *usage, enum frame_kind ki
 }
 
 /* "comm-PID" or "comm-PID/TID". Without a header to say so, a number that every run has is part of the name. */
-static struct span without_process_id(const struct catalogue *catalogue, const struct profile *run, uint32_t entry)
+static struct span without_process_id(const struct name_table *name_table, const struct profile *run, uint32_t entry)
 {
-    const struct usage *usage = &catalogue->usages.items[entry];
-    struct span name = interner_text(&catalogue->names, entry), command = name;
-    if (!usage->ids_stated && (run->facts.root != ROOT_UNSTATED || usage->runs == catalogue->run_count))
+    const struct usage *usage = &name_table->usages.items[entry];
+    struct span name = interner_text(&name_table->names, entry), command = name;
+    if (!usage->ids_stated && (run->facts.root != ROOT_UNSTATED || usage->runs == name_table->run_count))
         return name;
     bool has_thread = drop_number(&command, SPAN("/"), false);
     return drop_number(&command, SPAN("-"), false) || (has_thread && drop_suffix(&command, SPAN("-?"))) ? command
@@ -204,33 +205,33 @@ static uint32_t find_program(const struct profile *run, const uint32_t *entries)
 }
 
 /* Two builds are often kept side by side under two names, and that must not make every stack new. */
-static void match_programs(struct catalogue *catalogue, struct profile *const runs[SIDES],
+static void match_programs(struct name_table *name_table, struct profile *const runs[SIDES],
                            uint32_t *const entries[SIDES])
 {
     CLEANUP(buffer_deinit) struct buffer both = {0};
     struct span names[SIDES];
     for (enum side side = 0; side < SIDES; side++) {
         uint32_t entry = find_program(runs[side], entries[side]);
-        if (!entry || catalogue->usages.items[entry].kinds[!side])
+        if (!entry || name_table->usages.items[entry].kinds[!side])
             return;
-        names[side] = without_process_id(catalogue, runs[side], entry);
+        names[side] = without_process_id(name_table, runs[side], entry);
     }
     if (span_equal(names[SIDE_BEFORE], names[SIDE_AFTER]))
         return;
     buffer_format(&both, "%.*s -> %.*s", SPAN_ARGS(names[SIDE_BEFORE]), SPAN_ARGS(names[SIDE_AFTER]));
-    catalogue->renamed = catalogue_add(catalogue, buffer_span(&both));
-    memcpy(catalogue->programs, names, sizeof names);
+    name_table->renamed = name_table_add(name_table, buffer_span(&both));
+    memcpy(name_table->programs, names, sizeof names);
 }
 
-static struct span first_name(const struct catalogue *catalogue, const struct profile *run, uint32_t entry)
+static struct span first_name(const struct name_table *name_table, const struct profile *run, uint32_t entry)
 {
-    struct span name = without_process_id(catalogue, run, entry);
+    struct span name = without_process_id(name_table, run, entry);
     bool is_program =
-        span_equal(name, catalogue->programs[SIDE_BEFORE]) || span_equal(name, catalogue->programs[SIDE_AFTER]);
-    return catalogue->renamed && is_program ? interner_text(&catalogue->names, catalogue->renamed) : name;
+        span_equal(name, name_table->programs[SIDE_BEFORE]) || span_equal(name, name_table->programs[SIDE_AFTER]);
+    return name_table->renamed && is_program ? interner_text(&name_table->names, name_table->renamed) : name;
 }
 
-static stack_id *import_run(struct profile *into, const struct profile *run, const struct catalogue *catalogue,
+static stack_id *import_run(struct profile *into, const struct profile *run, const struct name_table *name_table,
                             const uint32_t *entries, const uint32_t *final)
 {
     frame_id *frames = memory_alloc(profile_frame_count(run), sizeof *frames);
@@ -239,11 +240,12 @@ static stack_id *import_run(struct profile *into, const struct profile *run, con
         struct stack stack = profile_stack(run, id);
         uint32_t entry = entries[stack.frame];
         frame_id frame = frames[stack.frame];
-        enum frame_kind kind = common_kind(&catalogue->usages.items[entry], profile_frame(run, stack.frame)->kind);
+        enum frame_kind kind = common_kind(&name_table->usages.items[entry], profile_frame(run, stack.frame)->kind);
         if (stack.parent == ROOT_STACK)
-            frame = profile_add_named(into, first_name(catalogue, run, final[entry]), kind);
+            frame = profile_add_named(into, first_name(name_table, run, final[entry]), kind);
         else if (!frame)
-            frame = frames[stack.frame] = profile_add_named(into, interner_text(&catalogue->names, final[entry]), kind);
+            frame = frames[stack.frame] =
+                profile_add_named(into, interner_text(&name_table->names, final[entry]), kind);
         targets[id] = profile_add_stack(into, targets[stack.parent], frame);
     }
     free(frames);
@@ -253,20 +255,20 @@ static stack_id *import_run(struct profile *into, const struct profile *run, con
 void same_names_import(struct profile *into, struct profile *const *runs, size_t count, size_t before_count,
                        bool strip_hex, stack_id **targets)
 {
-    struct catalogue catalogue = {0};
-    catalogue_add(&catalogue, SPAN(""));
+    struct name_table name_table = {0};
+    name_table_add(&name_table, SPAN(""));
     uint32_t **entries = memory_alloc(count, sizeof *entries);
     for (size_t run = 0; run < count; run++)
-        entries[run] = catalogue_run(&catalogue, runs[run], run < before_count ? SIDE_BEFORE : SIDE_AFTER, strip_hex);
-    uint32_t *final = merge_moved_functions(&catalogue);
-    match_programs(&catalogue, (struct profile *[]){runs[0], runs[before_count]},
+        entries[run] = name_table_run(&name_table, runs[run], run < before_count ? SIDE_BEFORE : SIDE_AFTER, strip_hex);
+    uint32_t *final = merge_moved_functions(&name_table);
+    match_programs(&name_table, (struct profile *[]){runs[0], runs[before_count]},
                    (uint32_t *[]){entries[0], entries[before_count]});
     for (size_t run = 0; run < count; run++) {
-        targets[run] = import_run(into, runs[run], &catalogue, entries[run], final);
+        targets[run] = import_run(into, runs[run], &name_table, entries[run], final);
         free(entries[run]);
     }
     free(final);
     free(entries);
-    free(catalogue.usages.items);
-    interner_deinit(&catalogue.names);
+    free(name_table.usages.items);
+    interner_deinit(&name_table.names);
 }

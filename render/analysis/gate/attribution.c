@@ -181,7 +181,7 @@ static struct caller_path caller_path_of(const struct search *search, string_id 
 {
     double least = EXPLAINING_PART * growth(search, finding->change),
            *rows = search->measurements->stacks[finding->measure];
-    struct caller_path path = caller_path_start(search->profile, name, least, named_only);
+    struct caller_path path = {.profile = search->profile, .name = name, .least = least, .named_only = named_only};
     for (stack_id id = 1; id < profile_stack_count(search->profile); id++)
         if (profile_stack_name(search->profile, id) == name &&
             (search->outermost[id] || finding->measure == MEASURE_SELF))

@@ -8,21 +8,17 @@ bool caller_path_is_nameless(const struct profile *profile, string_id name)
     return span_starts_with(text, SPAN("[")) && span_ends_with(text, SPAN("]"));
 }
 
-struct caller_path caller_path_start(const struct profile *profile, string_id name, double least, bool named_only)
-{
-    stack_id *callers = memory_alloc(profile_stack_count(profile), sizeof *callers);
-    for (stack_id id = 1; id < profile_stack_count(profile); id++) {
-        stack_id parent = profile_stack(profile, id).parent;
-        bool is_passed = named_only && caller_path_is_nameless(profile, profile_stack_name(profile, parent));
-        callers[id] = is_passed ? callers[parent] : parent;
-    }
-    return (struct caller_path){.profile = profile, .name = name, .least = least, .callers = callers};
-}
-
 void caller_path_deinit(struct caller_path *path)
 {
     free(path->calls.items);
-    free(path->callers);
+}
+
+static stack_id caller_of(const struct caller_path *path, stack_id id)
+{
+    do
+        id = profile_stack(path->profile, id).parent;
+    while (path->named_only && caller_path_is_nameless(path->profile, profile_stack_name(path->profile, id)));
+    return id;
 }
 
 string_id caller_path_step(struct caller_path *path)
@@ -31,7 +27,7 @@ string_id caller_path_step(struct caller_path *path)
     double *by_caller = memory_alloc(names, sizeof *by_caller);
     for (size_t i = 0; i < path->calls.count; i++) {
         struct caller_path_call *call = &path->calls.items[i];
-        call->reached = path->callers[call->reached];
+        call->reached = caller_of(path, call->reached);
         by_caller[profile_stack_name(path->profile, call->reached)] += call->growth;
     }
     string_id best = 0;

@@ -14,13 +14,11 @@ struct caller_path {
     string_id name; /* of the function that has been reached */
     double least;   /* growth that must take the way */
     ARRAY(struct caller_path_call) calls;
-    stack_id *callers; /* by stack */
+    bool named_only; /* callers without a name are passed over */
 };
 
 /* Such as "[libc.so.6+0x5a490]" and "[unknown]". */
 bool caller_path_is_nameless(const struct profile *profile, string_id name);
-/* With `named_only`, callers without a name are passed over. */
-struct caller_path caller_path_start(const struct profile *profile, string_id name, double least, bool named_only);
 void caller_path_deinit(struct caller_path *path);
 /* The next caller's name, or 0 where none brings enough. */
 string_id caller_path_step(struct caller_path *path);

@@ -99,6 +99,14 @@ bool gate_needs_baseline(const struct gate *gate)
     return gate->fail_over >= 0;
 }
 
+bool gate_check(const struct gate *gate, struct error *error)
+{
+    for (size_t i = 0; i < gate->budgets.count; i++)
+        if (!pattern_check(gate->budgets.items[i].pattern, "budget", error))
+            return false;
+    return true;
+}
+
 void gate_warn_of_unused(const struct gate *gate, const struct diagnostics *diagnostics)
 {
     for (size_t i = 0; i < gate->budgets.count; i++)

@@ -21,5 +21,7 @@ bool gate_needs_baseline(const struct gate *gate);
 /* Both fill a zeroed verdict, and are safe from several threads. The budgets hold for the side after. */
 void gate_judge_comparison(const struct gate *gate, const struct comparison *comparison, struct verdict *verdict);
 void gate_judge_profile(const struct gate *gate, const struct profile *profile, struct verdict *verdict);
+/* False if a budget's pattern took too long to match, so that its verdict is wrong. */
+bool gate_check(const struct gate *gate, struct error *error);
 /* Warns of each budget that has matched in no profile. */
 void gate_warn_of_unused(const struct gate *gate, const struct diagnostics *diagnostics);

@@ -50,7 +50,6 @@ static void add_finding(struct buffer *out, const struct verdict *verdict, const
     else if (finding->named_callers[0])
         buffer_format(out, " (under %s)", finding->named_callers[0]);
     else if (finding->caller)
-
         buffer_format(out, " (called from %s)", finding->caller);
     buffer_format(out, " %s from ", difference > 0 ? "grew" : "shrank");
     add_amount(out, verdict, change.before);

@@ -195,7 +195,8 @@ void label_add(struct buffer *out, const struct font_metrics *metrics, struct sp
     }
     text = font_metrics_head(metrics, text, room - font_metrics_measure(metrics, SPAN(ELLIPSIS)));
     /* One or two letters tell nothing, and a row of them hides the labels that do. */
-    keep_only(out, start, text.size >= 3 ? text : SPAN(""));
-    if (text.size >= 3)
+    bool tells = text.size >= 3 || (text.size && (unsigned char)text.data[0] >= 0x80);
+    keep_only(out, start, tells ? text : SPAN(""));
+    if (tells)
         buffer_add(out, SPAN(ELLIPSIS));
 }

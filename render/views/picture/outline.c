@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/codecs/folded/frame_text.h"
-#include "render/views/picture/selection.h"
+#include "render/views/picture/kept_frames.h"
 
 static int compare_texts(const void *a, const void *b)
 {
@@ -13,7 +13,7 @@ static int compare_texts(const void *a, const void *b)
 }
 
 /* Lists the frames in use, and turns each node's frame id into an index in that list. */
-static void list_frames(struct outline *outline, const struct profile *profile, struct selection *kept)
+static void list_frames(struct outline *outline, const struct profile *profile, struct kept_frames *kept)
 {
     uint32_t *index = memory_alloc(profile_frame_count(profile), sizeof *index);
     CLEANUP(buffer_deinit) struct buffer text = {0};
@@ -39,7 +39,7 @@ static void list_frames(struct outline *outline, const struct profile *profile, 
 }
 
 /* Accounts for the weight of the callees that were left out. */
-static void add_merged(struct selection *kept, enum outline_order order)
+static void add_merged(struct kept_frames *kept, enum outline_order order)
 {
     size_t count = kept->count;
     uint64_t *callees = memory_alloc(count, sizeof *callees);
@@ -77,7 +77,7 @@ static int compare_weights(const void *a, const void *b, void *context)
 }
 
 /* The nodes in an order in which siblings come as they are drawn, from the left. */
-static uint32_t *sequence_nodes(const struct selection *kept, size_t frames, enum outline_order order)
+static uint32_t *sequence_nodes(const struct kept_frames *kept, size_t frames, enum outline_order order)
 {
     uint32_t *sequence = memory_alloc(kept->count, sizeof *sequence);
     if (order != ORDER_NAME) {
@@ -100,7 +100,7 @@ static uint32_t *sequence_nodes(const struct selection *kept, size_t frames, enu
 
 /* Finds each node's place in the drawing order from the sizes of the subtrees before it, so no lists of callees are
  * built or sorted. The outline takes the nodes over. */
-static void arrange(struct outline *outline, struct selection *kept, enum outline_order order)
+static void arrange(struct outline *outline, struct kept_frames *kept, enum outline_order order)
 {
     struct placing {
         uint32_t size, place, used;
@@ -158,8 +158,8 @@ void outline_init(struct outline *outline, const struct profile *profile, enum o
                   size_t kept_limit)
 {
     *outline = (struct outline){0};
-    struct selection kept = {0};
-    outline->merged_stacks = selection_make(&kept, profile, order == ORDER_TIME, whole_limit, kept_limit);
+    struct kept_frames kept = {0};
+    outline->merged_stacks = kept_frames_choose(&kept, profile, order == ORDER_TIME, whole_limit, kept_limit);
     list_frames(outline, profile, &kept);
     if (outline->merged_stacks)
         add_merged(&kept, order);

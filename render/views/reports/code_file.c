@@ -7,7 +7,7 @@
 #include "formats/core/buffer.h"
 #include "formats/core/elf_note.h"
 
-struct wish {
+struct build_id_search {
     struct span build_id;
     bool met_another;
 };
@@ -33,18 +33,19 @@ static void add_build_id(struct buffer *out, Elf *elf, struct span bytes)
 }
 
 /* perf pads a short build-id with zeros, and cuts a long one. */
-static bool is_wished_for(void *context, struct span bytes)
+static bool has_build_id(void *context, struct span bytes)
 {
-    struct wish *wish = context;
+    struct build_id_search *search = context;
     Elf *elf = open_elf(bytes);
     if (!elf)
         return false;
     CLEANUP(buffer_deinit) struct buffer found = {0};
     add_build_id(&found, elf, bytes);
     elf_end(elf);
-    bool same = !wish->build_id.size ||
-                (found.size && span_starts_with(wish->build_id, span_head(buffer_span(&found), wish->build_id.size)));
-    wish->met_another |= !same;
+    bool same =
+        !search->build_id.size ||
+        (found.size && span_starts_with(search->build_id, span_head(buffer_span(&found), search->build_id.size)));
+    search->met_another |= !same;
     return same;
 }
 
@@ -86,10 +87,10 @@ static void read_symbols(struct code_file *binary)
 enum code_file_outcome code_file_init(struct code_file *binary, struct span path, struct span build_id,
                                       const struct option_texts *folders)
 {
-    struct wish wish = {build_id, false};
+    struct build_id_search search = {build_id, false};
     GElf_Ehdr header;
-    if (!named_file_find(&binary->file, path, folders, is_wished_for, &wish))
-        return wish.met_another ? CODE_FILE_DIFFERENT : CODE_FILE_MISSING;
+    if (!named_file_find(&binary->file, path, folders, has_build_id, &search))
+        return search.met_another ? CODE_FILE_DIFFERENT : CODE_FILE_MISSING;
     binary->elf = open_elf(binary->file.bytes);
     if (!gelf_getehdr(binary->elf, &header))
         return CODE_FILE_MISSING;

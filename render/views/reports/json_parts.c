@@ -1,14 +1,16 @@
 #include "render/views/reports/json_parts.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "formats/core/text.h"
 
 json_t *json_of_span(struct span text)
 {
-    CLEANUP(buffer_deinit) struct buffer printable = {0};
-    text_add_printable(&printable, text);
-    return json_string(buffer_text(&printable));
+    char *printable = text_copy_printable(text);
+    json_t *string = json_string(printable);
+    free(printable);
+    return string;
 }
 
 json_t *json_of_text(const char *text)

@@ -35,6 +35,7 @@ static bool show(void *context, struct profile *profile, struct error *error)
         table_end_row(&table, SPAN(""), STYLE_FAINT);
     }
     bool done =
+        filter_check(live->settings->filter, error) &&
         top_fill(&table, &input, screen.ws_row > OTHER_LINES ? screen.ws_row - OTHER_LINES : ROWS_OFF_TERMINAL, error);
     if (done) {
         fputs(on_terminal ? "\033[H\033[J" : live->shown ? "\n" : "", live->stream);

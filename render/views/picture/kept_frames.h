@@ -4,11 +4,11 @@
 #include "render/views/picture/outline.h"
 
 /* Each node comes after its parent. `frame` is the profile's id, `end` is unset, and so is `start` but in a chart. */
-struct selection {
+struct kept_frames {
     struct outline_node *items;
     size_t count, capacity;
 };
 
 /* The limits are outline_init's. Returns how many stacks with a weight of their own were left out. */
-uint64_t selection_make(struct selection *kept, const struct profile *profile, bool chart, size_t whole_limit,
-                        size_t kept_limit);
+uint64_t kept_frames_choose(struct kept_frames *kept, const struct profile *profile, bool chart, size_t whole_limit,
+                            size_t kept_limit);

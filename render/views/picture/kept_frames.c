@@ -1,4 +1,4 @@
-#include "render/views/picture/selection.h"
+#include "render/views/picture/kept_frames.h"
 
 #include <stdlib.h>
 
@@ -111,7 +111,7 @@ static struct census take_census(const struct source *source)
 }
 
 /* Takes the nodes whose total is at least `least`. Their totals are overwritten by their places. */
-static void gather(struct selection *kept, const struct source *source, uint64_t *totals, uint64_t least)
+static void gather(struct kept_frames *kept, const struct source *source, uint64_t *totals, uint64_t least)
 {
     for (size_t i = 0, count = source->count; i < count; i++) {
         if (totals[i] < least && i)
@@ -132,7 +132,7 @@ static void gather(struct selection *kept, const struct source *source, uint64_t
 }
 
 /* Of the nodes in `band`, keeps whole rows from the root outwards, as long as they number at most `room`. */
-static void trim_band(struct selection *kept, unsigned band, size_t room)
+static void trim_band(struct kept_frames *kept, unsigned band, size_t room)
 {
     uint32_t *scratch = memory_alloc(kept->count + 1, sizeof *scratch);
     for (size_t i = 1; i < kept->count; i++)
@@ -154,8 +154,8 @@ static void trim_band(struct selection *kept, unsigned band, size_t room)
     free(scratch);
 }
 
-uint64_t selection_make(struct selection *kept, const struct profile *profile, bool chart, size_t whole_limit,
-                        size_t kept_limit)
+uint64_t kept_frames_choose(struct kept_frames *kept, const struct profile *profile, bool chart, size_t whole_limit,
+                            size_t kept_limit)
 {
     CLEANUP(chart_deinit) struct chart unrolled = {0};
     struct source source = {
