@@ -24,6 +24,11 @@ void facts_set_command(struct profile_facts *facts, struct span command)
     set_text(facts->command, sizeof facts->command, command);
 }
 
+void facts_set_ended(struct profile_facts *facts, struct span ended)
+{
+    set_text(facts->ended, sizeof facts->ended, ended);
+}
+
 /* "cycles:ppp" and "cpu/cycles/ppp" without the "ppp". A tracepoint's "sched:sched_switch" stays whole. */
 static struct span without_modifiers(struct span name)
 {
@@ -90,6 +95,8 @@ static bool merge_alike(struct profile_facts *into, const struct profile_facts *
     facts_set_event(into, event, span_of(into->unit[0] ? into->unit : from->unit));
     if (strcmp(into->command, from->command) != 0)
         facts_set_command(into, SPAN(""));
+    if (from->ended[0] && strcmp(into->ended, from->ended) != 0)
+        facts_set_ended(into, span_of(into->ended[0] ? "mixed" : from->ended));
     if (from->root != ROOT_UNSTATED && into->root != from->root)
         into->root = into->root == ROOT_UNSTATED ? from->root : ROOT_NONE;
     into->period = into->period == from->period ? into->period : 0;

@@ -31,6 +31,11 @@ enum fact_count {
     COUNT_UNSEEN_KERNEL, /* nanoseconds in the kernel that the recorder was not allowed to sample */
     COUNT_DURATION,      /* nanoseconds of wall-clock time recorded */
     COUNT_MERGED,        /* stacks that an SVG folded into their callers to stay small */
+    /* What the kernel says of the whole run of a program, with its children. */
+    COUNT_CPU,         /* nanoseconds, in user and kernel mode */
+    COUNT_ELAPSED,     /* nanoseconds from its start to its end */
+    COUNT_PEAK_MEMORY, /* the largest resident size, in bytes */
+    COUNT_INSTRUCTIONS,
     FACT_COUNTS,
 };
 
@@ -41,6 +46,7 @@ struct profile_facts {
     char event[128];   /* "" where not known */
     char unit[64];     /* one of the UNIT_ names where one fits; "" where not known */
     char command[512]; /* what was profiled, for titles */
+    char ended[32];    /* "exit 0", "signal 11", "mixed" after a merge of several kinds; "" where not known */
     enum root_kind root;
     uint64_t period; /* the weight of one sample where all are meant to weigh the same, else 0 */
     uint64_t window; /* from 1: which batch of a live stream */
@@ -50,6 +56,7 @@ struct profile_facts {
 /* Copy a text into its field, made printable and shortened to fit. */
 void facts_set_event(struct profile_facts *facts, struct span event, struct span unit);
 void facts_set_command(struct profile_facts *facts, struct span command);
+void facts_set_ended(struct profile_facts *facts, struct span ended);
 
 /* False, with the reason, where both state an event or a unit and they differ. perf's modifiers do not count, so
  * "cycles:u" goes with "cycles". */

@@ -10,8 +10,9 @@ struct run {
     const char *name;
 };
 
-struct runs {
+struct named_runs {
     ARRAY(struct run) sides[SIDES];
+    enum pairing pairing;
 };
 
 /* The weight that went into the filters, and that came out. */
@@ -19,7 +20,7 @@ struct filter_totals {
     double all, kept;
 };
 
-static void runs_deinit(struct runs *runs)
+static void named_runs_deinit(struct named_runs *runs)
 {
     for (enum side side = 0; side < SIDES; side++) {
         for (size_t i = 0; i < runs->sides[side].count; i++)
@@ -68,7 +69,7 @@ static void warn_of_mixed_headers(const struct analysis_settings *settings, cons
                          first->name, other->name);
 }
 
-static bool merge_last(const struct analysis_settings *settings, struct runs *runs, struct error *error)
+static bool merge_last(const struct analysis_settings *settings, struct named_runs *runs, struct error *error)
 {
     struct run *first = &runs->sides[SIDE_AFTER].items[0], last = first[--runs->sides[SIDE_AFTER].count];
     warn_of_mixed_headers(settings, first, &last);
@@ -78,30 +79,34 @@ static bool merge_last(const struct analysis_settings *settings, struct runs *ru
 }
 
 /* Files that are only to be added up are merged as they come, so that a thousand need no more memory than two. */
-static bool read_runs(const struct analysis_settings *settings, const struct paths paths[SIDES], struct runs *runs,
-                      struct error *error)
+static bool read_runs(const struct analysis_settings *settings, const struct paths paths[SIDES],
+                      struct named_runs *runs, struct error *error)
 {
     bool has_baseline = paths[SIDE_BEFORE].count;
     for (enum side side = 0; side < SIDES; side++) {
         for (size_t i = 0; i < paths[side].count; i++) {
-            struct profile *read[SIDES];
+            CLEANUP(runs_deinit) struct runs read = {0};
             const char *name = load_name(paths[side].items[i]);
-            if (!load_file(&settings->loader, paths[side].items[i], read, error))
+            if (!load_file(&settings->loader, paths[side].items[i], &read, error))
                 return false;
-            ARRAY_PUSH(&runs->sides[side], (struct run){read[SIDE_AFTER], name});
-            if (read[SIDE_BEFORE])
-                ARRAY_PUSH(&runs->sides[SIDE_BEFORE], (struct run){read[SIDE_BEFORE], name});
-            if (has_baseline && read[SIDE_BEFORE])
+            bool is_diff = read.sides[SIDE_BEFORE].count, follows_diff = runs->sides[SIDE_BEFORE].count;
+            for (enum side part = 0; part < SIDES; part++) {
+                for (size_t run = 0; run < read.sides[part].count; run++)
+                    ARRAY_PUSH(&runs->sides[is_diff ? part : side], (struct run){read.sides[part].items[run], name});
+                read.sides[part].count = 0;
+            }
+            runs->pairing = i == 0 || runs->pairing == read.pairing ? read.pairing : PAIRING_NONE;
+            if (has_baseline && is_diff)
                 return error_set(error,
                                  "%s has two counts a line, so it is a diff already: give it without --diff, or "
                                  "add --columns 1 if its last frames end in a number",
                                  name);
             if (has_baseline || i == 0)
                 continue;
-            if (runs->sides[SIDE_BEFORE].count != (read[SIDE_BEFORE] ? i + 1 : 0))
+            if (is_diff != follows_diff)
                 return error_set(error, "only one of %s and %s has two counts a line; --columns 1 reads both as one",
                                  runs->sides[SIDE_AFTER].items[0].name, name);
-            if (!read[SIDE_BEFORE] && !merge_last(settings, runs, error))
+            if (!is_diff && !merge_last(settings, runs, error))
                 return false;
         }
     }
@@ -141,7 +146,7 @@ static double *weigh_samples(const struct analysis_settings *settings, const str
     return amounts;
 }
 
-static bool compare(struct analysis *analysis, const struct analysis_settings *settings, struct runs *runs,
+static bool compare(struct analysis *analysis, const struct analysis_settings *settings, struct named_runs *runs,
                     const char *name, struct error *error)
 {
     struct comparison_runs input = {.counts = {runs->sides[SIDE_BEFORE].count, runs->sides[SIDE_AFTER].count},
@@ -178,7 +183,7 @@ static bool compare(struct analysis *analysis, const struct analysis_settings *s
 bool analysis_init(struct analysis *analysis, const struct analysis_settings *settings, const struct paths sides[SIDES],
                    const char *name, struct error *error)
 {
-    CLEANUP(runs_deinit) struct runs runs = {0};
+    CLEANUP(named_runs_deinit) struct named_runs runs = {0};
     if (!read_runs(settings, sides, &runs, error))
         return false;
     if (!runs.sides[SIDE_AFTER].count)

@@ -67,33 +67,33 @@ static bool lacks_names(const struct profile *profile)
     return false;
 }
 
-static struct profile *read_named(const struct loader *loader, struct input *input, struct error *error)
+static bool read_one(const struct loader *loader, struct input *input, struct runs *runs, struct error *error)
 {
     const struct format *format = loader->format;
     struct profile *profile = format_read(input, &format, &loader->read, error);
     if (!profile)
-        return NULL;
+        return false;
     if (lacks_names(profile)) {
-        error_fill(error, EXIT_BAD_INPUT, 0,
-                   "%s: this %s profile has addresses that are not named yet. Pass it through flamepipe's fold first: "
-                   "`flamepipe fold FILE | flamepipe render`",
-                   input_name(input), format->name);
         profile_destroy(profile);
-        return NULL;
+        return error_set(
+            error,
+            "%s: this %s profile has addresses that are not named yet. Pass it through flamepipe's fold first: "
+            "`flamepipe fold FILE | flamepipe render`",
+            input_name(input), format->name);
     }
     if (loader->by_function && !(format->traits & FORMAT_FOLDED))
         profile_reduce(&profile, (struct frame_detail){.marks = true, .inlined = true});
     else if (format->traits & FORMAT_SCRIPT_TEXT)
         profile_reduce(&profile, (struct frame_detail){.lines = true, .modules = true, .marks = true, .inlined = true});
-    return profile;
+    ARRAY_PUSH(&runs->sides[SIDE_AFTER], profile);
+    return true;
 }
 
 /* Only the whole file can show that every line has two counts, so the look at its start is just a way out. */
-static bool read_sides(const struct loader *loader, struct input *input, struct profile *sides[SIDES],
-                       struct error *error)
+static bool read_sides(const struct loader *loader, struct input *input, struct runs *runs, struct error *error)
 {
     if (loader->columns == 1 || (loader->columns == 0 && !two_counts_may_follow(input)))
-        return (sides[SIDE_AFTER] = read_named(loader, input, error)) != NULL;
+        return read_one(loader, input, runs, error);
     struct span text;
     if (!input_map(input, &text, error) || !input_check(input, error))
         return error_prefix(error, "%s", input_name(input));
@@ -106,19 +106,18 @@ static bool read_sides(const struct loader *loader, struct input *input, struct 
     }
     struct input *again = input_open_memory(input_name(input), text);
     bool done = loader->columns == 2 || two_counts_fill(text)
-                    ? two_counts_read(again, sides, loader->read.diagnostics, error)
-                    : (sides[SIDE_AFTER] = read_named(loader, again, error)) != NULL;
+                    ? two_counts_read(again, runs, loader->read.diagnostics, error)
+                    : read_one(loader, again, runs, error);
     input_close(again);
     return done;
 }
 
-bool load_file(const struct loader *loader, const char *path, struct profile *sides[SIDES], struct error *error)
+bool load_file(const struct loader *loader, const char *path, struct runs *runs, struct error *error)
 {
-    sides[SIDE_BEFORE] = sides[SIDE_AFTER] = NULL;
     struct input *input = input_open(path, loader->read.diagnostics, error);
     if (!input)
         return false;
-    bool done = read_sides(loader, input, sides, error);
+    bool done = read_sides(loader, input, runs, error);
     input_close(input);
     return done;
 }

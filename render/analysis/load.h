@@ -23,8 +23,8 @@ struct loader {
 
 bool loader_init(struct loader *loader, const struct load_options *options, const struct diagnostics *diagnostics,
                  struct error *error);
-/* Sets sides[SIDE_AFTER], and for a file of two-count lines sides[SIDE_BEFORE] too, which is otherwise NULL. The caller
- * destroys them. `path` is "-" for standard input. Safe from several threads. */
-bool load_file(const struct loader *loader, const char *path, struct profile *sides[SIDES], struct error *error);
+/* Fills zeroed `runs`, on failure too: one after, or both sides for a file of two-count lines. `path` is "-" for
+ * standard input. Safe from several threads. */
+bool load_file(const struct loader *loader, const char *path, struct runs *runs, struct error *error);
 /* For messages. */
 const char *load_name(const char *path);

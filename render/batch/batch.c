@@ -175,10 +175,10 @@ static bool run_batch(struct batch *batch, struct error *error)
     make_benchmarks(batch);
     filter_warn_of_unused(batch->settings.filter, batch->settings.diagnostics);
     gate_warn_of_unused(batch->settings.gate, batch->settings.diagnostics);
-    if (gate_needs_baseline(batch->settings.gate) && batch->benchmarks.has_baseline && !pairs)
-        diagnostics_warn(batch->settings.diagnostics,
-                         "no profile has a baseline of its name, so --fail-over checks nothing");
-    return write_summaries(batch, error) && conclude(batch, error);
+    if (!write_summaries(batch, error) || !conclude(batch, error))
+        return false;
+    return pairs || !gate_needs_baseline(batch->settings.gate) ||
+           error_set(error, "no profile has a baseline of its name, so the gate compared nothing");
 }
 
 bool batch_run(const struct analysis_settings *settings, const char *folder, const struct paths sides[SIDES],

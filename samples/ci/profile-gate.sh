@@ -33,8 +33,12 @@ measure() {
 
 forget_runs "$PROFILES"
 [ -z "$BASE_TREE" ] || forget_runs "$BASELINE"
-# Before there is a baseline, every profile is new.
-[ -d "$BASELINE" ] || BASELINE=$scratch
+if [ -d "$BASELINE" ]; then
+    set -- --fail-over "$FAIL_OVER" "$@"
+else
+    echo "profile-gate: there is no $BASELINE yet, so this run only makes one" >&2
+    BASELINE=$scratch
+fi
 
 # Taking turns lets both versions meet the same changes in the machine's speed.
 failed=0
@@ -53,7 +57,7 @@ done
 
 status=0
 rm -f "$REPORT/summary.md"
-render --report "$REPORT" --diff "$BASELINE" --fail-over "$FAIL_OVER" "$@" "$PROFILES" || status=$?
+render --report "$REPORT" --diff "$BASELINE" "$@" "$PROFILES" || status=$?
 if [ -n "${GITHUB_STEP_SUMMARY:-}" ] && [ -f "$REPORT/summary.md" ]; then
     cat "$REPORT/summary.md" >>"$GITHUB_STEP_SUMMARY"
 fi

@@ -51,6 +51,11 @@ statuses() {
     [ "$(statuses capped)" = "added=unchanged faster=unchanged runs=unchanged same=unchanged slower=regressed" ]
 }
 
+@test "a gate that matched no pair is an error, under -q too" {
+    run -1 render -q --report site --fail-over 5 --diff base/slower.folded now/added.folded
+    [[ $output == *"compared nothing"* ]]
+}
+
 @test "a bad input is reported, the rest are made, and the status is 1" {
     echo 'not a profile' >now/broken.folded
     mkdir now/empty

@@ -21,6 +21,10 @@ static const char *const count_keys[FACT_COUNTS] = {
     [COUNT_UNSEEN_KERNEL] = "unseen_kernel_ns",
     [COUNT_DURATION] = "duration_ns",
     [COUNT_MERGED] = "merged",
+    [COUNT_CPU] = "cpu_ns",
+    [COUNT_ELAPSED] = "elapsed_ns",
+    [COUNT_PEAK_MEMORY] = "peak_rss_bytes",
+    [COUNT_INSTRUCTIONS] = "instructions",
 };
 
 static const char *const root_names[] = {"", "none", "comm", "pid", "tid"};
@@ -79,6 +83,7 @@ void folded_header_add(struct buffer *out, const struct profile *profile)
     add_number(out, "period", facts->period);
     add_text(out, "root", root_names[facts->root]);
     add_text(out, "command", facts->command);
+    add_text(out, "ended", facts->ended);
     add_text(out, "order", facts->time_order ? "time" : "");
     add_number(out, "window", facts->window);
     if (facts->complete)
@@ -114,6 +119,7 @@ static bool get_facts(const json_t *header, struct profile_facts *facts, struct 
             return false;
     facts_set_event(facts, get_text(header, "event"), get_text(header, "unit"));
     facts_set_command(facts, get_text(header, "command"));
+    facts_set_ended(facts, get_text(header, "ended"));
     for (size_t i = 0; i < COUNT_OF(root_names); i++)
         if (span_equal(get_text(header, "root"), span_of(root_names[i])))
             facts->root = (enum root_kind)i;

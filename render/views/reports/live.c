@@ -54,13 +54,13 @@ bool live_show(const struct analysis_settings *settings, const char *path, FILE 
     loader.columns = 1;
     loader.read.on_window = show;
     loader.read.window_context = &live;
-    struct profile *rest[SIDES];
-    if (!load_file(&loader, path, rest, error))
+    CLEANUP(runs_deinit) struct runs runs = {0};
+    if (!load_file(&loader, path, &runs, error))
         return false;
+    struct profile *rest = runs.sides[SIDE_AFTER].items[0];
     if (!live.shown)
         diagnostics_note(settings->diagnostics, "this input has no batches; `fold --every SECONDS` makes them");
-    bool done = (live.shown && !profile_total_weight(rest[SIDE_AFTER])) || show(&live, rest[SIDE_AFTER], error);
-    profile_destroy(rest[SIDE_AFTER]);
+    bool done = (live.shown && !profile_total_weight(rest)) || show(&live, rest, error);
     filter_warn_of_unused(settings->filter, settings->diagnostics);
     return done;
 }

@@ -5,10 +5,9 @@
 
 #include "formats/codecs/folded/header.h"
 #include "formats/codecs/folded/line.h"
-#include "formats/codecs/folded/stack_text.h"
+#include "formats/codecs/two_counts/rounds.h"
 #include "formats/core/limits.h"
 #include "formats/core/text/skipped.h"
-#include "formats/model/amount.h"
 
 static const char *const header_prefixes[SIDES] = {"# flamepipe-before {", "# flamepipe-after {"};
 
@@ -25,7 +24,8 @@ static struct line_counts count_lines(struct span text, bool whole)
     const char *end = span_end(text);
     while (!lines.ruled_out && span_take_field(&text, '\n', &line) && (whole || span_end(line) != end)) {
         enum folded_line_kind kind = folded_line_split(line, &stack, &count);
-        if (folded_line_has_count(kind) && folded_line_has_count(folded_line_split(stack, &stack, &count)))
+        if (rounds_is_line(line) ||
+            (folded_line_has_count(kind) && folded_line_has_count(folded_line_split(stack, &stack, &count))))
             lines.two_counts++;
         else if (folded_line_has_count(kind) || kind == FOLDED_HEADER)
             lines.ruled_out = true;
@@ -89,14 +89,16 @@ static bool take_counts(struct span *line, struct folded_count counts[SIDES], st
     return true;
 }
 
-static bool read_lines(struct input *input, struct profile *sides[SIDES], struct skipped_lines *skipped,
-                       struct error *error)
+static bool read_lines(struct input *input, struct profile *sides[SIDES], struct rounds_reader *rounds,
+                       struct skipped_lines *skipped, struct error *error)
 {
     CLEANUP(stack_parser_deinit) struct stack_parser before = {.profile = sides[SIDE_BEFORE]};
     CLEANUP(stack_parser_deinit) struct stack_parser after = {.profile = sides[SIDE_AFTER]};
     struct stack_parser *parsers[SIDES] = {&before, &after};
     struct folded_count counts[SIDES];
     for (struct span line, stack; input_line(input, &line);) {
+        if (rounds_is_line(line) && !rounds_read_line(rounds, line, error))
+            return error_prefix(error, "line %" PRIu64, input_line_number(input));
         enum folded_line_kind kind = folded_line_split(line, &stack, &counts[SIDE_AFTER]);
         bool has_count = folded_line_has_count(kind);
         if (has_count ? !take_counts(&line, counts, error) : kind == FOLDED_COMMENT && !read_header(sides, line, error))
@@ -115,67 +117,21 @@ static bool read_lines(struct input *input, struct profile *sides[SIDES], struct
            error_set(error, "no samples: no line has a stack and two counts that are not both 0");
 }
 
-bool two_counts_read(struct input *input, struct profile *sides[SIDES], const struct diagnostics *diagnostics,
-                     struct error *error)
+bool two_counts_read(struct input *input, struct runs *runs, const struct diagnostics *diagnostics, struct error *error)
 {
-    struct profile *read[SIDES] = {profile_create(), profile_create()};
+    struct profile *sums[SIDES] = {profile_create(), profile_create()};
+    for (enum side side = 0; side < SIDES; side++)
+        ARRAY_PUSH(&runs->sides[side], sums[side]);
+    CLEANUP(rounds_reader_deinit) struct rounds_reader rounds = {0};
     struct skipped_lines skipped = {0};
-    if (!read_lines(input, read, &skipped, error)) {
-        profile_destroy(read[SIDE_BEFORE]);
-        profile_destroy(read[SIDE_AFTER]);
+    bool done = read_lines(input, sums, &rounds, &skipped, error), paired = rounds.runs.sides[SIDE_BEFORE].count;
+    if (!done || (paired && !rounds_finish(&rounds, runs, error)))
         return error_prefix(error, "%s", input_name(input));
-    }
     skipped_report(&skipped, input, "stacks with two counts", diagnostics);
-    memcpy(sides, read, sizeof read);
+    if (paired) {
+        runs_deinit(runs);
+        *runs = rounds.runs;
+        rounds.runs = (struct runs){0};
+    }
     return true;
-}
-
-static void write_headers(const struct two_counts_side sides[SIDES], FILE *stream)
-{
-    for (enum side side = 0; side < SIDES; side++) {
-        if (!sides[side].facts->has_header)
-            continue;
-        struct profile *bare = profile_create();
-        bare->facts = *sides[side].facts;
-        bare->facts.period = 0; /* a mean or a scaled weight is no multiple of it */
-        CLEANUP(buffer_deinit) struct buffer header = {0};
-        folded_header_add(&header, bare);
-        fprintf(stream, "%s%s\n", header_prefixes[side], buffer_text(&header) + strlen(FOLDED_HEADER_PREFIX));
-        profile_destroy(bare);
-    }
-}
-
-static int compare_lines(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
-static void add_line(struct buffer *line, const struct profile *profile, const struct two_counts_side sides[SIDES],
-                     stack_id id)
-{
-    stack_text_add(line, profile, id);
-    for (enum side side = 0; side < SIDES; side++) {
-        buffer_add_byte(line, ' ');
-        amount_add_exact(line, sides[side].weights[id], profile_decimals(profile));
-    }
-    buffer_add_byte(line, '\n');
-}
-
-void two_counts_write(const struct profile *profile, const struct two_counts_side sides[SIDES], FILE *stream)
-{
-    CLEANUP(arena_deinit) struct arena texts = {0};
-    CLEANUP(buffer_deinit) struct buffer line = {0};
-    ARRAY(struct span) lines = {0};
-    for (stack_id id = 0; id < profile_stack_count(profile); id++) {
-        if (!sides[SIDE_BEFORE].weights[id] && !sides[SIDE_AFTER].weights[id])
-            continue;
-        line.size = 0;
-        add_line(&line, profile, sides, id);
-        ARRAY_PUSH(&lines, (struct span){arena_copy(&texts, buffer_span(&line)), line.size});
-    }
-    memory_sort(lines.items, lines.count, sizeof lines.items[0], compare_lines);
-    write_headers(sides, stream);
-    for (size_t i = 0; i < lines.count; i++)
-        fwrite(lines.items[i].data, 1, lines.items[i].size, stream);
-    free(lines.items);
 }
