@@ -47,7 +47,7 @@ static const struct option_group input_group = {
             {"time", 0, OPTION_CUSTOM, FIELD(time), "FROM,TO", "take only these seconds, counted from the first sample",
              .common = true, .parse = parse_time_range},
             {"state", 0, OPTION_TEXT, FIELD(state), "STATE",
-             .help = "take only jstack's threads in this state, such as RUNNABLE"},
+             .help = "take only threads in this state, such as RUNNABLE"},
             {"snapshot", 0, OPTION_INTEGER, FIELD(snapshot), "N", "take this heap snapshot, not the last", .min = 1},
             {"nthreads", 'n', OPTION_INTEGER, FIELD(threads), "N", "threads to use (default: one for each processor)",
              .min = 1, .max = MAX_THREADS},
@@ -135,7 +135,7 @@ static void print_formats(FILE *stream, bool all)
     }
     fputs("\nFormats, told from the bytes:\n", stream);
     for (const struct format *const *row = format_table(); *row; row++)
-        if ((*row)->read)
+        if (format_is_read(*row))
             fprintf(stream, "  %-24s  %s\n", (*row)->name, (*row)->summary);
 }
 
@@ -189,11 +189,16 @@ static bool check_paths(const struct symbol_flags *symbols, struct error *error)
 static bool choose_format(struct fold_flags *flags, const char *name, struct error *error)
 {
     flags->format = name ? format_named(name) : NULL;
-    if (!name || (flags->format && flags->format->read))
+    if (!name || (flags->format && format_is_read(flags->format)))
         return true;
     CLEANUP(buffer_deinit) struct buffer names = {0};
     format_add_names(&names);
     return error_usage(error, "--from takes one of %s; not '%s'", buffer_text(&names), name);
+}
+
+static enum root_kind root_of(const struct output_flags *output)
+{
+    return output->tid ? ROOT_TID : output->pid ? ROOT_PID : output->no_comm ? ROOT_NONE : ROOT_UNSTATED;
 }
 
 bool fold_flags_init(struct fold_flags *flags, const struct options *options, const struct diagnostics *diagnostics,
@@ -205,31 +210,26 @@ bool fold_flags_init(struct fold_flags *flags, const struct options *options, co
     const struct symbol_flags *symbols = options_values(options, &symbol_group);
     *flags = (struct fold_flags){.output = output, .script = script, .symbols = symbols};
     flags->read = (struct read_options){
-        .event = input->event,
-        .comm = input->comm,
-        .state = input->state,
-        .has_time_range = options_given(options, "time"),
-        .time_from = input->time.from,
-        .time_to = input->time.to,
-        .root = output->tid       ? ROOT_TID
-                : output->pid     ? ROOT_PID
-                : output->no_comm ? ROOT_NONE
-                                  : ROOT_UNSTATED,
-        .time_order = output->order == ORDER_TIME,
-        .count_samples = output->samples,
-        .snapshot = input->snapshot,
-        .without_lines = !output->lines,
-        .without_addresses = !output->instructions,
-        .threads = read_options_threads(input->threads),
-        .mark_kernel = script->kernel || script->all,
-        .mark_jit = script->jit || script->all,
-        .addrs = script->addrs,
-        .look_up_inlined = script->look_up_inlined,
-        .drop_inlined = output->no_inline,
-        .srcline = script->srcline,
-        .skip_after = script->skip_after.items,
-        .skip_after_count = script->skip_after.count,
-        .no_demangle = symbols->no_demangle,
+        .selection = {.event = input->event,
+                      .comm = input->comm,
+                      .states = input->state,
+                      .has_time_range = options_given(options, "time"),
+                      .time_from = input->time.from,
+                      .time_to = input->time.to,
+                      .snapshot = input->snapshot},
+        .sink = {.root = root_of(output), .time_order = output->order == ORDER_TIME, .counts_samples = output->samples},
+        .frames = {.keep_mangled = symbols->no_demangle,
+                   .without_lines = !output->lines,
+                   .without_addresses = !output->instructions},
+        .script = {.mark_kernel = script->kernel || script->all,
+                   .mark_jit = script->jit || script->all,
+                   .addrs = script->addrs,
+                   .look_up_inlined = script->look_up_inlined,
+                   .drop_inlined = output->no_inline,
+                   .srcline = script->srcline,
+                   .skip_after = script->skip_after.items,
+                   .skip_after_count = script->skip_after.count},
+        .threads = format_count_threads(input->threads),
         .diagnostics = diagnostics,
     };
     return check_conflicts(options, error) && choose_format(flags, input->format, error) && check_paths(symbols, error);

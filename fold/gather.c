@@ -71,15 +71,21 @@ static struct symbolizer_options symbolizer_options_of(const struct fold_flags *
     };
 }
 
+static struct profile *read_recording(struct input *input, const struct format *format, const struct read_options *read,
+                                      const struct replay_options *replay, struct error *error)
+{
+    struct import import;
+    bool fed = format_begin(&import, input, format, read, error) && replay_recording(&import.importer, replay);
+    return format_end(&import, fed);
+}
+
 static struct profile *read_one(struct gathering *gathering, struct input *input, struct error *error)
 {
     const struct fold_flags *flags = gathering->flags;
     struct symbolizer_options symbols = symbolizer_options_of(flags);
-    struct read_options read = flags->read;
-    struct replay_options replay = {&read,        &symbols, &gathering->advice, (uint64_t)(flags->output->every * 1e9),
-                                    write_window, gathering};
-    read.replay = replay_recording;
-    read.replay_context = &replay;
+    const struct read_options *read = &flags->read;
+    struct replay_options replay = {&symbols, &gathering->advice, (uint64_t)(flags->output->every * 1e9), write_window,
+                                    gathering};
     const struct format *format = flags->format ? flags->format : format_detect(input, error);
     bool is_recording = format == format_named("perf");
     if (format && replay.window_length && !is_recording) {
@@ -91,18 +97,19 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
         error_prefix(error, "%s", input_name(input));
         return NULL;
     }
-    struct profile *profile = format_read(input, &format, &read, error);
+    struct profile *profile =
+        is_recording ? read_recording(input, format, read, &replay, error) : format_read(input, &format, read, error);
     if (!profile)
         return NULL;
     gathering->looked_up_names |= is_recording;
     if (resolve_is_needed(profile))
         gathering->looked_up_names |= resolve_frames(
             &profile, input, &symbols, (struct inline_style){flags->script->context, flags->output->header},
-            &gathering->advice, read.diagnostics);
+            &gathering->advice, read->diagnostics);
     const struct profile_facts *facts = &profile->facts;
     if (flags->output->samples && facts->unit[0] && strcmp(facts->unit, UNIT_SAMPLES) != 0 &&
         !facts->counts[COUNT_SAMPLES] && profile_total_weight(profile))
-        diagnostics_warn(read.diagnostics, "%s does not count its samples, so --samples leaves its weights in %s",
+        diagnostics_warn(read->diagnostics, "%s does not count its samples, so --samples leaves its weights in %s",
                          input_name(input), facts->unit);
     shape(&profile, format->traits, flags);
     return profile;

@@ -1,6 +1,7 @@
 #include "formats/format.h"
 
 #include <elf.h>
+#include <sched.h>
 
 #include "formats/codecs/folded/modules.h"
 
@@ -43,7 +44,7 @@ void format_add_names(struct buffer *out)
 {
     size_t start = out->size;
     for (const struct format *const *row = format_table(); *row; row++)
-        if ((*row)->read)
+        if (format_is_read(*row))
             buffer_format(out, "%s%s", out->size > start ? ", " : "", (*row)->name);
 }
 
@@ -68,7 +69,7 @@ static const struct format *best_claim(struct span prefix, bool whole, enum prob
     bool needs_signature = least < PROBE_CERTAIN && is_binary(prefix);
     const struct format *best = NULL;
     for (const struct format *const *row = format_table(); *row; row++) {
-        enum probe_answer answer = (*row)->read && (*row)->probe ? (*row)->probe(prefix, whole) : PROBE_NO;
+        enum probe_answer answer = format_is_read(*row) && (*row)->probe ? (*row)->probe(prefix, whole) : PROBE_NO;
         if (needs_signature && answer < PROBE_CERTAIN && ((*row)->traits & FORMAT_SCRIPT_TEXT))
             continue;
         if (answer >= least) {
@@ -117,19 +118,21 @@ const struct format *format_detect(struct input *input, struct error *error)
 
 static bool check_selection(const struct format *format, const struct read_options *options, struct error *error)
 {
+    const struct selection *selection = &options->selection;
     const struct {
         bool asked;
         unsigned trait;
         const char *flag, *lack;
     } needs[] = {
-        {options->comm, FORMAT_SELECTS_COMM, "--comm", "command names"},
-        {options->has_time_range, FORMAT_SELECTS_TIME, "--time", "times"},
-        {options->state, FORMAT_SELECTS_STATE, "--state", "thread states"},
-        {options->time_order, FORMAT_KEEPS_ORDER, "--order time", "order of samples"},
-        {options->root >= ROOT_PID, FORMAT_HAS_THREAD_IDS, "--pid or --tid", "process ids"},
-        {options->snapshot, FORMAT_SELECTS_SNAPSHOT, "--snapshot", "snapshots"},
+        {selection->comm, FORMAT_HAS_COMMANDS, "--comm", "command names"},
+        {selection->has_time_range, FORMAT_HAS_TIMES, "--time", "times"},
+        {selection->states, FORMAT_HAS_STATES, "--state", "thread states"},
+        {options->sink.time_order, FORMAT_KEEPS_ORDER, "--order time", "order of samples"},
+        {options->sink.root >= ROOT_PID, FORMAT_HAS_THREAD_IDS, "--pid or --tid", "process ids"},
+        {selection->snapshot, FORMAT_HAS_SNAPSHOTS, "--snapshot", "snapshots"},
+        {selection->keeps_other_metrics, FORMAT_HAS_SEVERAL_VALUES, "--event all", "samples of several values"},
     };
-    if (options->skip_after_count && !(format->traits & FORMAT_SCRIPT_TEXT))
+    if (options->script.skip_after_count && !(format->traits & FORMAT_SCRIPT_TEXT))
         return error_usage(error, "--skip-after takes the text of perf script or of a stack dump, and this is %s input",
                            format->name);
     for (size_t i = 0; i < COUNT_OF(needs); i++)
@@ -153,48 +156,103 @@ static void drop_partial_timeline(struct profile *profile)
     }
 }
 
-static bool read_as(const struct format *format, struct input *input, struct profile *profile,
-                    const struct read_options *options, struct error *error)
+unsigned format_count_threads(uint64_t asked)
 {
-    profile->facts.time_order = options->time_order;
-    if (!check_selection(format, options, error))
-        return false;
-    /* A failed read or a limit explains whatever the reader made of it. */
-    bool done = format->read(input, profile, options, error);
-    if (!input_check(input, error) || !profile_check(profile, error) || !done)
-        return false;
-    if (input_was_cut(input))
-        diagnostics_warn(options->diagnostics, "%s: the file is cut short; what came before the cut is used",
-                         input_name(input));
+    cpu_set_t allowed;
+    if (asked)
+        return (unsigned)asked;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+}
+
+bool format_begin(struct import *import, struct input *input, const struct format *format,
+                  const struct read_options *options, struct error *error)
+{
+    import->format = format;
+    sink_init(&import->sink, &options->selection, &options->sink);
+    import->importer = (struct importer){.input = input,
+                                         .sink = &import->sink,
+                                         .profile = import->sink.profile,
+                                         .frames = &options->frames,
+                                         .threads = format_count_threads(options->threads),
+                                         .diagnostics = options->diagnostics,
+                                         .error = error};
+    return check_selection(format, options, error);
+}
+
+/* Folded text says what it measures in a header, which may come last or not at all. */
+static void declare_folded_metric(const struct importer *importer)
+{
+    const struct profile_facts *facts = &importer->profile->facts;
+    if (facts->event[0])
+        sink_add_metric(importer->sink,
+                        (struct metric){.event = span_of(facts->event), .unit.name = span_of(facts->unit)});
+    else if (importer->sink->selector.selection->event)
+        diagnostics_warn(importer->diagnostics, "%s names no event, so --event cannot be checked against it",
+                         input_name(importer->input));
+}
+
+static bool conclude(struct import *import, bool fed)
+{
+    const struct importer *importer = &import->importer;
+    struct profile *profile = importer->profile;
     struct profile_facts *facts = &profile->facts;
-    if (!(format->traits & FORMAT_FOLDED))
-        facts->has_header = !(format->traits & FORMAT_SCRIPT_TEXT);
+    struct error *error = importer->error;
+    unsigned traits = import->format->traits;
+    /* A failed read or a limit explains whatever the reader made of it. */
+    if (!input_check(importer->input, error) || !profile_check(profile, error) || !fed)
+        return false;
+    if (input_was_cut(importer->input))
+        diagnostics_warn(importer->diagnostics, "%s: the file is cut short; what came before the cut is used",
+                         input_name(importer->input));
+    if (traits & FORMAT_FOLDED)
+        declare_folded_metric(importer);
+    else
+        facts->has_header = !(traits & FORMAT_SCRIPT_TEXT);
+    if (!(traits & FORMAT_FOLDED) && import->sink.selector.selection->event && !import->sink.selector.metrics.count &&
+        profile_total_weight(profile))
+        return error_usage(error, "this input names no event, so --event does not apply to it");
+    if (!sink_finish(&import->sink, input_name(importer->input), importer->diagnostics, error))
+        return false;
     if (facts->counts[COUNT_SAMPLES] == 0)
         facts->counts[COUNT_SAMPLES] = profile->counted_samples;
-    bool live = options->on_window && facts->window;
+    bool live = import->sink.options->on_window && facts->window;
     facts->window = 0;
     drop_partial_timeline(profile);
-    if (profile_total_weight(profile) || (options->count_samples && profile->counted_samples) || live)
+    if (profile_total_weight(profile) || (import->sink.options->counts_samples && profile->counted_samples) || live)
         return true;
     if (facts->complete && facts->counts[COUNT_SAMPLES] == 0)
         return true;
-    if (options->comm || options->has_time_range || options->state)
+    if (import->sink.selector.left_any_out)
         return error_set(error, "no samples are left after --comm, --time or --state");
-    return error_set(error, "no samples in this %s input; the program may have been too short, or idle", format->name);
+    return error_set(error, "no samples in this %s input; the program may have been too short, or idle",
+                     import->format->name);
+}
+
+struct profile *format_end(struct import *import, bool fed)
+{
+    struct profile *profile = import->sink.profile;
+    if (!conclude(import, fed)) {
+        error_prefix(import->importer.error, "%s", input_name(import->importer.input));
+        profile_destroy(profile);
+        profile = NULL;
+    } else if (import->format->traits & FORMAT_FOLDED) {
+        folded_modules_link(&profile);
+    }
+    buffer_deinit(&import->importer.scratch);
+    sink_deinit(&import->sink);
+    return profile;
 }
 
 struct profile *format_read(struct input *input, const struct format **format, const struct read_options *options,
                             struct error *error)
 {
-    if (!*format)
-        *format = format_detect(input, error);
-    struct profile *profile = profile_create();
-    if (*format && read_as(*format, input, profile, options, error)) {
-        if ((*format)->traits & FORMAT_FOLDED)
-            folded_modules_link(&profile);
-        return profile;
+    if (!*format && !(*format = format_detect(input, error))) {
+        error_prefix(error, "%s", input_name(input));
+        return NULL;
     }
-    error_prefix(error, "%s", input_name(input));
-    profile_destroy(profile);
-    return NULL;
+    struct import import;
+    bool fed = format_begin(&import, input, *format, options, error) &&
+               ((*format)->read ? (*format)->read(&import.importer)
+                                : (*format)->read_script(&import.importer, &options->script));
+    return format_end(&import, fed);
 }

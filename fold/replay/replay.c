@@ -3,25 +3,27 @@
 #include <stdlib.h>
 
 #include "fold/replay/endings.h"
+#include "fold/replay/sample_fields.h"
 #include "fold/replay/sample_stack.h"
-#include "fold/replay/selection.h"
 #include "fold/replay/tally.h"
-#include "formats/core/names/name.h"
 
 struct replay {
     const struct replay_options *options;
-    struct profile *profile; /* what is being filled: the caller's, or the current window */
+    struct importer *importer;
+    struct sink *sink;
+    struct profile *profile; /* what is being filled: the sink's, or the current window */
     struct recording recording;
     struct symbolizer *symbolizer;
     struct processes processes;
     struct mapper mapper;
     struct sites sites;
     struct stack_builder builder;
-    struct selection selection;
     struct tally tally;
     struct site_list frames;
     struct endings endings;
-    uint64_t window, lost_before_window, samples_in_windows;
+    bool has_samples, has_shown_window;
+    uint64_t start_time, first_time, last_time; /* of the first record, and of the first and last samples */
+    uint64_t window, lost_before_window;
 };
 
 static struct site *root_site(struct replay *replay, struct thread *thread)
@@ -29,36 +31,31 @@ static struct site *root_site(struct replay *replay, struct thread *thread)
     if (thread->root)
         return thread->root;
     CLEANUP(buffer_deinit) struct buffer name = {0};
-    enum root_kind root = replay->options->read->root;
-    if (thread->comm[0])
-        name_clean_command(&name, span_of(thread->comm));
-    else
-        buffer_format(&name, ":%d", (int32_t)thread->tid);
-    if (root >= ROOT_PID)
-        buffer_format(&name, "-%d", (int32_t)thread->process->pid);
-    if (root == ROOT_TID)
-        buffer_format(&name, "/%d", (int32_t)thread->tid);
+    char unnamed[16];
+    snprintf(unnamed, sizeof unnamed, ":%d", (int32_t)thread->tid);
+    sink_name_root(
+        replay->sink,
+        &(struct sample_thread){thread->process->pid, thread->tid, span_of(thread->comm[0] ? thread->comm : unnamed)},
+        &name);
     return thread->root = sites_of_text(&replay->sites, buffer_span(&name));
 }
 
 static void describe(const struct replay *replay, struct profile_facts *facts)
 {
-    const struct recorded_event *event = replay->selection.event;
-    const struct read_options *read = replay->options->read;
-    if (event) {
-        facts_set_event(facts, span_of(event->name),
-                        span_of(event->unit ? event->unit : facts_unit_of_event(span_of(event->name))));
-        facts->period = event->period;
-    }
+    const struct recorded_event *event = sample_fields_chosen_event(replay->sink, &replay->recording);
+    const struct profile_facts *whole = &replay->sink->profile->facts;
+    enum root_kind root = replay->sink->options->root;
+    facts_set_event(facts, span_of(whole->event), span_of(whole->unit));
+    facts->period = event ? event->period : 0;
     facts_set_command(facts, span_of(replay->recording.command));
-    facts->root = read->root == ROOT_UNSTATED ? ROOT_COMM : read->root;
+    facts->root = root == ROOT_UNSTATED ? ROOT_COMM : root;
     facts->has_header = true;
 }
 
 static struct profile *create_window(const struct replay *replay)
 {
     struct profile *window = profile_create();
-    window->facts.time_order = replay->options->read->time_order;
+    window->facts.time_order = replay->sink->options->time_order;
     return window;
 }
 
@@ -73,33 +70,40 @@ static bool end_window(struct replay *replay, uint64_t duration, struct error *e
     window->facts.counts[COUNT_DURATION] = duration;
     window->facts.counts[COUNT_LOST] = lost > replay->lost_before_window ? lost - replay->lost_before_window : 0;
     replay->lost_before_window += window->facts.counts[COUNT_LOST];
-    if (window->facts.counts[COUNT_SAMPLES] == 0) {
+    if (window->facts.counts[COUNT_SAMPLES] == 0 && profile_total_weight(window) == 0) {
         profile_destroy(window);
         return true;
     }
-    replay->samples_in_windows += window->facts.counts[COUNT_SAMPLES];
+    replay->has_shown_window = true;
     return replay->options->on_window(replay->options->window_context, window, error);
 }
 
 static bool pass_time(struct replay *replay, uint64_t time, struct error *error)
 {
-    uint64_t length = replay->options->window_length, first = replay->selection.first_time;
-    if (!length || !replay->selection.has_started || time < first || (time - first) / length <= replay->window)
+    uint64_t length = replay->options->window_length, first = replay->first_time;
+    if (!length || !replay->has_samples || time < first || (time - first) / length <= replay->window)
         return true;
     bool done = end_window(replay, length, error);
     replay->window = (time - first) / length;
     return done;
 }
 
-static void take_sample(struct replay *replay, const struct record *record)
+static void note_sample_time(struct replay *replay, const struct record *record)
 {
-    const struct sample_record *sample = &record->sample;
-    struct thread *thread = processes_thread(&replay->processes, record->pid, record->tid);
-    thread->process->is_in_exec &= sample->in_kernel;
-    if (!replay->selection.has_started)
+    if (!replay->has_samples) {
+        replay->has_samples = true;
+        replay->first_time = record->time;
         replay->sites.arch = replay->recording.arch[0] ? arch_named(span_of(replay->recording.arch)) : arch_of_host();
-    if (!selection_takes(&replay->selection, record, thread))
-        return;
+        /* A wait is written when it ends, so the first one to be written need not be the first to begin. */
+        if (sample_fields_measure_waiting(record->sample.event) && replay->start_time)
+            sink_set_origin(replay->sink, replay->start_time);
+    }
+    replay->last_time = record->time > replay->last_time ? record->time : replay->last_time;
+}
+
+/* Fills `frames`, the leaf first. */
+static enum stack_ending unwind(struct replay *replay, const struct sample_record *sample, struct thread *thread)
+{
     struct site_list *frames = &replay->frames;
     frames->count = 0;
     const char *label = sample->event->labelled ? recording_label(&replay->recording, sample->address) : NULL;
@@ -110,14 +114,33 @@ static void take_sample(struct replay *replay, const struct record *record)
         replay->endings.last_binaries[ending] = frames->items[frames->count - 1].site->binary;
     if (ending > ENDING_UNKNOWN)
         site_list_add(frames, sites_of_text(&replay->sites, SPAN(TRUNCATED_NAME)));
-    if (replay->options->read->root != ROOT_NONE)
+    if (replay->sink->options->root != ROOT_NONE)
         site_list_add(frames, root_site(replay, thread));
-    uint64_t samples = sample->event->counted ? sample->weight : 1, *counts = replay->profile->facts.counts;
-    tally_add(&replay->tally, frames, sample->period, samples);
-    replay->endings.samples[ending] += samples;
-    counts[COUNT_SAMPLES] += samples;
-    counts[COUNT_WHOLE] += ending == ENDING_ROOT ? samples : 0;
-    counts[COUNT_TRUNCATED] += ending > ENDING_UNKNOWN ? samples : 0;
+    return ending;
+}
+
+static void take_sample(struct replay *replay, const struct record *record)
+{
+    struct thread *thread = processes_thread(&replay->processes, record->pid, record->tid);
+    thread->process->is_in_exec &= record->sample.in_kernel;
+    note_sample_time(replay, record);
+    if (replay->sink->selector.chosen == NO_METRIC)
+        sample_fields_declare_events(replay->sink, &replay->recording);
+    struct sample sample = sample_fields_of(replay->sink, record, thread);
+    uint64_t start = sample.time;
+    if (!sink_takes(replay->sink, &sample))
+        return;
+    /* A wait that is under way where --time begins is one of the range's waits. */
+    sample.count += sample.time != start && sample.count == 0;
+    enum stack_ending ending = unwind(replay, &record->sample, thread);
+    sample.stack = tally_stack(&replay->tally, &replay->frames);
+    sink_add_to(replay->sink, replay->tally.stacks, &sample);
+
+    uint64_t *counts = replay->profile->facts.counts;
+    replay->endings.samples[ending] += sample.count;
+    counts[COUNT_SAMPLES] += sample.count;
+    counts[COUNT_WHOLE] += ending == ENDING_ROOT ? sample.count : 0;
+    counts[COUNT_TRUNCATED] += ending > ENDING_UNKNOWN ? sample.count : 0;
     if (tally_is_large(&replay->tally))
         tally_flush(&replay->tally, replay->profile, replay->options->advice);
 }
@@ -125,7 +148,7 @@ static void take_sample(struct replay *replay, const struct record *record)
 static void forget_samples(struct replay *replay)
 {
     tally_clear(&replay->tally);
-    profile_clear_weights(replay->profile);
+    profile_clear_weights(replay->profile); /* which may be a window */
     memset(replay->profile->facts.counts, 0, sizeof replay->profile->facts.counts);
     replay->endings = (struct endings){0};
 }
@@ -135,13 +158,15 @@ static bool take_record(void *context, const struct record *record, struct error
     struct replay *replay = context;
     if (record->time != UINT64_MAX && !pass_time(replay, record->time, error))
         return false;
+    if (!replay->start_time && record->kind != KIND_SAMPLE && !replay->has_samples && record->time != UINT64_MAX)
+        replay->start_time = record->time;
     if (record->kind == KIND_SAMPLE)
         take_sample(replay, record);
     else if (record->kind == KIND_MAPPING)
         mapper_apply(&replay->mapper, record);
     else if (record->kind != KIND_SNAPSHOT)
         processes_apply(&replay->processes, record);
-    else if (selection_begin_snapshot(&replay->selection, record->snapshot))
+    else if (sink_begin_snapshot(replay->sink, record->snapshot))
         forget_samples(replay);
     return profile_check(replay->tally.stacks, error);
 }
@@ -151,66 +176,75 @@ static void foresee_record(void *context, const struct record *record)
     mapper_foresee(&((struct replay *)context)->mapper, record);
 }
 
-static bool finish(struct replay *replay, const char *input_name, struct profile *profile, struct error *error)
+static uint64_t duration_of(const struct replay *replay)
+{
+    const struct selector *selector = &replay->sink->selector;
+    const struct selection *asked = selector->selection;
+    if (!asked->has_time_range)
+        return replay->recording.duration ? replay->recording.duration : replay->last_time - replay->first_time;
+    uint64_t span = replay->last_time > selector->origin ? replay->last_time - selector->origin : 0;
+    return (asked->time_to < span ? asked->time_to : span) - (asked->time_from < span ? asked->time_from : span);
+}
+
+static bool finish(struct replay *replay, struct error *error)
 {
     const struct recording *recording = &replay->recording;
-    const struct selection *selection = &replay->selection;
-    const struct read_options *read = replay->options->read;
-    uint64_t span = selection->last_time - selection->first_time, length = replay->options->window_length;
-    if (!selection_finish(&replay->selection, input_name, error) ||
-        (length && !end_window(replay, span % length, error)))
+    const struct diagnostics *diagnostics = replay->importer->diagnostics;
+    const char *name = input_name(replay->importer->input);
+    uint64_t length = replay->options->window_length;
+    metric_id chosen;
+    sample_fields_declare_events(replay->sink, recording);
+    if (!sink_choose_metric(replay->sink, &chosen, error) ||
+        (length && !end_window(replay, (replay->last_time - replay->first_time) % length, error)))
         return false;
-    tally_flush(&replay->tally, profile, replay->options->advice);
-    struct profile_facts *facts = &profile->facts;
+    const struct recorded_event *event = sample_fields_chosen_event(replay->sink, recording);
+    bool is_filtered = replay->sink->selector.left_any_out;
+    tally_flush(&replay->tally, replay->sink->profile, replay->options->advice);
+    struct profile_facts *facts = &replay->sink->profile->facts;
     describe(replay, facts);
-    uint64_t duration = recording->duration ? recording->duration : span;
-    if (read->has_time_range)
-        duration = (read->time_to < span ? read->time_to : span) - (read->time_from < span ? read->time_from : span);
-    facts->counts[COUNT_DURATION] = duration;
+    facts->counts[COUNT_DURATION] = duration_of(replay);
     facts->counts[COUNT_LOST] = recording_lost(recording);
     facts->counts[COUNT_UNSEEN_KERNEL] = recording->unseen_kernel;
-    facts->complete = replay->samples_in_windows || (recording->has_ended && selection->event &&
-                                                     selection->event->may_be_empty && !selection->filtered);
-    bool is_empty = facts->counts[COUNT_SAMPLES] == 0 && !facts->complete && !selection->filtered;
+    facts->complete =
+        replay->has_shown_window || (recording->has_ended && event && event->may_be_empty && !is_filtered);
+    bool is_empty = facts->counts[COUNT_SAMPLES] == 0 && !facts->complete && !is_filtered;
     if (is_empty && recording->is_ours && recording->has_ended &&
-        (strcmp(facts->event, "cpu-clock") == 0 || facts_event_matches(span_of(facts->event), SPAN("cycles"))))
+        (strcmp(facts->event, "cpu-clock") == 0 || metric_event_matches(span_of(facts->event), SPAN("cycles"))))
         return error_set(error, "no samples: the program may have been too short, or idle; raise -F, or see its "
                                 "waiting with `collect --wall`");
-    endings_advise(&replay->endings, recording, selection->event, replay->options->advice->truncated,
+    endings_advise(&replay->endings, recording, event, replay->options->advice->truncated,
                    sizeof replay->options->advice->truncated);
-    symbolizer_warn(replay->symbolizer, input_name, read->diagnostics);
+    symbolizer_warn(replay->symbolizer, name, diagnostics);
     if (recording->throttled)
-        diagnostics_warn(read->diagnostics,
+        diagnostics_warn(diagnostics,
                          "%s: the kernel paused sampling %ju times to limit its cost, so some time is missing; record "
                          "at a lower frequency",
-                         input_name, (uintmax_t)recording->throttled);
+                         name, (uintmax_t)recording->throttled);
     return true;
 }
 
-bool replay_recording(void *options, struct input *input, struct profile *profile, struct error *error)
+bool replay_recording(struct importer *importer, const struct replay_options *options)
 {
-    struct replay replay = {.options = options, .profile = profile};
-    const struct read_options *read = replay.options->read;
+    struct replay replay = {
+        .options = options, .importer = importer, .sink = importer->sink, .profile = importer->profile};
     if (replay.options->window_length)
         replay.profile = create_window(&replay);
     recording_init(&replay.recording);
     replay.symbolizer = symbolizer_create(replay.options->symbols);
     replay.mapper = (struct mapper){&replay.recording, replay.options->symbols, replay.symbolizer, &replay.processes,
-                                    .profile_time = input_modified(input)};
+                                    .profile_time = input_modified(importer->input)};
     sites_init(&replay.sites, replay.symbolizer);
     replay.builder = (struct stack_builder){.sites = &replay.sites, .mapper = &replay.mapper};
-    replay.selection = (struct selection){.recording = &replay.recording, .options = read};
-    tally_init(&replay.tally, replay.symbolizer, read->time_order);
+    tally_init(&replay.tally, replay.symbolizer, replay.sink->options->time_order);
 
     struct record_handler handler = {take_record, foresee_record, &replay};
-    bool done = recording_read(&replay.recording, input, &handler, read->diagnostics, error) &&
-                finish(&replay, input_name(input), profile, error);
+    bool done = recording_read(&replay.recording, importer->input, &handler, importer->diagnostics, importer->error) &&
+                finish(&replay, importer->error);
 
-    if (replay.profile != profile)
+    if (replay.profile != importer->profile)
         profile_destroy(replay.profile);
     free(replay.frames.items);
     tally_deinit(&replay.tally);
-    selection_deinit(&replay.selection);
     buffer_deinit(&replay.builder.chain);
     sites_deinit(&replay.sites);
     mapper_deinit(&replay.mapper);

@@ -1,12 +1,17 @@
-/* Turns a perf recording into named stacks, by replaying its forks, execs and mappings around its samples. */
+/* Turns a perf recording into named stacks, by replaying its forks, execs and mappings around its samples. Each
+ * sample goes one way:
+ *
+ *     records, in time order -> selection -> unwinding -> the sink's sums, by address -> names -> the profile
+ *
+ * Between unwinding and the sink a stack is a list of frames, each with its stack pointer, and that is where frames
+ * that the unwinder cannot see are spliced in. Names come last, once for each address: see tally.h. */
 #pragma once
 
 #include "fold/summary.h"
 #include "fold/symbols/symbolizer.h"
-#include "formats/format.h"
+#include "formats/reading/importer.h"
 
 struct replay_options {
-    const struct read_options *read;
     const struct symbolizer_options *symbols;
     struct advice *advice;
     /* With a length in nanoseconds, each span of the recording goes to `on_window`, which destroys it, and the profile
@@ -16,5 +21,5 @@ struct replay_options {
     void *window_context;
 };
 
-/* For read_options.replay, with a `struct replay_options` as its context. */
-bool replay_recording(void *options, struct input *input, struct profile *profile, struct error *error);
+/* Reads the importer's input, and feeds its sink. */
+bool replay_recording(struct importer *importer, const struct replay_options *options);

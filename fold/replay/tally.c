@@ -37,7 +37,7 @@ void tally_deinit(struct tally *tally)
     free(tally->path.items);
 }
 
-void tally_add(struct tally *tally, const struct site_list *frames, uint64_t weight, uint64_t samples)
+stack_id tally_stack(struct tally *tally, const struct site_list *frames)
 {
     size_t shared = 0;
     while (shared < frames->count && shared < tally->path.count &&
@@ -53,7 +53,7 @@ void tally_add(struct tally *tally, const struct site_list *frames, uint64_t wei
         stack = profile_add_stack(tally->stacks, stack, site->frame);
         ARRAY_PUSH(&tally->path, (struct tally_step){site, stack});
     }
-    profile_add_weight(tally->stacks, stack, weight, samples);
+    return stack;
 }
 
 bool tally_is_large(const struct tally *tally)

@@ -20,8 +20,8 @@ struct tally {
 
 void tally_init(struct tally *tally, struct symbolizer *symbolizer, bool time_order);
 void tally_deinit(struct tally *tally);
-/* `frames` has the leaf first. */
-void tally_add(struct tally *tally, const struct site_list *frames, uint64_t weight, uint64_t samples);
+/* The stack in `stacks`, for sink_add_to. `frames` has the leaf first. */
+stack_id tally_stack(struct tally *tally, const struct site_list *frames);
 /* Whether it is time to flush: stacks of addresses are many more than stacks of names. */
 bool tally_is_large(const struct tally *tally);
 /* Moves all that has been counted into `profile`. */

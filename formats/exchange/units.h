@@ -1,22 +1,8 @@
-/* Between other tools' units and the model's, in both directions. */
+/* From the model's weights to those of formats that hold only whole numbers. */
 #pragma once
 
 #include "formats/core/diagnostics.h"
 #include "formats/model/profile.h"
-
-/* A foreign value times 10^`exponent` is an amount of `name`. */
-struct unit {
-    struct span name;
-    int exponent;
-};
-
-/* Times become nanoseconds, and what whole_scale_init names is undone. The result may point into `text`. */
-struct unit unit_parse(struct span text);
-/* Adds a foreign value to a stack's weight. Fails where it overflows. */
-bool unit_add_weight(struct unit unit, struct profile *profile, stack_id stack, uint64_t value, uint64_t samples,
-                     struct error *error);
-/* Always false: the error for a value or a sum beyond 64 bits. */
-bool unit_overflow(struct error *error);
 
 /* Turns weights into the whole numbers that pprof and callgrind hold. Fractions of a nanosecond or a byte are rounded,
  * with the remainder carried so that the total is right. Other fractions are kept, by counting in a smaller unit. */

@@ -29,50 +29,14 @@ void facts_set_ended(struct profile_facts *facts, struct span ended)
     set_text(facts->ended, sizeof facts->ended, ended);
 }
 
-/* "cycles:ppp" and "cpu/cycles/ppp" without the "ppp". A tracepoint's "sched:sched_switch" stays whole. */
-static struct span without_modifiers(struct span name)
-{
-    size_t end = name.size;
-    while (end && name.data[end - 1] && strchr("ukhIGHpPSDWeb", name.data[end - 1]))
-        end--;
-    if (end > 1 && name.data[end - 1] == ':')
-        return span_head(name, end - 1);
-    return end > 1 && name.data[end - 1] == '/' ? span_head(name, end) : name;
-}
-
-/* "cycles" of "cpu/cycles,period=7/", or of "cycles/period=7/". */
-static struct span without_unit(struct span name)
-{
-    struct span rest = name, unit, term;
-    if (!span_ends_with(name, SPAN("/")) || !span_take_field(&rest, '/', &unit) || !span_take_field(&rest, '/', &term))
-        return name;
-    rest = term;
-    return span_take_field(&rest, ',', &term) && !span_find(term, SPAN("=")) ? term : unit;
-}
-
-bool facts_event_matches(struct span name, struct span wanted)
-{
-    struct span plain = without_modifiers(name);
-    return span_equal(name, wanted) || span_equal(plain, wanted) ||
-           span_equal(without_modifiers(without_unit(plain)), wanted);
-}
-
-const char *facts_unit_of_event(struct span name)
-{
-    bool clock = facts_event_matches(name, SPAN("cpu-clock")) || facts_event_matches(name, SPAN("task-clock")) ||
-                 facts_event_matches(name, SPAN("offcpu-time"));
-    return clock ? UNIT_NANOSECONDS : UNIT_COUNT;
-}
-
 bool facts_compatible(const struct profile_facts *a, const struct profile_facts *b, struct error *error)
 {
-    if (a->event[0] && b->event[0] &&
-        !span_equal(without_modifiers(span_of(a->event)), without_modifiers(span_of(b->event))))
+    if (a->event[0] && b->event[0] && !metric_common_event(span_of(a->event), span_of(b->event)).size)
         return error_set(error,
                          "the events differ, %s and %s, and are not added or compared; pick one with --event, or keep "
                          "the profiles apart",
                          a->event, b->event);
-    if (a->unit[0] && b->unit[0] && strcmp(a->unit, b->unit) != 0)
+    if (a->unit[0] && b->unit[0] && !metric_common_unit(span_of(a->unit), span_of(b->unit)).size)
         return error_set(
             error, "the units differ, %s and %s, and are not added or compared; fold the profiles with the same flags",
             a->unit, b->unit);
@@ -84,15 +48,18 @@ static bool is_blank(const struct profile_facts *facts)
     return !facts->has_header && !facts->event[0] && !facts->unit[0] && !facts->counts[COUNT_SAMPLES];
 }
 
+static struct span stated(const char *text, const char *otherwise)
+{
+    return span_of(text[0] ? text : otherwise);
+}
+
 static bool merge_alike(struct profile_facts *into, const struct profile_facts *from, struct error *error)
 {
     for (size_t i = 0; i < FACT_COUNTS; i++)
         if (__builtin_add_overflow(into->counts[i], from->counts[i], &into->counts[i]) || into->counts[i] > INT64_MAX)
             return error_set(error, "a count of the header overflows the limit of 63 bits");
-    struct span event = span_of(into->event[0] ? into->event : from->event);
-    if (from->event[0] && !span_equal(event, span_of(from->event)))
-        event = without_modifiers(event);
-    facts_set_event(into, event, span_of(into->unit[0] ? into->unit : from->unit));
+    facts_set_event(into, metric_common_event(stated(into->event, from->event), stated(from->event, into->event)),
+                    metric_common_unit(stated(into->unit, from->unit), stated(from->unit, into->unit)));
     if (strcmp(into->command, from->command) != 0)
         facts_set_command(into, SPAN(""));
     if (from->ended[0] && strcmp(into->ended, from->ended) != 0)

@@ -4,12 +4,7 @@
 #include <stdint.h>
 
 #include "formats/core/error.h"
-#include "formats/core/span.h"
-
-#define UNIT_NANOSECONDS "nanoseconds"
-#define UNIT_BYTES "bytes"
-#define UNIT_SAMPLES "samples"
-#define UNIT_COUNT "count"
+#include "formats/model/metric.h"
 
 /* What the first frame of each stack is. */
 enum root_kind {
@@ -58,12 +53,7 @@ void facts_set_event(struct profile_facts *facts, struct span event, struct span
 void facts_set_command(struct profile_facts *facts, struct span command);
 void facts_set_ended(struct profile_facts *facts, struct span ended);
 
-/* False, with the reason, where both state an event or a unit and they differ. perf's modifiers do not count, so
- * "cycles:u" goes with "cycles". */
+/* False, with the reason, where both state an event or a unit and these do not mean the same: see metric.h. */
 bool facts_compatible(const struct profile_facts *a, const struct profile_facts *b, struct error *error);
 /* Associative and commutative. */
 bool facts_merge(struct profile_facts *into, const struct profile_facts *from, struct error *error);
-/* Whether --event `wanted` picks the event `name`: "cycles" picks "cycles:ppp", "cpu/cycles/" and "cycles". */
-bool facts_event_matches(struct span name, struct span wanted);
-/* The unit of a perf event's periods. */
-const char *facts_unit_of_event(struct span name);

@@ -97,8 +97,8 @@ static stack_id finish(struct profile *profile, struct path_memo *memo, const fr
     return profile_add_path(profile, stack, frames + at, path->count <= LIMIT_STACK_DEPTH ? end - at : path->count);
 }
 
-void profile_add_paths(struct profile *profile, struct path_memo *memo, const frame_id *frames,
-                       const struct path *paths, size_t count, uint64_t samples_each)
+void profile_add_paths(struct profile *profile, struct path_memo *memo, const frame_id *frames, struct path *paths,
+                       size_t count)
 {
     if (count == 0)
         return;
@@ -115,9 +115,8 @@ void profile_add_paths(struct profile *profile, struct path_memo *memo, const fr
                 __builtin_prefetch(&profile->weights[progress[i].stack]);
         }
         if (i >= PATHS_AHEAD) {
-            const struct path *path = &paths[i - PATHS_AHEAD];
-            stack_id stack = finish(profile, memo, frames, path, progress[i - PATHS_AHEAD]);
-            profile_add_fraction(profile, stack, path->digits, path->decimals, samples_each);
+            struct path *path = &paths[i - PATHS_AHEAD];
+            path->stack = finish(profile, memo, frames, path, progress[i - PATHS_AHEAD]);
         }
     }
 }

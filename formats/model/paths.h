@@ -5,8 +5,9 @@
 
 struct path {
     uint32_t start, count; /* in an array of frames, from the root to the leaf */
-    uint64_t digits;       /* the weight is `digits` / 10^`decimals` */
+    uint64_t digits;       /* the caller's: a weight of `digits` / 10^`decimals` */
     unsigned decimals;
+    stack_id stack;
 };
 
 struct path_list {
@@ -23,7 +24,7 @@ struct path_memo {
 };
 
 void path_memo_deinit(struct path_memo *memo);
-/* `paths` lie in `frames` in their order, without overlap. The same as profile_add_path and profile_add_fraction on
- * each path in turn, down to the ids that stacks get. */
-void profile_add_paths(struct profile *profile, struct path_memo *memo, const frame_id *frames,
-                       const struct path *paths, size_t count, uint64_t samples_each);
+/* `paths` lie in `frames` in their order, without overlap. Sets each one's `stack`, as profile_add_path would
+ * on each in turn, down to the ids that stacks get. */
+void profile_add_paths(struct profile *profile, struct path_memo *memo, const frame_id *frames, struct path *paths,
+                       size_t count);

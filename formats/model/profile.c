@@ -50,6 +50,11 @@ void profile_destroy(struct profile *profile)
     if (!profile)
         return;
     interner_deinit(&profile->strings);
+    interner_deinit(&profile->labels);
+    interner_deinit(&profile->threads);
+    for (size_t i = 0; i < profile->other_metrics.count; i++)
+        free(profile->other_metrics.items[i].values.items);
+    free(profile->other_metrics.items);
     id_table_deinit(&profile->module_table);
     id_table_deinit(&profile->frame_table);
     id_table_deinit(&profile->stack_table);
@@ -165,7 +170,8 @@ stack_id profile_add_path(struct profile *profile, stack_id parent, const frame_
 static void extend_timeline(struct profile *profile, struct timeline_step step)
 {
     struct timeline_step *last = profile->timeline.count ? &profile->timeline.items[profile->timeline.count - 1] : NULL;
-    if (last && last->stack == step.stack) {
+    if (last && last->stack == step.stack && last->thread == step.thread && last->state == step.state &&
+        !last->has_time && !step.has_time) {
         last->weight += step.weight;
         last->samples += step.samples;
     } else if (step.weight || step.samples) {
@@ -173,23 +179,28 @@ static void extend_timeline(struct profile *profile, struct timeline_step step)
     }
 }
 
-void profile_add_weight(struct profile *profile, stack_id stack, uint64_t weight, uint64_t samples)
+static inline void add_scaled_step(struct profile *profile, struct timeline_step step)
 {
-    if (profile->failure || weight > UINT64_MAX - profile->total_weight ||
-        samples > UINT64_MAX - profile->counted_samples) {
+    if (profile->failure || step.weight > UINT64_MAX - profile->total_weight ||
+        step.samples > UINT64_MAX - profile->counted_samples) {
         fail(profile, too_heavy);
         return;
     }
-    profile->total_weight += weight;
-    profile->weights[stack] += weight;
-    if (samples) {
+    profile->total_weight += step.weight;
+    profile->weights[step.stack] += step.weight;
+    if (step.samples) {
         if (!profile->samples)
             profile->samples = memory_alloc(profile->weights_capacity, sizeof *profile->samples);
-        profile->samples[stack] += samples;
-        profile->counted_samples += samples;
+        profile->samples[step.stack] += step.samples;
+        profile->counted_samples += step.samples;
     }
     if (profile->facts.time_order)
-        extend_timeline(profile, (struct timeline_step){stack, weight, samples});
+        extend_timeline(profile, step);
+}
+
+void profile_add_weight(struct profile *profile, stack_id stack, uint64_t weight, uint64_t samples)
+{
+    add_scaled_step(profile, (struct timeline_step){.stack = stack, .weight = weight, .samples = samples});
 }
 
 static void add_decimal(struct profile *profile)
@@ -206,8 +217,9 @@ static void add_decimal(struct profile *profile)
         profile->timeline.items[i].weight *= 10;
 }
 
-void profile_add_fraction(struct profile *profile, stack_id stack, uint64_t digits, unsigned decimals, uint64_t samples)
+void profile_add_step(struct profile *profile, struct timeline_step step, unsigned decimals)
 {
+    uint64_t digits = step.weight;
     for (; decimals > LIMIT_WEIGHT_DECIMALS; decimals--)
         digits = digits / 10 + (decimals == LIMIT_WEIGHT_DECIMALS + 1 && digits % 10 >= 5);
     for (; decimals > profile->decimals && digits % 10 == 0; decimals--)
@@ -217,7 +229,72 @@ void profile_add_fraction(struct profile *profile, stack_id stack, uint64_t digi
     for (; decimals < profile->decimals; decimals++)
         if (__builtin_mul_overflow(digits, 10, &digits))
             fail(profile, too_heavy);
-    profile_add_weight(profile, stack, digits, samples);
+    step.weight = digits;
+    add_scaled_step(profile, step);
+}
+
+void profile_add_fraction(struct profile *profile, stack_id stack, uint64_t digits, unsigned decimals, uint64_t samples)
+{
+    profile_add_step(profile, (struct timeline_step){.stack = stack, .weight = digits, .samples = samples}, decimals);
+}
+
+void profile_fail_overflow(struct profile *profile)
+{
+    fail(profile, too_heavy);
+}
+
+bool profile_next_run(const struct profile *profile, size_t *position, struct timeline_step *run)
+{
+    const struct timeline_step *steps = profile->timeline.items;
+    if (*position >= profile->timeline.count)
+        return false;
+    for (*run = steps[*position]; ++*position < profile->timeline.count && steps[*position].stack == run->stack;) {
+        run->weight += steps[*position].weight;
+        run->samples += steps[*position].samples;
+    }
+    return true;
+}
+
+label_id profile_add_label(struct profile *profile, struct span text)
+{
+    return interner_add(&profile->labels, text);
+}
+
+thread_id profile_add_thread(struct profile *profile, uint32_t pid, uint32_t tid, struct span name)
+{
+    struct profile_thread thread = {pid, tid, profile_add_label(profile, name)};
+    return pid || tid || name.size ? interner_add(&profile->threads, (struct span){(char *)&thread, sizeof thread}) : 0;
+}
+
+struct profile_thread profile_thread(const struct profile *profile, thread_id id)
+{
+    struct profile_thread thread = {0};
+    if (id)
+        memcpy(&thread, interner_text(&profile->threads, id).data, sizeof thread);
+    return thread;
+}
+
+size_t profile_add_other_metric(struct profile *profile, struct span event, struct span unit)
+{
+    for (size_t i = 0; i < profile->other_metrics.count; i++) {
+        const struct other_metric *known = &profile->other_metrics.items[i];
+        if (metric_common_event(profile_label(profile, known->event), event).size == 0 && (known->event || event.size))
+            continue;
+        if (metric_common_unit(profile_label(profile, known->unit), unit).size || (!known->unit && !unit.size))
+            return i;
+    }
+    struct other_metric metric = {.event = profile_add_label(profile, event), .unit = profile_add_label(profile, unit)};
+    ARRAY_PUSH(&profile->other_metrics, metric);
+    return profile->other_metrics.count - 1;
+}
+
+void profile_add_other_value(struct profile *profile, size_t metric, stack_id stack, uint64_t value)
+{
+    struct other_metric *other = &profile->other_metrics.items[metric];
+    while (other->values.count <= stack)
+        ARRAY_PUSH(&other->values, 0);
+    if (__builtin_add_overflow(other->values.items[stack], value, &other->values.items[stack]))
+        fail(profile, too_heavy);
 }
 
 void profile_clear_weights(struct profile *profile)
@@ -225,6 +302,8 @@ void profile_clear_weights(struct profile *profile)
     memset(profile->weights, 0, profile->stacks.count * sizeof *profile->weights);
     free(profile->samples);
     profile->samples = NULL;
+    for (size_t i = 0; i < profile->other_metrics.count; i++)
+        profile->other_metrics.items[i].values.count = 0;
     profile->total_weight = profile->counted_samples = profile->timeline.count = 0;
 }
 

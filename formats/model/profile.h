@@ -1,5 +1,6 @@
 /* The one model between every reader and every writer: interned strings, modules and frames, and stacks as
- * (parent, frame) nodes with weights.
+ * (parent, frame) nodes with weights. The weights are of the metric that the facts name. On request a profile also
+ * holds other metrics, and its samples in their order: the timeline.
  *
  * Ids are dense indexes and stay valid for the profile's life; pointers from the accessors last until the next
  * addition. A stack's id is always above its parent's, so a loop from the last id down sums subtrees without recursion.
@@ -15,6 +16,8 @@ typedef uint32_t string_id; /* 0 is "" */
 typedef uint32_t module_id; /* 0 is no module */
 typedef uint32_t frame_id;  /* 0 is the frame of ROOT_STACK, and has no name */
 typedef uint32_t stack_id;
+typedef uint32_t thread_id; /* 0 is no known thread */
+typedef uint32_t label_id;  /* a text that is no part of a frame; 0 is "" */
 
 #define ROOT_STACK ((stack_id)0)
 #define TRUNCATED_NAME "[truncated]"
@@ -61,16 +64,33 @@ struct stack {
     frame_id frame;
 };
 
-/* One run of consecutive samples with the same stack. */
+struct profile_thread {
+    uint32_t pid, tid; /* 0 where not known */
+    label_id name;
+};
+
+/* One sample, or consecutive ones that have no time and differ in nothing else. */
 struct timeline_step {
     stack_id stack;
+    thread_id thread;
+    label_id state;
+    bool has_time;
+    uint64_t time; /* nanoseconds after the first sample of its input */
     uint64_t weight, samples;
+};
+
+/* A metric beside the one that the weights are of. */
+struct other_metric {
+    label_id event, unit;
+    ARRAY(uint64_t) values; /* whole numbers, by stack; those past the end are 0 */
 };
 
 /* Read the fields through the functions below; only `facts` is the caller's to change. */
 struct profile {
     struct profile_facts facts;
-    struct interner strings;
+    struct interner strings, labels;
+    struct interner threads; /* the bytes of each struct profile_thread */
+    ARRAY(struct other_metric) other_metrics;
     ARRAY(struct module) modules;
     ARRAY(struct frame) frames;
     ARRAY(struct stack) stacks;
@@ -103,6 +123,15 @@ void profile_add_weight(struct profile *profile, stack_id stack, uint64_t weight
 /* Adds `digits` / 10^`decimals`, first rescaling every weight if the profile needs more decimals to hold it. */
 void profile_add_fraction(struct profile *profile, stack_id stack, uint64_t digits, unsigned decimals,
                           uint64_t samples);
+/* As profile_add_fraction, for a sample that may have a time, a thread and a state. */
+void profile_add_step(struct profile *profile, struct timeline_step step, unsigned decimals);
+label_id profile_add_label(struct profile *profile, struct span text);
+thread_id profile_add_thread(struct profile *profile, uint32_t pid, uint32_t tid, struct span name);
+/* Returns the metric's index, adding it unless the profile has one that means the same. */
+size_t profile_add_other_metric(struct profile *profile, struct span event, struct span unit);
+void profile_add_other_value(struct profile *profile, size_t metric, stack_id stack, uint64_t value);
+/* Remembers that a weight did not fit in 64 bits. */
+void profile_fail_overflow(struct profile *profile);
 /* Forgets weights and timeline, and keeps every id. */
 void profile_clear_weights(struct profile *profile);
 
@@ -175,6 +204,26 @@ static inline const struct timeline_step *profile_timeline(const struct profile 
 {
     *count = profile->timeline.count;
     return profile->timeline.items;
+}
+
+/* Joins the steps from `*position` on that have the same stack, and moves past them. False at the end. */
+bool profile_next_run(const struct profile *profile, size_t *position, struct timeline_step *run);
+struct profile_thread profile_thread(const struct profile *profile, thread_id id);
+
+static inline struct span profile_label(const struct profile *profile, label_id id)
+{
+    return interner_text(&profile->labels, id);
+}
+
+static inline const struct other_metric *profile_other_metrics(const struct profile *profile, size_t *count)
+{
+    *count = profile->other_metrics.count;
+    return profile->other_metrics.items;
+}
+
+static inline uint64_t other_metric_value(const struct other_metric *metric, stack_id id)
+{
+    return id < metric->values.count ? metric->values.items[id] : 0;
 }
 
 /* The samples that the reader counted for this stack, or 0. */

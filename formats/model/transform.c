@@ -51,19 +51,45 @@ stack_id *profile_import_stacks(struct profile *into, const struct profile *from
     return targets;
 }
 
+static struct timeline_step import_step(struct profile *into, const struct profile *from, struct timeline_step step)
+{
+    struct profile_thread thread = profile_thread(from, step.thread);
+    step.thread = profile_add_thread(into, thread.pid, thread.tid, profile_label(from, thread.name));
+    step.state = profile_add_label(into, profile_label(from, step.state));
+    return step;
+}
+
+static void import_other_metrics(struct profile *into, const struct profile *from, const stack_id *targets)
+{
+    size_t count;
+    const struct other_metric *metrics = profile_other_metrics(from, &count);
+    for (size_t i = 0; i < count; i++) {
+        size_t metric =
+            profile_add_other_metric(into, profile_label(from, metrics[i].event), profile_label(from, metrics[i].unit));
+        for (stack_id id = 0; id < metrics[i].values.count; id++)
+            if (targets[id] != DROPPED_STACK)
+                profile_add_other_value(into, metric, targets[id], metrics[i].values.items[id]);
+    }
+}
+
+static struct timeline_step sum_of(const struct profile *profile, stack_id id)
+{
+    return (struct timeline_step){
+        .stack = id, .weight = profile_weight(profile, id), .samples = profile_counted_samples(profile, id)};
+}
+
 void profile_import_weights(struct profile *into, const struct profile *from, const stack_id *targets)
 {
     size_t count;
     const struct timeline_step *steps = profile_timeline(from, &count);
     bool in_order = into->facts.time_order && count;
     for (size_t i = 0; i < (in_order ? count : profile_stack_count(from)); i++) {
-        stack_id id = (stack_id)i;
-        struct timeline_step step =
-            in_order ? steps[i]
-                     : (struct timeline_step){id, profile_weight(from, id), profile_counted_samples(from, id)};
-        if ((step.weight || step.samples) && targets[step.stack] != DROPPED_STACK)
-            profile_add_fraction(into, targets[step.stack], step.weight, profile_decimals(from), step.samples);
+        struct timeline_step step = in_order ? import_step(into, from, steps[i]) : sum_of(from, (stack_id)i);
+        step.stack = targets[step.stack];
+        if ((step.weight || step.samples) && step.stack != DROPPED_STACK)
+            profile_add_step(into, step, profile_decimals(from));
     }
+    import_other_metrics(into, from, targets);
 }
 
 static void import_all(struct profile *into, const struct profile *from, frame_mapper *mapper, void *context)
@@ -97,8 +123,11 @@ bool profile_merge(struct profile *into, const struct profile *from, struct erro
     into->facts.time_order = in_order;
     if (!in_order)
         into->timeline.count = 0;
+    size_t metrics_before = profile_total_weight(into) ? into->other_metrics.count : from->other_metrics.count;
     profile_import_modules(into, from);
     import_all(into, from, NULL, NULL);
+    if (into->other_metrics.count != metrics_before || from->other_metrics.count != metrics_before)
+        return error_set(error, "the profiles do not all have the same events; pick one that they share with --event");
     return profile_check(into, error);
 }
 
@@ -173,14 +202,15 @@ void profile_weigh_by_samples(struct profile **profile)
     /* Estimates are rounded as a running sum, which keeps the total. */
     double sum = 0;
     for (size_t i = 0; i < (count ? count : profile_stack_count(from)); i++) {
-        stack_id id = count ? steps[i].stack : (stack_id)i;
-        uint64_t samples = count ? steps[i].samples : profile_counted_samples(from, id);
+        struct timeline_step step = count ? import_step(into, from, steps[i]) : sum_of(from, (stack_id)i);
         if (!from->samples) {
-            double part = count ? (double)steps[i].weight / (double)profile_weight(from, id) : 1;
-            sum += part * profile_samples(from, id);
-            samples = to_count(sum) - profile_total_weight(into);
+            double part = count ? (double)step.weight / (double)profile_weight(from, step.stack) : 1;
+            sum += part * profile_samples(from, step.stack);
+            step.samples = to_count(sum) - profile_total_weight(into);
         }
-        profile_add_weight(into, targets[id], samples, samples);
+        step.stack = targets[step.stack];
+        step.weight = step.samples;
+        profile_add_step(into, step, 0);
     }
     free(targets);
     profile_destroy(*profile);

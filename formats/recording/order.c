@@ -1,3 +1,17 @@
+/* Why records need ordering. The kernel keeps a ring of records for each processor, and the recorder copies out one
+ * ring after another. A pass over all rings is a round, and ends with a FINISHED_ROUND record. So a sample can arrive
+ * before the mapping that it needs, if the two happened on different processors. Here the numbers are times:
+ *
+ *               round 1     round 2     round 3
+ *     CPU 0     1 2         4 7         9
+ *     CPU 1     3 5         6 8         10
+ *
+ * 4 came a round after 5, because it was written to CPU 0's ring just after that ring had been read. It cannot come two
+ * rounds late: by the time of round 2, all that happened before the end of round 1 is in the rings.
+ *
+ * So when a round ends, every record up to the latest time of the round before has arrived. Those are sorted and
+ * delivered (after round 2, 1 to 5), and the rest wait. The queue holds about two rounds, whatever the recording's
+ * size. A record without a time describes the recording itself, and is delivered at once. */
 #include "formats/recording/order.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* Puts records in time order. Each processor has a ring of its own, and a record may come one round after a later one,
- * so the queue runs a round behind. Records of equal time keep the order in which they came. */
+/* Puts a recording's records in time order; order.c says how. Records of equal time keep the order in which they came.
+ */
 #pragma once
 
 #include "formats/recording/reader.h"

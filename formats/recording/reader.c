@@ -3,7 +3,6 @@
 #include <zstd.h>
 
 #include "formats/core/cursor.h"
-#include "formats/format.h"
 #include "formats/recording/decode.h"
 #include "formats/recording/description.h"
 #include "formats/recording/order.h"
@@ -266,29 +265,8 @@ bool recording_read(struct recording *recording, struct input *input, const stru
     return done;
 }
 
-static enum probe_answer probe(struct span prefix, bool whole)
+bool recording_has_magic(struct span prefix)
 {
-    (void)whole;
-    bool known = span_starts_with(prefix, SPAN(PERF_MAGIC)) || span_starts_with(prefix, SPAN(BIG_ENDIAN_MAGIC)) ||
-                 span_starts_with(prefix, SPAN(FIRST_MAGIC));
-    return known ? PROBE_CERTAIN : PROBE_NO;
+    return span_starts_with(prefix, SPAN(PERF_MAGIC)) || span_starts_with(prefix, SPAN(BIG_ENDIAN_MAGIC)) ||
+           span_starts_with(prefix, SPAN(FIRST_MAGIC));
 }
-
-static bool read_recording(struct input *input, struct profile *profile, const struct read_options *options,
-                           struct error *error)
-{
-    if (options->replay)
-        return options->replay(options->replay_context, input, profile, error);
-    return error_set(error,
-                     "this is a raw recording that has not been through flamepipe's fold (the system has another "
-                     "program of that name); use `flamepipe fold`, or run `eval \"$(flamepipe env)\"` first");
-}
-
-const struct format format_perf = {
-    .name = "perf",
-    .summary = "collect's stream, and perf.data",
-    .traits = FORMAT_BINARY | FORMAT_SELECTS_COMM | FORMAT_SELECTS_TIME | FORMAT_KEEPS_ORDER | FORMAT_HAS_THREAD_IDS |
-              FORMAT_SELECTS_SNAPSHOT,
-    .probe = probe,
-    .read = read_recording,
-};

@@ -92,6 +92,8 @@ struct record_handler {
     void *context;
 };
 
+/* Whether these first bytes are a recording's, of any age. */
+bool recording_has_magic(struct span prefix);
 void recording_init(struct recording *recording);
 void recording_deinit(struct recording *recording);
 /* Input that ends early yields what came before, with a warning. */

@@ -13,7 +13,7 @@ static const struct option_spec specs[] = {
      .type = OPTION_TEXT,
      .offset = offsetof(struct load_options, event),
      .argument = "NAME",
-     .help = "the event to show, where the input has several"},
+     .help = "the event to show, where the input has several; --to pprof also takes all"},
     {.name = "columns",
      .type = OPTION_INTEGER,
      .offset = offsetof(struct load_options, columns),
@@ -40,11 +40,11 @@ bool loader_init(struct loader *loader, const struct load_options *options, cons
     *loader = (struct loader){
         .format = options->from ? format_named(options->from) : NULL,
         .columns = (unsigned)options->columns,
-        .read = {.event = options->event,
-                 .threads = read_options_threads(options->threads),
+        .read = {.selection.event = options->event,
+                 .threads = format_count_threads(options->threads),
                  .diagnostics = diagnostics},
     };
-    if (options->from && (!loader->format || !loader->format->read))
+    if (options->from && (!loader->format || !format_is_read(loader->format)))
         return error_usage(error, "--from %s: no such input format; `render --help-all` lists them", options->from);
     if (loader->format && !(loader->format->traits & FORMAT_FOLDED)) {
         if (loader->columns == 2)

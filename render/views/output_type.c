@@ -143,9 +143,13 @@ bool output_type_prepare(struct output_type type, struct analysis_settings *sett
     if ((is_diff && !check_diff(type, error)) || (view && view->check && !view->check(settings->options, error)))
         return false;
     settings->loader.by_function = view && view->by_function;
-    settings->loader.read.time_order = view && view->needs_order && view->needs_order(settings->options);
-    if (settings->loader.read.time_order && is_diff)
+    settings->loader.read.sink.time_order = view && view->needs_order && view->needs_order(settings->options);
+    if (settings->loader.read.sink.time_order && is_diff)
         return error_usage(error, "a flame chart cannot show a diff, since two runs have no common order");
+    struct selection *selection = &settings->loader.read.selection;
+    if (selection->event && strcmp(selection->event, "all") == 0 && !is_diff &&
+        strcmp(output_type_name(type), "pprof") == 0)
+        *selection = (struct selection){.keeps_other_metrics = true};
     warn_of_idle_options(type, settings->options, settings->diagnostics);
     return true;
 }

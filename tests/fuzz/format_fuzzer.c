@@ -31,12 +31,14 @@ static const struct format *target_format(void)
 /* They come from the input's size, so that a seed is an ordinary file and a finding needs nothing beside it. */
 static struct read_options options_for(unsigned traits, size_t size)
 {
-    struct read_options options = {.threads = 1, .time_to = 1000000000};
-    options.time_order = (traits & FORMAT_KEEPS_ORDER) && size % 2;
-    options.root = (traits & FORMAT_HAS_THREAD_IDS) && size % 3 == 0 ? ROOT_TID : ROOT_UNSTATED;
-    options.mark_kernel = options.mark_jit = options.addrs = options.srcline = size % 5 == 0;
-    options.has_time_range = (traits & FORMAT_SELECTS_TIME) && size % 7 == 0;
-    options.time_from = 1000;
+    struct read_options options = {.threads = 1, .selection.time_to = 1000000000};
+    options.sink.time_order = (traits & FORMAT_KEEPS_ORDER) && size % 2;
+    options.sink.root = (traits & FORMAT_HAS_THREAD_IDS) && size % 3 == 0 ? ROOT_TID : ROOT_UNSTATED;
+    options.script.mark_kernel = options.script.mark_jit = options.script.addrs = options.script.srcline =
+        size % 5 == 0;
+    options.selection.has_time_range = (traits & FORMAT_HAS_TIMES) && size % 7 == 0;
+    options.selection.time_from = 1000;
+    options.selection.keeps_other_metrics = (traits & FORMAT_HAS_SEVERAL_VALUES) && size % 11 < 3;
     return options;
 }
 
@@ -76,7 +78,7 @@ static void write_with_one(const struct profile *profile, size_t choice, FILE *s
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct format *format = target_format();
-    if (format && !format->read)
+    if (format && !format_is_read(format))
         return 0;
     /* Messages quote the input, so they are made too. */
     FILE *sink = fopencookie(NULL, "w", (cookie_io_functions_t){0});

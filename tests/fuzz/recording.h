@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "fold/replay/replay.h"
+#include "formats/format.h"
 
 #define RECORDINGS "tests/data/recordings"
 
@@ -22,14 +23,13 @@ static inline void fuzz_replay(struct input *input, const char *program, size_t 
     };
     struct advice advice = {0};
     struct read_options read = {.threads = 1,
-                                .time_order = choice % 3 == 0,
-                                .root = choice % 5 ? ROOT_UNSTATED : ROOT_TID,
-                                .replay = replay_recording};
-    struct replay_options replay = {.read = &read, .symbols = &symbols, .advice = &advice};
-    read.replay_context = &replay;
-    const struct format *format = format_named("perf");
+                                .sink = {.time_order = choice % 3 == 0, .root = choice % 5 ? ROOT_UNSTATED : ROOT_TID}};
+    struct replay_options replay = {.symbols = &symbols, .advice = &advice};
     struct error error = {0};
-    struct profile *profile = input ? format_read(input, &format, &read, &error) : NULL;
+    struct import import;
+    bool fed = input && format_begin(&import, input, format_named("perf"), &read, &error) &&
+               replay_recording(&import.importer, &replay);
+    struct profile *profile = input ? format_end(&import, fed) : NULL;
     if (!profile && error.status == EXIT_DONE)
         abort();
     profile_destroy(profile);

@@ -6,7 +6,6 @@
 #include "formats/codecs/callgrind/callgrind.h"
 #include "formats/core/text/words.h"
 #include "formats/exchange/modules.h"
-#include "formats/exchange/units.h"
 
 void callgrind_body_deinit(struct callgrind_body *body)
 {
@@ -120,7 +119,7 @@ static bool take_costs(struct callgrind_body *body, struct span line)
     flow.site = above_all ? 0 : current_site(body);
     if (!call_graph_add_flow(&body->graph, flow) ||
         (!flow.callee && __builtin_add_overflow(body->own_cost, flow.cost, &body->own_cost)))
-        return unit_overflow(importer->error);
+        return importer_overflow(importer);
     return true;
 }
 

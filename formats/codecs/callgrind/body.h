@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/codecs/callgrind/graph.h"
-#include "formats/exchange/importer.h"
+#include "formats/reading/importer.h"
 
 enum {
     CALLGRIND_POSITIONS = 3

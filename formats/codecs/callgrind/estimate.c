@@ -29,7 +29,7 @@ struct node {
 struct estimate {
     const struct call_graph *graph;
     struct importer *importer;
-    struct unit unit;
+    unsigned decimals;
     struct node *nodes;
     ARRAY(uint32_t) finished; /* callees before their callers, as far as cycles allow */
     double call_costs, own_costs;
@@ -97,7 +97,7 @@ static bool add_context(struct estimate *estimate, struct node *node, struct con
 {
     cost += node->contexts.count ? node->contexts.items[node->contexts.count - 1].end : 0;
     if (cost > UINT64_MAX)
-        return unit_overflow(estimate->importer->error);
+        return importer_overflow(estimate->importer);
     context.end = (uint64_t)cost;
     ARRAY_PUSH(&node->contexts, context);
     return importer_may_descend(estimate->importer, context.depth + 1);
@@ -110,7 +110,10 @@ static bool deliver(struct estimate *estimate, const struct graph_flow *flow, st
     struct profile *profile = estimate->importer->profile;
     stack_id stack = flow->site ? profile_add_stack(profile, context.callers, flow->site) : context.callers;
     if (!flow->callee)
-        return unit_add_weight(estimate->unit, profile, stack, cost, 0, estimate->importer->error);
+        return importer_put(estimate->importer, (struct sample){.stack = stack,
+                                                                .metric = estimate->importer->sink->selector.chosen,
+                                                                .value = cost,
+                                                                .decimals = estimate->decimals});
     return add_context(estimate, &estimate->nodes[flow->callee], (struct context){stack, context.depth + 1, 0}, cost);
 }
 
@@ -160,11 +163,11 @@ static bool place_function(struct estimate *estimate, uint32_t id, bool only_unc
     return true;
 }
 
-bool callgrind_estimate(const struct call_graph *graph, bool only_uncalled_roots, struct unit unit,
+bool callgrind_estimate(const struct call_graph *graph, bool only_uncalled_roots, unsigned decimals,
                         struct importer *importer)
 {
     uint32_t count = call_graph_function_count(graph);
-    struct estimate estimate = {.graph = graph, .importer = importer, .unit = unit};
+    struct estimate estimate = {.graph = graph, .importer = importer, .decimals = decimals};
     estimate.nodes = memory_alloc(count, sizeof *estimate.nodes);
     sum_costs(&estimate);
     order_functions(&estimate);

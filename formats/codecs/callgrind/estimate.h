@@ -6,10 +6,10 @@
 #pragma once
 
 #include "formats/codecs/callgrind/graph.h"
-#include "formats/exchange/importer.h"
-#include "formats/exchange/units.h"
+#include "formats/reading/importer.h"
 
-/* `graph` has been indexed. With `only_uncalled_roots`, no stack starts at a function that has a caller; otherwise
- * stacks also start wherever a function costs more than its callers account for, as a thread's first function does. */
-bool callgrind_estimate(const struct call_graph *graph, bool only_uncalled_roots, struct unit unit,
+/* `graph` has been indexed, and its costs are of the sink's chosen metric, with so many decimals. With
+ * `only_uncalled_roots`, no stack starts at a function that has a caller; otherwise stacks also start wherever a
+ * function costs more than its callers account for, as a thread's first function does. */
+bool callgrind_estimate(const struct call_graph *graph, bool only_uncalled_roots, unsigned decimals,
                         struct importer *importer);

@@ -6,7 +6,6 @@
 #include "formats/codecs/callgrind/estimate.h"
 #include "formats/core/text/skipped.h"
 #include "formats/core/text/words.h"
-#include "formats/exchange/events.h"
 #include "formats/exchange/note.h"
 
 enum {
@@ -14,11 +13,11 @@ enum {
 };
 
 struct reader {
-    struct importer importer;
+    struct importer *importer;
     struct callgrind_body body;
     struct skipped_lines skipped;
     char *event; /* as the file spells it; NULL before the first "events:" */
-    int exponent;
+    unsigned decimals;
     bool ends_with_totals; /* its writer always does so, which shows a cut */
     bool has_totals;
     uint64_t cost_at_totals;
@@ -26,7 +25,6 @@ struct reader {
 
 static void reader_deinit(struct reader *reader)
 {
-    importer_deinit(&reader->importer);
     callgrind_body_deinit(&reader->body);
     free(reader->event);
 }
@@ -35,7 +33,7 @@ static void reader_deinit(struct reader *reader)
  */
 static bool take_events(struct reader *reader, struct span line)
 {
-    struct importer *importer = &reader->importer;
+    struct importer *importer = reader->importer;
     struct span names[MOST_EVENTS];
     size_t count = 0;
     while (without_leading_blanks(line).size) {
@@ -47,14 +45,23 @@ static bool take_events(struct reader *reader, struct span line)
         return error_set(importer->error, "'events:' names no event");
     if (importer->style == NAMES_FINAL && importer->profile->facts.event[0])
         names[0] = span_of(importer->profile->facts.event);
-    struct read_options options = *importer->options;
-    options.event = reader->event ? reader->event : options.event;
+    if (!reader->event) {
+        struct span unit = importer->style == NAMES_FINAL ? span_of(importer->profile->facts.unit) : SPAN(UNIT_COUNT);
+        for (size_t i = 0; i < count; i++)
+            sink_add_metric(importer->sink, (struct metric){.event = names[i], .unit.name = unit});
+        struct profile_facts noted = importer->profile->facts;
+        metric_id chosen;
+        if (!sink_choose_metric(importer->sink, &chosen, importer->error))
+            return false;
+        reader->event = memory_copy(names[chosen].data, names[chosen].size);
+        if (importer->style == NAMES_FINAL)
+            importer->profile->facts = noted;
+    }
     size_t *column = &reader->body.cost_column;
-    *column = 0;
-    if (!events_choose(names, count, column, importer->input, &options, importer->error))
-        return false;
-    if (!reader->event)
-        reader->event = memory_copy(names[*column].data, names[*column].size);
+    for (*column = 0; *column < count && !span_equal(names[*column], span_of(reader->event));)
+        ++*column;
+    if (*column == count)
+        return error_set(importer->error, "this part has no event '%s', as the first has", reader->event);
     reader->has_totals = false;
     return true;
 }
@@ -65,7 +72,7 @@ static bool take_positions(struct reader *reader, struct span line)
     body->line_position = SIZE_MAX;
     for (body->position_count = 0; span_trim(line).size; body->position_count++) {
         if (body->position_count == CALLGRIND_POSITIONS)
-            return error_set(reader->importer.error, "'positions:' names more than instr, bb and line");
+            return error_set(reader->importer->error, "'positions:' names more than instr, bb and line");
         if (span_equal(take_word(&line), SPAN("line")))
             body->line_position = body->position_count;
     }
@@ -76,10 +83,10 @@ static void take_totals(struct reader *reader, struct span line)
 {
     uint64_t stated, found = reader->body.own_cost - reader->cost_at_totals;
     if (callgrind_body_cost(&reader->body, line, &stated) && stated != found)
-        diagnostics_warn(reader->importer.options->diagnostics,
+        diagnostics_warn(reader->importer->diagnostics,
                          "%s: line %llu states a total of %llu, but the costs before it add up to %llu",
-                         input_name(reader->importer.input),
-                         (unsigned long long)input_line_number(reader->importer.input), (unsigned long long)stated,
+                         input_name(reader->importer->input),
+                         (unsigned long long)input_line_number(reader->importer->input), (unsigned long long)stated,
                          (unsigned long long)found);
     reader->cost_at_totals = reader->body.own_cost;
     reader->has_totals = true;
@@ -88,7 +95,7 @@ static void take_totals(struct reader *reader, struct span line)
 static enum line_outcome take_header(struct reader *reader, struct span line)
 {
     static const char *const ignored[] = {"version:", "pid:", "part:", "thread:", "desc:", "event:", "summary:"};
-    struct profile_facts *facts = &reader->importer.profile->facts;
+    struct profile_facts *facts = &reader->importer->profile->facts;
     if (span_take(&line, SPAN("events:")))
         return take_events(reader, line) ? LINE_TAKEN : LINE_FAILED;
     if (span_take(&line, SPAN("positions:")))
@@ -100,9 +107,9 @@ static enum line_outcome take_header(struct reader *reader, struct span line)
     } else if (span_take(&line, SPAN("creator:"))) {
         reader->body.has_contexts = span_starts_with(span_trim(line), SPAN("callgrind-"));
         reader->ends_with_totals = reader->body.has_contexts || span_starts_with(span_trim(line), SPAN("flamepipe"));
-    } else if (reader->importer.style == NAMES_FINAL && span_take(&line, SPAN("desc: Unit:"))) {
-        reader->exponent = unit_parse(span_trim(line)).exponent;
-        reader->exponent = reader->exponent < 0 ? reader->exponent : 0;
+    } else if (reader->importer->style == NAMES_FINAL && span_take(&line, SPAN("desc: Unit:"))) {
+        int exponent = metric_parse_unit(span_trim(line)).exponent;
+        reader->decimals = exponent < 0 ? (unsigned)-exponent : 0;
     } else {
         for (size_t i = 0; i < COUNT_OF(ignored); i++)
             if (span_starts_with(line, span_of(ignored[i])))
@@ -114,7 +121,7 @@ static enum line_outcome take_header(struct reader *reader, struct span line)
 
 static bool take_line(struct reader *reader, struct span line)
 {
-    struct importer *importer = &reader->importer;
+    struct importer *importer = reader->importer;
     if (span_take(&line, SPAN("#"))) {
         if (!reader->event && note_parse(line, &importer->profile->facts))
             importer->style = NAMES_FINAL;
@@ -131,7 +138,7 @@ static bool take_line(struct reader *reader, struct span line)
 
 static bool read_lines(struct reader *reader)
 {
-    struct importer *importer = &reader->importer;
+    struct importer *importer = reader->importer;
     struct span line;
     for (bool ended; importer_next_line(importer, &line, &ended);) {
         bool may_be_cut = reader->ends_with_totals || input_was_cut(importer->input);
@@ -149,8 +156,8 @@ static bool read_lines(struct reader *reader)
 
 static void report(const struct reader *reader)
 {
-    const struct importer *importer = &reader->importer;
-    const struct diagnostics *diagnostics = importer->options->diagnostics;
+    const struct importer *importer = reader->importer;
+    const struct diagnostics *diagnostics = importer->diagnostics;
     skipped_report(&reader->skipped, importer->input, "callgrind's", diagnostics);
     if (reader->body.negative_costs)
         diagnostics_warn(diagnostics, "%s: left out %llu negative costs", input_name(importer->input),
@@ -161,22 +168,17 @@ static void report(const struct reader *reader)
                      input_name(importer->input));
 }
 
-bool callgrind_read(struct input *input, struct profile *profile, const struct read_options *options,
-                    struct error *error)
+bool callgrind_read(struct importer *importer)
 {
     CLEANUP(reader_deinit)
-    struct reader reader = {.importer = {.input = input, .profile = profile, .options = options, .error = error}};
-    reader.body = (struct callgrind_body){.importer = &reader.importer, .position_count = 1};
-    profile->facts.root = ROOT_NONE;
+    struct reader reader = {.importer = importer, .body = {.importer = importer, .position_count = 1}};
+    importer->profile->facts.root = ROOT_NONE;
     if (!read_lines(&reader))
         return false;
-    bool ours = reader.importer.style == NAMES_FINAL;
-    if (!ours)
-        facts_set_event(&profile->facts, span_of(reader.event), SPAN(UNIT_COUNT));
     /* A thread or a period in which the event did not occur has a whole file without costs. */
-    profile->facts.complete |= reader.has_totals && reader.body.own_cost == 0;
+    importer->profile->facts.complete |= reader.has_totals && reader.body.own_cost == 0;
     callgrind_body_finish(&reader.body);
-    if (!callgrind_estimate(&reader.body.graph, ours, (struct unit){.exponent = reader.exponent}, &reader.importer))
+    if (!callgrind_estimate(&reader.body.graph, importer->style == NAMES_FINAL, reader.decimals, importer))
         return false;
     report(&reader);
     return true;

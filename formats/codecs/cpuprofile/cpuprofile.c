@@ -2,8 +2,7 @@
 #include <stdlib.h>
 
 #include "formats/codecs/cpuprofile/nodes.h"
-#include "formats/exchange/events.h"
-#include "formats/exchange/units.h"
+#include "formats/reading/codec.h"
 
 /* V8 samples by the clock, also while it waits; those samples are "(idle)". */
 #define EVENT SPAN("time")
@@ -16,17 +15,17 @@ enum {
     DECIMALS_OF_SECONDS = 9,
 };
 
-struct sample {
+struct v8_sample {
     int64_t time; /* nanoseconds after the first one listed */
     uint32_t node, order;
 };
 
 struct reader {
-    struct importer importer;
+    struct importer *importer;
     struct v8_nodes nodes;
     struct json_cursor ids, times, start_time, end_time;
     bool old_layout, times_are_deltas;
-    ARRAY(struct sample) samples;
+    ARRAY(struct v8_sample) samples;
 };
 
 static enum probe_answer probe(struct span prefix, bool whole)
@@ -43,7 +42,6 @@ static enum probe_answer probe(struct span prefix, bool whole)
 static void reader_deinit(struct reader *reader)
 {
     v8_nodes_deinit(&reader->nodes);
-    importer_deinit(&reader->importer);
     free(reader->samples.items);
 }
 
@@ -82,8 +80,8 @@ static bool read_outline(struct reader *reader, struct span text)
         if (json_next_member(&json, &key) && !take_member(reader, &json, key))
             return false;
     json_expect_end(&json);
-    return json_cursor_check(&json, reader->importer.error) &&
-           (reader->nodes.all.count || error_set(reader->importer.error, "has neither 'nodes' nor 'head'"));
+    return json_cursor_check(&json, reader->importer->error) &&
+           (reader->nodes.all.count || error_set(reader->importer->error, "has neither 'nodes' nor 'head'"));
 }
 
 static bool read_ids(struct reader *reader)
@@ -91,21 +89,22 @@ static bool read_ids(struct reader *reader)
     struct json_cursor *json = &reader->ids;
     for (bool listed = json_enter_array(json); listed && json_next_item(json);) {
         if (reader->samples.count == LIMIT_CPUPROFILE_SAMPLES)
-            return error_set(reader->importer.error, "has more than the limit of %zu samples; record a shorter profile",
+            return error_set(reader->importer->error,
+                             "has more than the limit of %zu samples; record a shorter profile",
                              LIMIT_CPUPROFILE_SAMPLES);
         const struct v8_node *node = v8_node_with_id(&reader->nodes, json_take_integer(json));
         if (node)
-            ARRAY_PUSH(&reader->samples, (struct sample){.node = (uint32_t)(node - reader->nodes.all.items),
-                                                         .order = (uint32_t)reader->samples.count});
+            ARRAY_PUSH(&reader->samples, (struct v8_sample){.node = (uint32_t)(node - reader->nodes.all.items),
+                                                            .order = (uint32_t)reader->samples.count});
         else
             json_fail(json, "a sample names a node that is not listed");
     }
-    return json_cursor_check(json, reader->importer.error);
+    return json_cursor_check(json, reader->importer->error);
 }
 
 static int compare_samples(const void *a, const void *b)
 {
-    const struct sample *left = a, *right = b;
+    const struct v8_sample *left = a, *right = b;
     return left->time != right->time ? COMPARE(left->time, right->time) : COMPARE(left->order, right->order);
 }
 
@@ -125,23 +124,23 @@ static bool read_times(struct reader *reader, __int128_t start, __int128_t *end)
         clock = json_take_fixed(json, DECIMALS_OF_MICROSECONDS) + (reader->times_are_deltas ? clock : 0);
         first = count ? first : clock;
         if (!is_plausible(clock - first))
-            return unit_overflow(reader->importer.error);
+            return importer_overflow(reader->importer);
         if (count < reader->samples.count)
             reader->samples.items[count].time = (int64_t)(clock - first);
     }
-    if (!json_cursor_check(json, reader->importer.error))
+    if (!json_cursor_check(json, reader->importer->error))
         return false;
     if (count < reader->samples.count)
-        return error_set(reader->importer.error, "has %zu samples but only %zu times", reader->samples.count, count);
+        return error_set(reader->importer->error, "has %zu samples but only %zu times", reader->samples.count, count);
     /* The old layout's endTime may be in whole seconds or on another clock, but it may list one more timestamp. */
     *end = count > reader->samples.count ? clock - first : reader->times_are_deltas ? *end - first : -INT64_MAX;
-    memory_sort(reader->samples.items, reader->samples.count, sizeof(struct sample), compare_samples);
+    memory_sort(reader->samples.items, reader->samples.count, sizeof(struct v8_sample), compare_samples);
     return true;
 }
 
 static void add_timed_samples(struct reader *reader, __int128_t end)
 {
-    const struct sample *samples = reader->samples.items;
+    const struct v8_sample *samples = reader->samples.items;
     size_t count = reader->samples.count;
     int64_t first = samples[0].time, last = samples[count - 1].time;
     /* Stopping the profiler takes a while, and that is not the last sample's time. */
@@ -151,27 +150,32 @@ static void add_timed_samples(struct reader *reader, __int128_t end)
     for (size_t i = 0; i < count; i++) {
         uint64_t one = 1, length = (uint64_t)((i + 1 < count ? samples[i + 1].time : stop) - samples[i].time);
         stack_id stack = v8_node_take_stack(&reader->nodes, &reader->nodes.all.items[samples[i].node], &one);
-        if (read_options_take_time(reader->importer.options, (uint64_t)(samples[i].time - first)))
-            profile_add_weight(reader->importer.profile, stack, length, 1);
+        sink_put(reader->importer->sink, (struct sample){.stack = stack,
+                                                         .has_time = true,
+                                                         .time = (uint64_t)(samples[i].time - first),
+                                                         .value = length,
+                                                         .count = 1});
     }
-    struct profile *profile = reader->importer.profile;
+    struct profile *profile = reader->importer->profile;
     profile->facts.counts[COUNT_DURATION] = profile_total_weight(profile);
 }
 
 /* Without times, every sample gets an equal part of the duration, or weighs 1 if that is unknown too. */
 static bool add_untimed_samples(struct reader *reader, __int128_t duration)
 {
-    struct importer *importer = &reader->importer;
+    struct importer *importer = reader->importer;
     struct profile *profile = importer->profile;
-    if (importer->options->has_time_range || (importer->options->time_order && !reader->samples.count))
+    if (importer->sink->selector.selection->has_time_range ||
+        (importer->sink->options->time_order && !reader->samples.count))
         return error_usage(importer->error, "does not say when its samples were taken, as --time and --order need");
     __int128_t count = reader->samples.count;
     for (size_t i = 0; !reader->samples.count && i < reader->nodes.all.count; i++)
         count += reader->nodes.all.items[i].hits;
     if (count > INT64_MAX || !is_plausible(duration))
-        return unit_overflow(importer->error);
+        return importer_overflow(importer);
     uint64_t period = count && duration >= count ? (uint64_t)(duration / count) : 0;
-    facts_set_event(&profile->facts, EVENT, period ? SPAN(UNIT_NANOSECONDS) : SPAN(UNIT_SAMPLES));
+    sink_add_metric(importer->sink,
+                    (struct metric){.event = EVENT, .unit.name = period ? SPAN(UNIT_NANOSECONDS) : SPAN(UNIT_SAMPLES)});
     profile->facts.counts[COUNT_DURATION] = period ? (uint64_t)duration : 0;
     profile->facts.period = period = period ? period : 1;
 
@@ -180,7 +184,7 @@ static bool add_untimed_samples(struct reader *reader, __int128_t duration)
         struct v8_node *node = &reader->nodes.all.items[reader->samples.count ? reader->samples.items[i].node : i];
         for (uint64_t left = reader->samples.count ? 1 : node->hits, taken; (taken = left); left -= taken) {
             stack_id stack = v8_node_take_stack(&reader->nodes, node, &taken);
-            profile_add_weight(profile, stack, taken * period, taken);
+            sink_put(importer->sink, (struct sample){.stack = stack, .value = taken * period, .count = taken});
         }
     }
     return true;
@@ -188,7 +192,7 @@ static bool add_untimed_samples(struct reader *reader, __int128_t duration)
 
 static bool add_samples(struct reader *reader)
 {
-    struct error *error = reader->importer.error;
+    struct error *error = reader->importer->error;
     int decimals = reader->old_layout ? DECIMALS_OF_SECONDS : DECIMALS_OF_MICROSECONDS;
     __int128_t start = json_take_fixed(&reader->start_time, decimals);
     __int128_t end = json_take_fixed(&reader->end_time, decimals);
@@ -200,30 +204,25 @@ static bool add_samples(struct reader *reader)
         return add_untimed_samples(reader, end > start ? end - start : 0);
     if (!read_times(reader, start, &end))
         return false;
-    facts_set_event(&reader->importer.profile->facts, EVENT, SPAN(UNIT_NANOSECONDS));
+    sink_add_metric(reader->importer->sink, (struct metric){.event = EVENT, .unit.name = SPAN(UNIT_NANOSECONDS)});
     add_timed_samples(reader, end);
     return true;
 }
 
-static bool read_profile(struct input *input, struct profile *profile, const struct read_options *options,
-                         struct error *error)
+static bool read_profile(struct importer *importer)
 {
-    CLEANUP(reader_deinit)
-    struct reader reader = {
-        .importer = {.input = input, .profile = profile, .options = options, .error = error, .style = NAMES_FREE_TEXT},
-    };
-    reader.nodes.importer = &reader.importer;
-    profile->facts.root = ROOT_NONE;
+    CLEANUP(reader_deinit) struct reader reader = {.importer = importer, .nodes.importer = importer};
+    importer->style = NAMES_FREE_TEXT;
+    importer->profile->facts.root = ROOT_NONE;
     struct span text;
-    size_t chosen = 0;
-    return events_choose(&EVENT, 1, &chosen, input, options, error) && input_whole(input, &text, error) &&
-           read_outline(&reader, text) && v8_nodes_link(&reader.nodes) && read_ids(&reader) && add_samples(&reader);
+    return input_whole(importer->input, &text, importer->error) && read_outline(&reader, text) &&
+           v8_nodes_link(&reader.nodes) && read_ids(&reader) && add_samples(&reader);
 }
 
 const struct format format_cpuprofile = {
     .name = "cpuprofile",
     .summary = "Chrome's and node's .cpuprofile",
-    .traits = FORMAT_KEEPS_ORDER | FORMAT_SELECTS_TIME,
+    .traits = FORMAT_KEEPS_ORDER | FORMAT_HAS_TIMES,
     .probe = probe,
     .read = read_profile,
 };

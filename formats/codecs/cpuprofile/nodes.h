@@ -4,7 +4,7 @@
 
 #include "formats/core/json/cursor.h"
 #include "formats/core/map.h"
-#include "formats/exchange/importer.h"
+#include "formats/reading/importer.h"
 
 struct v8_node {
     int64_t id;

@@ -10,19 +10,15 @@
 #include "formats/codecs/dumps/dump.h"
 #include "formats/core/text/words.h"
 
-enum {
-    MAPS_NAMED = 12,
-};
-
 struct bpftrace_reader {
     struct dump dump;
     struct interner maps;
-    uint32_t map, chosen; /* ids in `maps`; 0 for none */
+    uint32_t map; /* its id in `maps`; 0 for none */
     bool in_key;
     size_t kernel_start, kernel_end, part_start; /* in the dump's frames */
     bool ends_in_kernel_entry;
-    /* Entries without a stack, of a map that may yet turn out to be the one with stacks. */
-    ARRAY(struct timeline_step) held;
+    /* Entries without a stack, of a map that may yet turn out to have stacks. */
+    ARRAY(struct sample) held;
     ARRAY(bool) has_stacks; /* by map */
     struct skipped_lines key_lines;
 };
@@ -113,32 +109,31 @@ static void move_kernel_to_leaf(struct bpftrace_reader *reader)
     reverse(frames, reader->kernel_end);
 }
 
-static bool is_wanted_map(const struct bpftrace_reader *reader)
+/* Each map is an event. */
+static metric_id metric_of(const struct bpftrace_reader *reader, uint32_t map)
 {
-    const char *wanted = reader->dump.options->event;
-    struct span name = interner_text(&reader->maps, reader->map);
-    return !wanted || span_equal(name, span_of(wanted)) || span_equal(span_after(name, 1), span_of(wanted));
+    return sink_metric(reader->dump.importer->sink,
+                       (struct metric){.event = interner_text(&reader->maps, map), .unit.name = SPAN(UNIT_SAMPLES)});
 }
 
 static void end_entry(struct bpftrace_reader *reader, uint64_t count)
 {
-    bool has_stack = reader->dump.frames.count > 0;
+    struct sample sample = {.value = count, .count = count};
     reader->in_key = false;
-    reader->has_stacks.items[reader->map] |= has_stack;
-    if (!reader->chosen && has_stack && is_wanted_map(reader))
-        reader->chosen = reader->map;
-    if (reader->chosen ? reader->chosen != reader->map : has_stack) {
-        dump_drop_stack(&reader->dump);
+    reader->has_stacks.items[reader->map] |= reader->dump.frames.count > 0;
+    if (!reader->has_stacks.items[reader->map]) {
+        sample.stack = dump_take_stack(&reader->dump);
+        ARRAY_PUSH(&reader->held, sample);
         return;
     }
-    move_kernel_to_leaf(reader);
-    ARRAY_PUSH(&reader->held, (struct timeline_step){.stack = dump_take_stack(&reader->dump), .weight = count});
-    if (!reader->chosen)
-        return;
-    for (size_t i = 0; i < reader->held.count; i++)
-        profile_add_weight(reader->dump.profile, reader->held.items[i].stack, reader->held.items[i].weight,
-                           reader->held.items[i].weight);
+    sample.metric = metric_of(reader, reader->map);
+    for (size_t i = 0; i < reader->held.count; i++) {
+        reader->held.items[i].metric = sample.metric;
+        sink_put(reader->dump.importer->sink, reader->held.items[i]);
+    }
     reader->held.count = 0;
+    move_kernel_to_leaf(reader);
+    dump_put(&reader->dump, sample);
 }
 
 /* A key that never gets its count: the text was cut, or the map holds histograms. */
@@ -193,34 +188,29 @@ static void take_line(struct bpftrace_reader *reader, struct span line)
     }
 }
 
-static bool report_maps(const struct bpftrace_reader *reader, struct error *error)
+static bool finish_maps(const struct bpftrace_reader *reader)
 {
-    const struct dump *dump = &reader->dump;
-    CLEANUP(buffer_deinit) struct buffer others = {0};
-    for (uint32_t map = 1, named = 0; map < reader->has_stacks.count && named < MAPS_NAMED; map++)
-        if (map != reader->chosen && (reader->has_stacks.items[map] || reader->chosen))
-            buffer_format(&others, "%s%.100s", named++ ? ", " : "", interner_text(&reader->maps, map).data);
-    if (!reader->chosen && others.size)
-        return error_set(error, "no stacks in a map named %s; the text has %s", dump->options->event,
-                         buffer_text(&others));
-    struct span name = interner_text(&reader->maps, reader->chosen);
-    if (others.size)
-        diagnostics_note(dump->options->diagnostics, "%s: showing the map %s; left out, for --event to pick: %s",
-                         input_name(dump->input), name.data, buffer_text(&others));
-    if (name.size > 1 || dump->options->event)
-        facts_set_event(&dump->profile->facts, name, SPAN(UNIT_SAMPLES));
+    const struct importer *importer = reader->dump.importer;
+    struct profile_facts *facts = &importer->profile->facts;
+    metric_id chosen;
+    if (!sink_choose_metric(importer->sink, &chosen, importer->error))
+        return false;
+    /* Maps without stacks cannot be chosen, but are named among what was left out. */
+    for (uint32_t map = 1; chosen != NO_METRIC && map < reader->has_stacks.count; map++)
+        metric_of(reader, map);
+    if (strcmp(facts->event, "@") == 0)
+        facts_set_event(facts, SPAN(""), SPAN(UNIT_SAMPLES));
     return true;
 }
 
-static bool read_bpftrace(struct input *input, struct profile *profile, const struct read_options *options,
-                          struct error *error)
+static bool read_bpftrace(struct importer *importer, const struct script_options *options)
 {
     struct bpftrace_reader reader = {0};
-    dump_init(&reader.dump, input, profile, options);
+    dump_init(&reader.dump, importer, options);
     for (struct span line; dump_next_line(&reader.dump, &line);)
         take_line(&reader, line);
     abandon_entry(&reader);
-    bool done = report_maps(&reader, error) && dump_finish(&reader.dump, "part of a counted stack", error);
+    bool done = finish_maps(&reader) && dump_finish(&reader.dump, "part of a counted stack");
     dump_deinit(&reader.dump);
     interner_deinit(&reader.maps);
     free(reader.held.items);
@@ -250,5 +240,5 @@ const struct format format_bpftrace = {
     .summary = "bpftrace's maps of stacks",
     .traits = FORMAT_SCRIPT_TEXT,
     .probe = probe,
-    .read = read_bpftrace,
+    .read_script = read_bpftrace,
 };

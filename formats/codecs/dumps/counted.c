@@ -110,7 +110,7 @@ static void take_bcc_frame(struct dump *dump, struct span line)
     dump_add_frame(dump, &(struct dump_frame){.symbol = text});
 }
 
-static bool read_counted(struct dump *dump, bool is_dtrace, struct error *error)
+static bool read_counted(struct dump *dump, bool is_dtrace)
 {
     struct skipped_lines uncounted = {0};
     uint64_t count;
@@ -118,12 +118,17 @@ static bool read_counted(struct dump *dump, bool is_dtrace, struct error *error)
     for (struct span line; dump_next_line(dump, &line);) {
         enum line_kind kind = classify(line, &count);
         dump_check_count(dump, without_leading_blanks(line));
-        is_time |= kind == LINE_CHATTER && span_starts_with(line, SPAN("Tracing off-CPU time (us)"));
+        if (kind == LINE_CHATTER && span_starts_with(line, SPAN("Tracing off-CPU time (us)"))) {
+            is_time = true;
+            sink_metric(dump->importer->sink,
+                        (struct metric){.event = SPAN("off-cpu"), .unit.name = SPAN("microseconds")});
+            dump->profile->facts.period = 0;
+        }
         if (kind == LINE_FRAME) {
             skipped_add(&uncounted, input_line_number(dump->input), line);
             (is_dtrace ? take_dtrace_frame : take_bcc_frame)(dump, line);
         } else if (kind == LINE_COUNT && (uncounted.count || is_blank(line.data[0]))) {
-            profile_add_weight(dump->profile, dump_take_stack(dump), count, is_time ? 0 : count);
+            dump_put(dump, (struct sample){.value = count, .count = is_time ? 0 : count});
             uncounted = (struct skipped_lines){0};
         } else if (kind == LINE_COUNT || kind == LINE_OTHER) {
             dump_skip_line(dump, line);
@@ -135,27 +140,21 @@ static bool read_counted(struct dump *dump, bool is_dtrace, struct error *error)
         }
     }
     skipped_merge(&dump->skipped, &uncounted, 0);
-    if (is_time) {
-        facts_set_event(&dump->profile->facts, SPAN("off-cpu"), SPAN("microseconds"));
-        dump->profile->facts.period = 0;
-    }
-    return dump_finish(dump, "part of a counted stack", error);
+    return dump_finish(dump, "part of a counted stack");
 }
 
-static bool read_dtrace(struct input *input, struct profile *profile, const struct read_options *options,
-                        struct error *error)
+static bool read_dtrace(struct importer *importer, const struct script_options *options)
 {
     CLEANUP(dump_deinit) struct dump dump;
-    dump_init(&dump, input, profile, options);
-    return read_counted(&dump, true, error);
+    dump_init(&dump, importer, options);
+    return read_counted(&dump, true);
 }
 
-static bool read_bcc(struct input *input, struct profile *profile, const struct read_options *options,
-                     struct error *error)
+static bool read_bcc(struct importer *importer, const struct script_options *options)
 {
     CLEANUP(dump_deinit) struct dump dump;
-    dump_init(&dump, input, profile, options);
-    return read_counted(&dump, false, error);
+    dump_init(&dump, importer, options);
+    return read_counted(&dump, false);
 }
 
 struct clues {
@@ -211,7 +210,7 @@ const struct format format_dtrace = {
     .summary = "DTrace's aggregations of stacks",
     .traits = FORMAT_SCRIPT_TEXT,
     .probe = probe_dtrace,
-    .read = read_dtrace,
+    .read_script = read_dtrace,
 };
 
 const struct format format_bcc = {
@@ -219,5 +218,5 @@ const struct format format_bcc = {
     .summary = "the stacks of bcc's profile, offcputime and stackcount",
     .traits = FORMAT_SCRIPT_TEXT,
     .probe = probe_bcc,
-    .read = read_bcc,
+    .read_script = read_bcc,
 };

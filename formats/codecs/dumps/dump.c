@@ -7,12 +7,13 @@
 #include "formats/core/names/name.h"
 #include "formats/core/text/words.h"
 
-void dump_init(struct dump *dump, struct input *input, struct profile *profile, const struct read_options *options)
+void dump_init(struct dump *dump, struct importer *importer, const struct script_options *options)
 {
-    *dump = (struct dump){.input = input, .profile = profile, .options = options};
-    facts_set_event(&profile->facts, SPAN(""), SPAN(UNIT_SAMPLES));
-    profile->facts.period = 1;
-    profile->facts.root = ROOT_NONE;
+    *dump =
+        (struct dump){.importer = importer, .input = importer->input, .profile = importer->profile, .options = options};
+    facts_set_event(&dump->profile->facts, SPAN(""), SPAN(UNIT_SAMPLES));
+    dump->profile->facts.period = 1;
+    dump->profile->facts.root = ROOT_NONE;
 }
 
 void dump_deinit(struct dump *dump)
@@ -81,7 +82,7 @@ void dump_check_count(struct dump *dump, struct span text)
 
 void dump_add_frame(struct dump *dump, const struct dump_frame *frame)
 {
-    const struct read_options *options = dump->options;
+    const struct script_options *options = dump->options;
     if (dump->is_ended || dump->frames.count > LIMIT_STACK_DEPTH)
         return;
     dump->name.size = 0;
@@ -89,21 +90,21 @@ void dump_add_frame(struct dump *dump, const struct dump_frame *frame)
     name_make_foldable(&dump->name, 0);
     if (frame->symbol.size)
         name_clean(&dump->name, span_after(frame->symbol, frame->prefix_size),
-                   frame->name_flags | read_options_name_flags(options));
+                   frame->name_flags | frame_options_name_flags(dump->importer->frames));
     else
         name_add_unknown(&dump->name, frame->module, options->addrs ? frame->address : SPAN(""));
-    dump->is_ended = read_options_end_stack_at(options, buffer_span(&dump->name));
+    dump->is_ended = script_options_end_stack_at(options, buffer_span(&dump->name));
 
     struct frame made = {.name = profile_add_string(dump->profile, buffer_span(&dump->name)), .kind = frame->kind};
     struct span file;
-    if (!options->without_lines && split_position(frame->position, &file, &made.line))
+    if (!dump->importer->frames->without_lines && split_position(frame->position, &file, &made.line))
         made.file = profile_add_string(dump->profile, file);
     ARRAY_PUSH(&dump->frames, profile_add_frame(dump->profile, &made));
 }
 
 void dump_add_root(struct dump *dump, struct span name)
 {
-    if (dump->options->root == ROOT_NONE || dump->roots.count > LIMIT_STACK_DEPTH)
+    if (dump->importer->sink->options->root == ROOT_NONE || dump->roots.count > LIMIT_STACK_DEPTH)
         return;
     dump->name.size = 0;
     name_clean_command(&dump->name, name);
@@ -130,14 +131,22 @@ stack_id dump_take_stack(struct dump *dump)
     return stack;
 }
 
-bool dump_finish(struct dump *dump, const char *expected, struct error *error)
+void dump_put(struct dump *dump, struct sample sample)
+{
+    if (sink_takes(dump->importer->sink, &sample)) {
+        sample.stack = dump_take_stack(dump);
+        sink_add(dump->importer->sink, &sample);
+    }
+    dump_drop_stack(dump);
+}
+
+bool dump_finish(struct dump *dump, const char *expected)
 {
     if (dump->overflow_line)
-        return error_set(error, "line %ju: the count overflows the limit of 64 bits", (uintmax_t)dump->overflow_line);
-    skipped_report(&dump->skipped, dump->input, expected, dump->options->diagnostics);
+        return error_set(dump->importer->error, "line %ju: the count overflows the limit of 64 bits",
+                         (uintmax_t)dump->overflow_line);
+    skipped_report(&dump->skipped, dump->input, expected, dump->importer->diagnostics);
     if (dump->line_is_unended)
-        skipped_warn_unended(dump->input, dump->options->diagnostics);
-    if (dump->options->event && !dump->profile->facts.event[0])
-        return error_usage(error, "this text names no event, so --event does not apply to it");
+        skipped_warn_unended(dump->input, dump->importer->diagnostics);
     return true;
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "formats/core/text/skipped.h"
-#include "formats/format.h"
 #include "formats/model/transform.h"
+#include "formats/reading/codec.h"
 
 struct dump {
+    struct importer *importer;
     struct input *input;
     struct profile *profile;
-    const struct read_options *options;
+    const struct script_options *options;
     struct frame_list frames; /* of the stack being read, from the leaf */
     struct frame_list roots;  /* what it is filed under, such as a command's name, outermost first */
     bool is_ended;            /* by --skip-after */
@@ -27,7 +28,7 @@ struct dump_frame {
     size_t prefix_size; /* of the symbol: kept as it is, as the "libc.so.1`" of DTrace */
 };
 
-void dump_init(struct dump *dump, struct input *input, struct profile *profile, const struct read_options *options);
+void dump_init(struct dump *dump, struct importer *importer, const struct script_options *options);
 void dump_deinit(struct dump *dump);
 
 /* The next line, without blanks at its end or a terminal's colours. */
@@ -45,6 +46,8 @@ void dump_add_root(struct dump *dump, struct span name);
 /* Ends the stack. One that has neither frames nor roots is UNKNOWN_NAME. */
 stack_id dump_take_stack(struct dump *dump);
 void dump_drop_stack(struct dump *dump);
+/* Ends the stack, and gives it to the sink as that of `sample`. */
+void dump_put(struct dump *dump, struct sample sample);
 
-/* Reports the skipped lines. Fails if --event was given and the facts name no event. */
-bool dump_finish(struct dump *dump, const char *expected, struct error *error);
+/* Reports the skipped lines. Fails after a count beyond 64 bits. */
+bool dump_finish(struct dump *dump, const char *expected);

@@ -170,7 +170,7 @@ static void end_stack(struct gdb_reader *reader)
 {
     end_frame(reader);
     if (reader->in_stack)
-        profile_add_weight(reader->dump.profile, dump_take_stack(&reader->dump), 1, 1);
+        dump_put(&reader->dump, (struct sample){.value = 1, .count = 1});
     reader->in_stack = false;
 }
 
@@ -233,20 +233,20 @@ static void take_line(struct gdb_reader *reader, struct span line)
     }
 }
 
-static bool read_gdb(struct input *input, struct profile *profile, const struct read_options *options,
-                     struct error *error)
+static bool read_gdb(struct importer *importer, const struct script_options *options)
 {
     struct gdb_reader reader = {0};
-    dump_init(&reader.dump, input, profile, options);
+    dump_init(&reader.dump, importer, options);
     for (struct span line; dump_next_line(&reader.dump, &line);)
         take_line(&reader, line);
-    reader.in_stack &= !input_was_cut(input);
+    reader.in_stack &= !input_was_cut(importer->input);
     end_stack(&reader);
-    profile->facts.counts[COUNT_TRUNCATED] = reader.unfinished;
+    importer->profile->facts.counts[COUNT_TRUNCATED] = reader.unfinished;
     if (reader.unfinished)
-        diagnostics_warn(options->diagnostics, "%s: gdb stopped short of the root in %" PRIu64 " of %" PRIu64 " stacks",
-                         input_name(input), reader.unfinished, profile_total_weight(profile));
-    bool done = dump_finish(&reader.dump, "part of a backtrace", error);
+        diagnostics_warn(importer->diagnostics,
+                         "%s: gdb stopped short of the root in %" PRIu64 " of %" PRIu64 " stacks",
+                         input_name(importer->input), reader.unfinished, profile_total_weight(importer->profile));
+    bool done = dump_finish(&reader.dump, "part of a backtrace");
     dump_deinit(&reader.dump);
     buffer_deinit(&reader.frame);
     return done;
@@ -272,5 +272,5 @@ const struct format format_gdb = {
     .summary = "backtraces of gdb, pstack and eu-stack",
     .traits = FORMAT_SCRIPT_TEXT | FORMAT_KEEPS_ORDER,
     .probe = probe,
-    .read = read_gdb,
+    .read_script = read_gdb,
 };

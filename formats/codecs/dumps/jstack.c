@@ -4,18 +4,15 @@
  *        java.lang.Thread.State: RUNNABLE
  *             at com.shop.Cart.total(Cart.java:31)
  */
-#include <inttypes.h>
-#include <strings.h>
-
 #include "formats/codecs/dumps/dump.h"
 #include "formats/core/text/words.h"
 
 struct jstack_reader {
     struct dump dump;
-    bool in_thread, is_wanted;
-    bool in_deadlock_report; /* which repeats stacks */
-    bool has_bare_frames;    /* Thread.dump_to_file leaves out the "at" */
-    uint64_t other_state;
+    bool in_thread;
+    bool in_deadlock_report;   /* which repeats stacks */
+    bool has_bare_frames;      /* Thread.dump_to_file leaves out the "at" */
+    struct buffer name, state; /* of the thread being read */
 };
 
 static bool is_thread_line(struct span line, bool *has_bare_frames)
@@ -56,32 +53,30 @@ static bool parse_frame(struct span line, bool may_be_bare, struct dump_frame *f
     return true;
 }
 
-/* `wanted` is one state, or several with commas. */
-static bool is_among(struct span state, const char *wanted)
+static bool is_state_byte(char byte)
 {
-    for (struct span rest = span_of(wanted), one; span_take_field(&rest, ',', &one);)
-        if (one.size == state.size && strncasecmp(one.data, state.data, one.size) == 0)
-            return true;
-    return false;
+    return byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
 }
 
 /* Other tools put the state among the words of the thread's own line. */
 static void look_for_state(struct jstack_reader *reader, struct span text)
 {
-    const char *wanted = reader->dump.options->state;
-    for (struct span word; wanted && (word = take_word(&text)).size;) {
+    reader->state.size = 0;
+    for (struct span word; !reader->state.size && (word = take_word(&text)).size;) {
         take_suffix(&word, SPAN(")"));
-        reader->is_wanted |= word.size && word.data[0] >= 'A' && word.data[0] <= 'Z' && is_among(word, wanted);
+        if (consists_of(word, is_state_byte) && word.data[0] <= 'Z' && !span_equal(word, SPAN("Thread")))
+            buffer_add(&reader->state, word);
     }
 }
 
 static void end_thread(struct jstack_reader *reader)
 {
     struct dump *dump = &reader->dump;
-    bool counts = dump->frames.count && !reader->in_deadlock_report;
-    if (counts && reader->is_wanted)
-        profile_add_weight(dump->profile, dump_take_stack(dump), 1, 1);
-    reader->other_state += counts && !reader->is_wanted;
+    if (dump->frames.count && !reader->in_deadlock_report)
+        dump_put(dump, (struct sample){.thread.name = buffer_span(&reader->name),
+                                       .state = buffer_span(&reader->state),
+                                       .value = 1,
+                                       .count = 1});
     dump_drop_stack(dump);
     reader->in_thread = false;
 }
@@ -108,7 +103,9 @@ static void take_line(struct jstack_reader *reader, struct span line)
         const char *quote = find_last(line, SPAN("\""));
         reader->in_thread = true;
         reader->has_bare_frames = is_bare;
-        reader->is_wanted = !reader->dump.options->state;
+        reader->name.size = 0;
+        if (quote)
+            buffer_add(&reader->name, span_after(span_between(span_find(line, SPAN("\"")), quote), 1));
         look_for_state(reader, quote ? span_between(quote, span_end(line)) : line);
     } else if (span_take(&text, SPAN("java.lang.Thread.State:"))) {
         look_for_state(reader, text);
@@ -126,21 +123,19 @@ static void take_line(struct jstack_reader *reader, struct span line)
     }
 }
 
-static bool read_jstack(struct input *input, struct profile *profile, const struct read_options *options,
-                        struct error *error)
+static bool read_jstack(struct importer *importer, const struct script_options *options)
 {
     struct jstack_reader reader = {0};
-    dump_init(&reader.dump, input, profile, options);
+    dump_init(&reader.dump, importer, options);
     for (struct span line; dump_next_line(&reader.dump, &line);)
         take_line(&reader, line);
-    if (input_was_cut(input))
+    if (input_was_cut(importer->input))
         dump_drop_stack(&reader.dump);
     end_thread(&reader);
-    if (reader.other_state)
-        diagnostics_note(options->diagnostics, "%s: --state left out %" PRIu64 " stacks", input_name(input),
-                         reader.other_state);
-    bool done = dump_finish(&reader.dump, "part of a thread dump", error);
+    bool done = dump_finish(&reader.dump, "part of a thread dump");
     dump_deinit(&reader.dump);
+    buffer_deinit(&reader.name);
+    buffer_deinit(&reader.state);
     return done;
 }
 
@@ -165,7 +160,7 @@ static enum probe_answer probe(struct span prefix, bool whole)
 const struct format format_jstack = {
     .name = "jstack",
     .summary = "Java thread dumps",
-    .traits = FORMAT_SCRIPT_TEXT | FORMAT_KEEPS_ORDER | FORMAT_SELECTS_STATE,
+    .traits = FORMAT_SCRIPT_TEXT | FORMAT_KEEPS_ORDER | FORMAT_HAS_STATES,
     .probe = probe,
-    .read = read_jstack,
+    .read_script = read_jstack,
 };

@@ -102,8 +102,8 @@ void folded_split(struct folded_splitter *splitter, struct span text, size_t bud
             uint32_t first = (uint32_t)splitter->places.count;
             if (stack.size)
                 separator = place_frames(splitter, text.data, stack, separator);
-            ARRAY_PUSH(&own.paths,
-                       (struct path){first, (uint32_t)splitter->places.count - first, count.digits, count.decimals});
+            ARRAY_PUSH(&own.paths, (struct path){first, (uint32_t)splitter->places.count - first, count.digits,
+                                                 count.decimals, ROOT_STACK});
         } else if (kind == FOLDED_OTHER) {
             skipped_add(&own.skipped, i + 1, line);
         } else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT) {

@@ -17,9 +17,8 @@ struct folded_worker {
 };
 
 struct folded_reader {
-    struct input *input;
+    struct importer *importer;
     struct profile *profile;
-    const struct read_options *options;
     struct folded_worker *workers;
     struct folded_batch *batches;
     struct path_memo memo;
@@ -60,7 +59,7 @@ static void parse(void *context, const struct chunk *chunk)
 {
     const struct folded_reader *reader = context;
     folded_split(&reader->workers[chunk->worker].splitter, chunk->text,
-                 CHUNK_CACHE_BYTES / chunks_workers(reader->options->threads), &reader->batches[chunk->slot]);
+                 CHUNK_CACHE_BYTES / chunks_workers(reader->importer->threads), &reader->batches[chunk->slot]);
 }
 
 static bool take_special(struct folded_reader *reader, struct span line, struct error *error)
@@ -70,7 +69,7 @@ static bool take_special(struct folded_reader *reader, struct span line, struct 
     enum folded_line_kind kind = folded_line_split(line, &stack, &count);
     if (kind == FOLDED_HEADER) {
         if (reader->window_is_shown)
-            reader->profile->facts = (struct profile_facts){.time_order = reader->options->time_order};
+            reader->profile->facts = (struct profile_facts){.time_order = reader->importer->sink->options->time_order};
         reader->window_is_shown = false;
         return folded_header_parse(reader->profile, without_byte_order_mark(line), error);
     }
@@ -90,13 +89,15 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
         ARRAY_PUSH(&worker->frame_ids, frame_text_parse(reader->profile, batch->new_frames.items[i]));
     for (size_t i = 0; i < batch->frames.count; i++)
         batch->frames.items[i] = worker->frame_ids.items[batch->frames.items[i]];
+    profile_add_paths(reader->profile, &reader->memo, batch->frames.items, batch->paths.items, batch->paths.count);
     for (size_t i = 0, done = 0; i <= batch->specials.count; i++) {
         const struct special_line *special = i < batch->specials.count ? &batch->specials.items[i] : NULL;
         size_t end = special ? special->paths_before : batch->paths.count;
-        if (end > done)
-            profile_add_paths(reader->profile, &reader->memo, batch->frames.items, batch->paths.items + done,
-                              end - done, 0);
-        done = end;
+        for (; done < end; done++) {
+            const struct path *path = &batch->paths.items[done];
+            sink_add(reader->importer->sink,
+                     &(struct sample){.stack = path->stack, .value = path->digits, .decimals = path->decimals});
+        }
         if (special && !take_special(reader, special->text, error))
             return error_prefix(error, "line %" PRIu64, reader->lines + special->number);
     }
@@ -104,7 +105,7 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
     reader->lines += batch->lines;
     /* Text typed by hand often has no end to its last line, but ours always has. */
     if (chunk->is_last && reader->profile->facts.has_header && cut(reader, chunk->text) < chunk->text.size)
-        skipped_warn_unended(reader->input, reader->options->diagnostics);
+        skipped_warn_unended(reader->importer->input, reader->importer->diagnostics);
     return profile_check(reader->profile, error);
 }
 
@@ -120,14 +121,15 @@ static bool take_lines(struct folded_reader *reader, struct buffer *lines, struc
 /* A live stream is read by lines, so that a window is shown as soon as its empty line has come. */
 static bool read_live(struct folded_reader *reader, struct error *error)
 {
+    const struct sink_options *options = reader->importer->sink->options;
     CLEANUP(buffer_deinit) struct buffer lines = {0};
-    for (struct span line; input_line(reader->input, &line);) {
+    for (struct span line; input_line(reader->importer->input, &line);) {
         buffer_add(&lines, line);
         buffer_add_byte(&lines, '\n');
         if ((line.size == 0 || lines.size >= CHUNK_BYTES) && !take_lines(reader, &lines, error))
             return false;
         if (line.size == 0 && reader->profile->facts.window && !reader->window_is_shown) {
-            if (!reader->options->on_window(reader->options->window_context, reader->profile, error))
+            if (!options->on_window(options->window_context, reader->profile, error))
                 return false;
             profile_clear_weights(reader->profile);
             reader->window_is_shown = true;
@@ -138,33 +140,32 @@ static bool read_live(struct folded_reader *reader, struct error *error)
 
 static void reader_deinit(struct folded_reader *reader)
 {
-    for (unsigned i = 0; i < chunks_workers(reader->options->threads); i++) {
+    for (unsigned i = 0; i < chunks_workers(reader->importer->threads); i++) {
         folded_splitter_deinit(&reader->workers[i].splitter);
         free(reader->workers[i].frame_ids.items);
     }
-    for (unsigned i = 0; i < chunks_slots(reader->options->threads); i++)
+    for (unsigned i = 0; i < chunks_slots(reader->importer->threads); i++)
         folded_batch_deinit(&reader->batches[i]);
     path_memo_deinit(&reader->memo);
     free(reader->workers);
     free(reader->batches);
 }
 
-static bool read_folded(struct input *input, struct profile *profile, const struct read_options *options,
-                        struct error *error)
+static bool read_folded(struct importer *importer)
 {
     CLEANUP(reader_deinit)
     struct folded_reader reader = {
-        .input = input,
-        .profile = profile,
-        .options = options,
-        .workers = memory_alloc(chunks_workers(options->threads), sizeof *reader.workers),
-        .batches = memory_alloc(chunks_slots(options->threads), sizeof *reader.batches),
+        .importer = importer,
+        .profile = importer->profile,
+        .workers = memory_alloc(chunks_workers(importer->threads), sizeof *reader.workers),
+        .batches = memory_alloc(chunks_slots(importer->threads), sizeof *reader.batches),
     };
-    if (options->on_window
-            ? !read_live(&reader, error)
-            : !chunks_read(input, &(struct chunk_reader){&reader, cut, parse, commit}, options->threads, error))
+    if (importer->sink->options->on_window
+            ? !read_live(&reader, importer->error)
+            : !chunks_read(importer->input, &(struct chunk_reader){&reader, cut, parse, commit}, importer->threads,
+                           importer->error))
         return false;
-    skipped_report(&reader.skipped, input, "folded stacks", options->diagnostics);
+    skipped_report(&reader.skipped, importer->input, "folded stacks", importer->diagnostics);
     return true;
 }
 

@@ -89,16 +89,15 @@ static void end_line(struct writer *writer, uint64_t weight)
 static void write_timeline(struct writer *writer)
 {
     struct frame_list path = {0};
-    size_t count;
-    const struct timeline_step *steps = profile_timeline(writer->profile, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (steps[i].weight == 0)
+    struct timeline_step run;
+    for (size_t position = 0; profile_next_run(writer->profile, &position, &run);) {
+        if (run.weight == 0)
             continue;
-        for (stack_id id = steps[i].stack; id != ROOT_STACK; id = profile_stack(writer->profile, id).parent)
+        for (stack_id id = run.stack; id != ROOT_STACK; id = profile_stack(writer->profile, id).parent)
             ARRAY_PUSH(&path, profile_stack(writer->profile, id).frame);
         while (path.count)
             buffer_add(&writer->out, interner_text(&writer->texts, path.items[--path.count]));
-        end_line(writer, steps[i].weight);
+        end_line(writer, run.weight);
     }
     free(path.items);
 }

@@ -2,7 +2,7 @@
  * of a live stream ends with an empty line. */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/reading/codec.h"
 
 bool folded_write(const struct profile *profile, FILE *stream, const struct diagnostics *diagnostics,
                   struct error *error);

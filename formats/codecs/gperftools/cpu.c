@@ -7,8 +7,7 @@
  * and then the mappings, as text. */
 #include "formats/codecs/gperftools/process.h"
 #include "formats/core/cursor.h"
-#include "formats/exchange/events.h"
-#include "formats/exchange/units.h"
+#include "formats/reading/codec.h"
 
 enum {
     HEADER_WORDS = 5,
@@ -75,8 +74,9 @@ static bool add_stack(struct raw_process *process, const struct layout *layout, 
             return false;
     }
     if (__builtin_mul_overflow(count, layout->period, &weight))
-        return unit_overflow(process->importer->error);
-    return raw_process_count(process, weight, count, depth == MOST_FRAMES ? process->path.count : MOST_FRAMES - 1);
+        return importer_overflow(process->importer);
+    return raw_process_count(process, (struct sample){.value = weight, .count = count},
+                             depth == MOST_FRAMES ? process->path.count : MOST_FRAMES - 1);
 }
 
 static bool read_stacks(struct raw_process *process, const struct layout *layout)
@@ -99,28 +99,22 @@ static bool read_stacks(struct raw_process *process, const struct layout *layout
     return true;
 }
 
-static bool read_profile(struct input *input, struct profile *profile, const struct read_options *options,
-                         struct error *error)
+static bool read_profile(struct importer *importer)
 {
     struct layout layout;
-    if (!find_layout(input_peek(input, HEADER_WORDS * sizeof(uint64_t)), &layout))
-        return error_set(error, "does not start as a gperftools CPU profile does");
-    input_skip(input, HEADER_WORDS * layout.word_size);
-    size_t chosen = 0;
-    if (!events_choose(&SPAN("cpu"), 1, &chosen, input, options, error))
-        return false;
-    facts_set_event(&profile->facts, SPAN("cpu"), SPAN(UNIT_NANOSECONDS));
-    profile->facts.period = layout.period;
+    if (!find_layout(input_peek(importer->input, HEADER_WORDS * sizeof(uint64_t)), &layout))
+        return error_set(importer->error, "does not start as a gperftools CPU profile does");
+    input_skip(importer->input, HEADER_WORDS * layout.word_size);
+    sink_add_metric(importer->sink, (struct metric){.event = SPAN("cpu"), .unit.name = SPAN(UNIT_NANOSECONDS)});
+    importer->profile->facts.period = layout.period;
     if (layout.period < TICK)
-        diagnostics_warn(options->diagnostics,
+        diagnostics_warn(importer->diagnostics,
                          "%s: sampled at %llu Hz, but gperftools' timer fires no faster than the kernel's tick (often "
                          "250 Hz): shares hold, but times may be too low",
-                         input_name(input), (unsigned long long)(1000000000 / layout.period));
+                         input_name(importer->input), (unsigned long long)(1000000000 / layout.period));
 
-    CLEANUP(importer_deinit)
-    struct importer importer = {.input = input, .profile = profile, .options = options, .error = error};
     CLEANUP(raw_process_deinit) struct raw_process process;
-    raw_process_init(&process, &importer);
+    raw_process_init(&process, importer);
     return read_stacks(&process, &layout) && raw_process_finish(&process);
 }
 

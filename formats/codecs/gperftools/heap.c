@@ -10,8 +10,7 @@
 #include "formats/codecs/gperftools/process.h"
 #include "formats/core/text/skipped.h"
 #include "formats/core/text/words.h"
-#include "formats/exchange/events.h"
-#include "formats/exchange/units.h"
+#include "formats/reading/codec.h"
 
 /* HeapProfileTable::kMaxStackDepth; the sampler's own limit is one less. */
 enum {
@@ -28,7 +27,7 @@ enum column {
 
 struct heap_reader {
     struct raw_process process;
-    size_t column;
+    metric_id column;
     uint64_t rate; /* the mean bytes between samples; 0 where every allocation is recorded */
     size_t most_frames;
     struct skipped_lines skipped;
@@ -98,7 +97,7 @@ static bool estimate(const struct heap_reader *reader, uint64_t objects, uint64_
         return true;
     double whole = (double)*weight / -expm1(-(double)bytes / (double)objects / (double)reader->rate);
     if (!(whole < 0x1p64))
-        return unit_overflow(reader->process.importer->error);
+        return importer_overflow(reader->process.importer);
     *weight = (uint64_t)whole;
     return true;
 }
@@ -124,7 +123,7 @@ static bool add_record(struct heap_reader *reader, struct span line)
     struct span rest = line;
     bool has_counts = take_counts(&rest, counts);
     if (!has_counts && span_find(rest, SPAN("] @")) && starts_with_huge_number(rest))
-        return unit_overflow(reader->process.importer->error);
+        return importer_overflow(reader->process.importer);
     if (!has_counts || !only_addresses(rest)) {
         skipped_add(&reader->skipped, input_line_number(reader->process.importer->input), line);
         return true;
@@ -137,7 +136,9 @@ static bool add_record(struct heap_reader *reader, struct span line)
         if (!raw_process_push(&reader->process, address ? address - 1 : 0))
             return false;
     return estimate(reader, pair[0], pair[1], &weight) &&
-           raw_process_count(&reader->process, weight, pair[0], reader->most_frames);
+           raw_process_count(&reader->process,
+                             (struct sample){.metric = reader->column, .value = weight, .count = pair[0]},
+                             reader->most_frames);
 }
 
 static bool read_records(struct heap_reader *reader)
@@ -155,31 +156,30 @@ static bool read_records(struct heap_reader *reader)
         if (line.size && line.data[0] != '#' && !add_record(reader, line))
             return false;
     }
-    diagnostics_warn(importer->options->diagnostics,
+    diagnostics_warn(importer->diagnostics,
                      "%s: the heap profile ends without MAPPED_LIBRARIES, so it may be cut short, and nothing says "
                      "where its addresses belong",
                      input_name(importer->input));
     return true;
 }
 
-static bool read_profile(struct input *input, struct profile *profile, const struct read_options *options,
-                         struct error *error)
+static bool read_profile(struct importer *importer)
 {
-    CLEANUP(importer_deinit)
-    struct importer importer = {.input = input, .profile = profile, .options = options, .error = error};
-    const struct span events[COLUMNS] = {SPAN("inuse_objects"), SPAN("inuse_space"), SPAN("alloc_objects"),
-                                         SPAN("alloc_space")};
-    struct heap_reader reader = {.column = INUSE_SPACE};
-    raw_process_init(&reader.process, &importer);
-    bool read = read_header(&reader) && events_choose(events, COLUMNS, &reader.column, input, options, error) &&
+    static const char *const events[COLUMNS] = {"inuse_objects", "inuse_space", "alloc_objects", "alloc_space"};
+    for (enum column column = 0; column < COLUMNS; column++) {
+        bool is_space = column == INUSE_SPACE || column == ALLOC_SPACE;
+        sink_add_metric(importer->sink, (struct metric){.event = span_of(events[column]),
+                                                        .unit.name = is_space ? SPAN(UNIT_BYTES) : SPAN(UNIT_COUNT),
+                                                        .is_default = column == INUSE_SPACE});
+    }
+    struct heap_reader reader = {0};
+    raw_process_init(&reader.process, importer);
+    bool read = read_header(&reader) && sink_choose_metric(importer->sink, &reader.column, importer->error) &&
                 read_records(&reader) && raw_process_finish(&reader.process);
     raw_process_deinit(&reader.process);
-    if (!read)
-        return false;
-    bool bytes = reader.column == INUSE_SPACE || reader.column == ALLOC_SPACE;
-    facts_set_event(&profile->facts, events[reader.column], bytes ? SPAN(UNIT_BYTES) : SPAN(UNIT_COUNT));
-    skipped_report(&reader.skipped, input, "heap records", options->diagnostics);
-    return true;
+    if (read)
+        skipped_report(&reader.skipped, importer->input, "heap records", importer->diagnostics);
+    return read;
 }
 
 const struct format format_gperftools_heap = {

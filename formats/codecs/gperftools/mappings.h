@@ -1,7 +1,7 @@
 /* The list of mappings that ends a gperftools profile: lines of /proc/PID/maps, or the brief "START-END: PATH". */
 #pragma once
 
-#include "formats/exchange/importer.h"
+#include "formats/reading/importer.h"
 
 struct mapping {
     uint64_t start, limit, file_offset;

@@ -23,19 +23,19 @@ bool raw_process_push(struct raw_process *process, uint64_t address)
     return importer_may_descend(process->importer, process->path.count);
 }
 
-bool raw_process_count(struct raw_process *process, uint64_t weight, uint64_t samples, size_t most_frames)
+bool raw_process_count(struct raw_process *process, struct sample sample, size_t most_frames)
 {
     struct profile *stacks = process->stacks;
     if (process->path.count == most_frames) {
         ARRAY_PUSH(&process->path, profile_add_named(stacks, SPAN(TRUNCATED_NAME), FRAME_NATIVE));
-        process->truncated += samples;
+        process->truncated += sample.count;
     }
     if (process->path.count == 0)
         ARRAY_PUSH(&process->path, profile_add_named(stacks, SPAN(UNKNOWN_NAME), FRAME_NATIVE));
-    stack_id stack = ROOT_STACK;
     while (process->path.count)
-        stack = profile_add_stack(stacks, stack, process->path.items[--process->path.count]);
-    profile_add_weight(stacks, stack, weight, samples);
+        sample.stack = profile_add_stack(stacks, sample.stack, process->path.items[--process->path.count]);
+    if (sink_takes(process->importer->sink, &sample))
+        sink_add_to(process->importer->sink, stacks, &sample);
     return profile_check(stacks, process->importer->error);
 }
 
@@ -66,7 +66,7 @@ bool raw_process_finish(struct raw_process *process)
     free(targets);
     /* These are not put in the facts, which would also state how many stacks are whole: that is not known. */
     if (process->truncated)
-        diagnostics_warn(importer->options->diagnostics,
+        diagnostics_warn(importer->diagnostics,
                          "%s: %llu samples have as many frames as gperftools keeps, and are marked " TRUNCATED_NAME,
                          input_name(importer->input), (unsigned long long)process->truncated);
     return true;

@@ -2,8 +2,8 @@
  * the stacks until then. */
 #pragma once
 
-#include "formats/exchange/importer.h"
 #include "formats/model/transform.h"
+#include "formats/reading/importer.h"
 
 struct raw_process {
     struct importer *importer;
@@ -17,7 +17,8 @@ void raw_process_deinit(struct raw_process *process);
 
 /* Adds the next caller to the stack being read. `address` is within its instruction. */
 bool raw_process_push(struct raw_process *process, uint64_t address);
-/* Ends that stack. One of `most_frames` frames is all that the profiler keeps, and is marked as truncated. */
-bool raw_process_count(struct raw_process *process, uint64_t weight, uint64_t samples, size_t most_frames);
+/* Ends that stack, as that of `sample`. One of `most_frames` frames is all that the profiler keeps, and is marked as
+ * truncated. */
+bool raw_process_count(struct raw_process *process, struct sample sample, size_t most_frames);
 /* Reads the rest of the input as mappings, and adds the stacks to the importer's profile, as modules and offsets. */
 bool raw_process_finish(struct raw_process *process);

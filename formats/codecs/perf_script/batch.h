@@ -6,7 +6,7 @@
 
 #include "formats/core/buffer.h"
 #include "formats/core/text/skipped.h"
-#include "formats/model/profile.h"
+#include "formats/model/sample.h"
 
 struct frame_draft {
     size_t name_end; /* in `names`, where the one before ends */
@@ -18,8 +18,8 @@ struct batch_sample {
     uint32_t start, count; /* in `frames`, from the root */
     uint64_t period, time;
     struct span event;
+    struct sample_thread thread;
     unsigned fields;
-    bool is_other_comm;
 };
 
 struct script_batch {

@@ -37,26 +37,24 @@ static void add_id(struct buffer *out, char separator, struct span id)
     buffer_add(out, id.size ? id : SPAN("?"));
 }
 
-struct known_root script_frames_root(struct script_frames *frames, struct script_batch *batch,
-                                     const struct header_line *header)
+uint32_t script_frames_root(struct script_frames *frames, struct script_batch *batch, const struct header_line *header)
 {
     struct span comm = header->comm.size ? header->comm : SPAN(UNKNOWN_NAME);
     struct buffer *key = &frames->scratch;
     key->size = 0;
     buffer_add(key, comm);
-    if (frames->options->root >= ROOT_PID)
+    if (frames->root >= ROOT_PID)
         add_id(key, '-', header->pid);
-    if (frames->options->root == ROOT_TID)
+    if (frames->root == ROOT_TID)
         add_id(key, '/', header->tid);
     memset(buffer_reserve(key, TEXT_CACHE_OVERREAD), 0, TEXT_CACHE_OVERREAD);
 
     bool is_new;
-    uint32_t id = text_cache_add(&frames->roots, buffer_span(key), sizeof(struct known_root), &is_new);
-    struct known_root *root = text_cache_value(&frames->roots, id, sizeof *root);
+    uint32_t id = text_cache_add(&frames->roots, buffer_span(key), sizeof(uint32_t), &is_new);
+    uint32_t *root = text_cache_value(&frames->roots, id, sizeof *root);
     if (is_new) {
         name_clean_command(&batch->names, buffer_span(key));
-        root->is_other_comm = !read_options_take_command(frames->options, comm);
-        root->frame = add_draft(frames, batch, (struct frame_draft){0});
+        *root = add_draft(frames, batch, (struct frame_draft){0});
     }
     return *root;
 }
@@ -73,9 +71,10 @@ static void add_source(struct buffer *out, struct span source)
 }
 
 /* Appends the name, and says whether --skip-after has it. */
-static bool add_name(struct buffer *out, const struct read_options *options, const struct frame_line *line,
+static bool add_name(struct buffer *out, const struct script_frames *frames, const struct frame_line *line,
                      struct span symbol, enum frame_kind mark)
 {
+    const struct script_options *options = frames->options;
     size_t start = out->size;
     /* perf-map-agent can add the marks itself. */
     if (mark == FRAME_JIT || mark == FRAME_INLINED)
@@ -84,24 +83,25 @@ static bool add_name(struct buffer *out, const struct read_options *options, con
     if (span_equal(symbol, SPAN(UNKNOWN_NAME)))
         name_add_unknown(out, line->module, options->addrs ? line->address : SPAN(""));
     else
-        name_clean(out, symbol, read_options_name_flags(options) | (from_jit ? NAME_FROM_JIT : 0));
-    bool ends_stack = read_options_end_stack_at(options, symbol) ||
-                      read_options_end_stack_at(options, span_after(buffer_span(out), start));
+        name_clean(out, symbol, frame_options_name_flags(frames->detail) | (from_jit ? NAME_FROM_JIT : 0));
+    bool ends_stack = script_options_end_stack_at(options, symbol) ||
+                      script_options_end_stack_at(options, span_after(buffer_span(out), start));
     if (options->srcline)
         add_source(out, line->source);
     return ends_stack;
 }
 
-static struct frame_draft draft_of(const struct read_options *options, const struct frame_line *line,
+static struct frame_draft draft_of(const struct script_frames *frames, const struct frame_line *line,
                                    enum frame_kind kind, uint64_t address)
 {
+    const struct script_options *options = frames->options;
     bool is_marked = (kind == FRAME_KERNEL && options->mark_kernel) || (kind == FRAME_JIT && options->mark_jit);
     struct frame_draft draft = {.frame.kind = is_marked ? kind : FRAME_NATIVE};
-    if (!options->without_lines || !options->without_addresses)
+    if (!frames->detail->without_lines || !frames->detail->without_addresses)
         draft.module = line->module;
-    if (!options->without_lines && !options->srcline)
+    if (!frames->detail->without_lines && !options->srcline)
         split_position(line->source, &draft.file, &draft.frame.line);
-    if (!options->without_addresses && line->module.size) {
+    if (!frames->detail->without_addresses && line->module.size) {
         draft.frame.address = address;
         draft.frame.has_address = true;
     }
@@ -120,7 +120,7 @@ static void add_variants(struct script_frames *frames, struct script_batch *batc
         draft.frame.address = known->address - steps_back;
         if (line->has_offset && line->offset < UINT32_MAX)
             draft.frame.byte_of_function = (uint32_t)line->offset + 1 - steps_back;
-        known->ends_stack = add_name(&batch->names, frames->options, line, line->symbol, FRAME_NATIVE);
+        known->ends_stack = add_name(&batch->names, frames, line, line->symbol, FRAME_NATIVE);
         add_draft(frames, batch, variant == VARIANT_EXPANDED ? plain : draft);
     }
     known->count = 1;
@@ -129,7 +129,7 @@ static void add_variants(struct script_frames *frames, struct script_batch *batc
 
 static struct known_line learn(struct script_frames *frames, struct script_batch *batch, struct span text)
 {
-    const struct read_options *options = frames->options;
+    const struct script_options *options = frames->options;
     struct frame_line line;
     if (!frame_line_parse(text, &line))
         return (struct known_line){0};
@@ -139,7 +139,7 @@ static struct known_line learn(struct script_frames *frames, struct script_batch
                                .is_kernel = kind == FRAME_KERNEL,
                                .has_brackets = line.has_brackets};
     span_take_hex(&(struct span){line.address.data, line.address.size}, &known.address);
-    struct frame_draft draft = draft_of(options, &line, kind, known.address);
+    struct frame_draft draft = draft_of(frames, &line, kind, known.address);
     if (options->look_up_inlined && kind == FRAME_NATIVE && span_starts_with(line.module, SPAN("/"))) {
         add_variants(frames, batch, &line, draft, &known);
         return known;
@@ -148,7 +148,7 @@ static struct known_line learn(struct script_frames *frames, struct script_batch
     do {
         bool splits = kind == FRAME_JIT && known.count < UINT16_MAX - 1;
         struct span symbol = splits ? name_take_jvm_method(&rest) : rest;
-        known.ends_stack |= add_name(&batch->names, options, &line, symbol, draft.frame.kind);
+        known.ends_stack |= add_name(&batch->names, frames, &line, symbol, draft.frame.kind);
         add_draft(frames, batch, draft);
         known.count++;
         draft.frame.kind = FRAME_INLINED;

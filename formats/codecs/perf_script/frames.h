@@ -4,11 +4,13 @@
 #include "formats/codecs/perf_script/batch.h"
 #include "formats/codecs/perf_script/header_line.h"
 #include "formats/core/text/text_cache.h"
-#include "formats/format.h"
+#include "formats/reading/codec.h"
 
-/* One for each worker. Starts zeroed but for `options`. */
+/* One for each worker. Starts zeroed but for the first three. */
 struct script_frames {
-    const struct read_options *options;
+    const struct script_options *options;
+    const struct frame_options *detail;
+    enum root_kind root;
     struct text_cache lines, roots;
     struct buffer scratch;
     uint32_t count;
@@ -29,16 +31,11 @@ struct known_line {
     bool ends_stack : 1; /* named by --skip-after */
 };
 
-struct known_root {
-    uint32_t frame;
-    bool is_other_comm;
-};
-
 void script_frames_deinit(struct script_frames *frames);
 /* Empties the batch, and forgets all frames if they take more than `budget` bytes. */
 void script_frames_start_batch(struct script_frames *frames, struct script_batch *batch, size_t budget);
-struct known_root script_frames_root(struct script_frames *frames, struct script_batch *batch,
-                                     const struct header_line *header);
+/* The number of the sample's first frame. */
+uint32_t script_frames_root(struct script_frames *frames, struct script_batch *batch, const struct header_line *header);
 /* `text` is as for frame_line_parse and text_cache_add. */
 struct known_line script_frames_of(struct script_frames *frames, struct script_batch *batch, struct span text);
 

@@ -52,10 +52,16 @@ static void close_sample(struct run *run)
     ARRAY_PUSH(&run->batch.samples, run->sample);
 }
 
+static uint32_t id_of(struct span digits)
+{
+    uint64_t id;
+    return span_take_decimal(&digits, &id) ? (uint32_t)id : 0;
+}
+
 static void open_sample(struct run *run, const struct header_line *header)
 {
-    enum root_kind wanted = run->frames->options->root;
-    struct known_root root = script_frames_root(run->frames, &run->batch, header);
+    enum root_kind wanted = run->frames->root;
+    uint32_t root = script_frames_root(run->frames, &run->batch, header);
     run->in_sample = true;
     run->has_root =
         wanted >= ROOT_PID || (wanted != ROOT_NONE && ((header->fields | run->dialect->hints.shape) & FIELD_COMM));
@@ -65,8 +71,8 @@ static void open_sample(struct run *run, const struct header_line *header)
                                         .time = header->time,
                                         .event = header->event,
                                         .fields = header->fields,
-                                        .is_other_comm = root.is_other_comm};
-    ARRAY_PUSH(&run->batch.frames, root.frame);
+                                        .thread = {id_of(header->pid), id_of(header->tid), header->comm}};
+    ARRAY_PUSH(&run->batch.frames, root);
 }
 
 static inline __attribute__((always_inline)) void add_frames(struct run *run, struct known_line line)
@@ -215,8 +221,7 @@ static void guess_lines(struct script_parser *parser, struct span text)
 
 void script_parser_run(struct script_parser *parser, const struct chunk *chunk, struct script_batch *batch)
 {
-    script_frames_start_batch(&parser->frames, batch,
-                              CHUNK_CACHE_BYTES / chunks_workers(parser->frames.options->threads));
+    script_frames_start_batch(&parser->frames, batch, parser->cache_budget);
     scan_for_byte(scan_best_method(), chunk->text, '\n', &parser->line_ends);
     struct run run = {.dialect = parser->dialect,
                       .frames = &parser->frames,

@@ -6,9 +6,10 @@
 #include "formats/core/text/chunks.h"
 #include "formats/core/text/scan.h"
 
-/* One for each worker. Starts zeroed but for `dialect` and `frames.options`. */
+/* One for each worker. Starts zeroed but for `dialect`, `cache_budget` and what `frames` needs. */
 struct script_parser {
     const struct dialect *dialect;
+    size_t cache_budget; /* bytes */
     struct script_frames frames;
     position_list line_ends;
     ARRAY(struct text_place) places;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "formats/codecs/perf_script/parser.h"
-#include "formats/codecs/perf_script/selection.h"
 #include "formats/core/text/words.h"
 #include "formats/model/paths.h"
 
@@ -19,15 +18,16 @@ struct script_worker {
 };
 
 struct script_reader {
+    struct importer *importer;
     struct profile *profile;
     struct dialect dialect;
     struct script_worker *workers;
     struct script_batch *batches;
-    struct script_selection selection;
+    ARRAY(struct sample) taken; /* of one batch, each with its path */
     struct path_list paths;
     struct path_memo memo;
     struct skipped_lines skipped;
-    uint64_t lines;
+    uint64_t lines, samples, samples_with_period;
     bool was_cut, is_unended;
 };
 
@@ -71,6 +71,27 @@ static void add_drafts(struct profile *profile, struct script_worker *worker, co
     }
 }
 
+static void offer_sample(struct script_reader *reader, const struct batch_sample *parsed)
+{
+    struct sink *sink = reader->importer->sink;
+    bool has_period = (parsed->fields & FIELD_PERIOD) && parsed->period;
+    struct sample sample = {
+        .thread = {parsed->thread.pid, parsed->thread.tid,
+                   parsed->thread.name.size ? parsed->thread.name : SPAN(UNKNOWN_NAME)},
+        .has_time = parsed->fields & FIELD_TIME,
+        .time = parsed->time,
+        .metric = sink_metric(sink, (struct metric){.event = parsed->event, .unit.name = SPAN(UNIT_SAMPLES)}),
+        .value = has_period ? parsed->period : 1,
+        .count = 1};
+    if (!sink_takes(sink, &sample))
+        return;
+    uint64_t *period = &reader->profile->facts.period;
+    *period = reader->samples++ == 0 || *period == sample.value ? sample.value : 0;
+    reader->samples_with_period += has_period;
+    ARRAY_PUSH(&reader->taken, sample);
+    ARRAY_PUSH(&reader->paths, (struct path){.start = parsed->start, .count = parsed->count});
+}
+
 static bool commit(void *context, const struct chunk *chunk, struct error *error)
 {
     struct script_reader *reader = context;
@@ -79,16 +100,17 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
     add_drafts(reader->profile, worker, batch);
     for (size_t i = 0; i < batch->frames.count; i++)
         batch->frames.items[i] = worker->frame_ids.items[batch->frames.items[i]];
-    reader->paths.count = 0;
+    reader->paths.count = reader->taken.count = 0;
     for (size_t i = 0; i < batch->samples.count; i++) {
-        const struct batch_sample *sample = &batch->samples.items[i];
-        if (sample->fields & FIELD_HUGE_PERIOD)
+        if (batch->samples.items[i].fields & FIELD_HUGE_PERIOD)
             return error_set(error, "a sample's period overflows the limit of 64 bits");
-        struct path path = {.start = sample->start, .count = sample->count};
-        if (script_selection_takes(&reader->selection, sample, &path.digits))
-            ARRAY_PUSH(&reader->paths, path);
+        offer_sample(reader, &batch->samples.items[i]);
     }
-    profile_add_paths(reader->profile, &reader->memo, batch->frames.items, reader->paths.items, reader->paths.count, 1);
+    profile_add_paths(reader->profile, &reader->memo, batch->frames.items, reader->paths.items, reader->paths.count);
+    for (size_t i = 0; i < reader->taken.count; i++) {
+        reader->taken.items[i].stack = reader->paths.items[i].stack;
+        sink_add(reader->importer->sink, &reader->taken.items[i]);
+    }
     skipped_merge(&reader->skipped, &batch->skipped, reader->lines);
     reader->lines += batch->lines;
     reader->was_cut |= batch->was_cut;
@@ -99,7 +121,7 @@ static bool commit(void *context, const struct chunk *chunk, struct error *error
 
 static void reader_deinit(struct script_reader *reader)
 {
-    unsigned threads = reader->selection.options->threads;
+    unsigned threads = reader->importer->threads;
     for (unsigned i = 0; i < chunks_workers(threads); i++) {
         script_parser_deinit(&reader->workers[i].parser);
         free(reader->workers[i].frame_ids.items);
@@ -114,16 +136,23 @@ static void reader_deinit(struct script_reader *reader)
     free(reader->workers);
     free(reader->batches);
     free(reader->paths.items);
-    script_selection_deinit(&reader->selection);
+    free(reader->taken.items);
 }
 
-static enum root_kind root_of(const struct dialect *dialect, const struct read_options *options)
+static void describe(const struct script_reader *reader, const struct script_options *options)
 {
-    if (options->skip_after_count)
-        return ROOT_NONE;
-    return options->root != ROOT_UNSTATED && options->root != ROOT_COMM ? options->root
-           : dialect->hints.shape & FIELD_COMM                          ? ROOT_COMM
-                                                                        : ROOT_NONE;
+    const struct sink *sink = reader->importer->sink;
+    struct profile_facts *facts = &reader->profile->facts;
+    enum root_kind asked = sink->options->root;
+    bool has_comm = reader->dialect.hints.shape & FIELD_COMM;
+    facts->root = options->skip_after_count                      ? ROOT_NONE
+                  : asked != ROOT_UNSTATED && asked != ROOT_COMM ? asked
+                  : has_comm                                     ? ROOT_COMM
+                                                                 : ROOT_NONE;
+    if (reader->samples_with_period)
+        facts_set_event(facts, span_of(facts->event), span_of(metric_unit_of_event(span_of(facts->event))));
+    uint64_t duration = selector_duration(&sink->selector);
+    facts->counts[COUNT_DURATION] = duration <= INT64_MAX ? duration : 0;
 }
 
 static void report(const struct script_reader *reader, const struct input *input, const struct diagnostics *diagnostics)
@@ -137,33 +166,40 @@ static void report(const struct script_reader *reader, const struct input *input
     if (reader->profile->facts.counts[COUNT_LOST])
         diagnostics_warn(diagnostics, "%s: perf lost %" PRIu64 " records; record at a lower rate, or with a larger -m",
                          input_name(input), reader->profile->facts.counts[COUNT_LOST]);
+    if (reader->samples_with_period && reader->samples_with_period < reader->samples)
+        diagnostics_warn(diagnostics,
+                         "%s: %" PRIu64 " of %" PRIu64
+                         " samples have no period and weigh 1; --samples weighs all alike",
+                         input_name(input), reader->samples - reader->samples_with_period, reader->samples);
 }
 
-static bool read_script(struct input *input, struct profile *profile, const struct read_options *options,
-                        struct error *error)
+static bool read_script(struct importer *importer, const struct script_options *options)
 {
     CLEANUP(reader_deinit)
     struct script_reader reader = {
-        .profile = profile,
-        .workers = memory_alloc(chunks_workers(options->threads), sizeof *reader.workers),
-        .batches = memory_alloc(chunks_slots(options->threads), sizeof *reader.batches),
-        .selection.options = options,
+        .importer = importer,
+        .profile = importer->profile,
+        .workers = memory_alloc(chunks_workers(importer->threads), sizeof *reader.workers),
+        .batches = memory_alloc(chunks_slots(importer->threads), sizeof *reader.batches),
     };
-    dialect_survey(span_head(input_peek(input, SURVEYED_BYTES), SURVEYED_BYTES), &reader.dialect);
-    for (unsigned i = 0; i < chunks_workers(options->threads); i++)
-        reader.workers[i].parser = (struct script_parser){.dialect = &reader.dialect, .frames.options = options};
-    if (!chunks_read(input, &(struct chunk_reader){&reader, cut, parse, commit}, options->threads, error))
+    dialect_survey(span_head(input_peek(importer->input, SURVEYED_BYTES), SURVEYED_BYTES), &reader.dialect);
+    for (unsigned i = 0; i < chunks_workers(importer->threads); i++)
+        reader.workers[i].parser = (struct script_parser){
+            .dialect = &reader.dialect,
+            .cache_budget = CHUNK_CACHE_BYTES / chunks_workers(importer->threads),
+            .frames = {.options = options, .detail = importer->frames, .root = importer->sink->options->root}};
+    if (!chunks_read(importer->input, &(struct chunk_reader){&reader, cut, parse, commit}, importer->threads,
+                     importer->error))
         return false;
-    report(&reader, input, options->diagnostics);
-    profile->facts.root = root_of(&reader.dialect, options);
-    return script_selection_finish(&reader.selection, input_name(input), &profile->facts, error);
+    report(&reader, importer->input, importer->diagnostics);
+    describe(&reader, options);
+    return true;
 }
 
 const struct format format_perf_script = {
     .name = "perf-script",
     .summary = "the text of `perf script`",
-    .traits =
-        FORMAT_SCRIPT_TEXT | FORMAT_SELECTS_COMM | FORMAT_SELECTS_TIME | FORMAT_KEEPS_ORDER | FORMAT_HAS_THREAD_IDS,
+    .traits = FORMAT_SCRIPT_TEXT | FORMAT_HAS_COMMANDS | FORMAT_HAS_TIMES | FORMAT_KEEPS_ORDER | FORMAT_HAS_THREAD_IDS,
     .probe = probe,
-    .read = read_script,
+    .read_script = read_script,
 };

@@ -1,14 +1,14 @@
 /* pprof's protobuf format. */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/reading/codec.h"
 
 /* The frames of one location: a function and those inlined into it. */
 #define LIMIT_PPROF_INLINE_DEPTH ((size_t)1024)
 /* One sample, location or other entry, which is decoded whole. */
 #define LIMIT_PPROF_ENTRY_BYTES ((size_t)4 << 20)
 
-bool pprof_read(struct input *input, struct profile *profile, const struct read_options *options, struct error *error);
+bool pprof_read(struct importer *importer);
 bool pprof_write(const struct profile *profile, FILE *stream, const struct diagnostics *diagnostics,
                  struct error *error);
 /* Writes what `pprof -diff_base BEFORE AFTER -proto` would: the samples of `after`, and those of `before` negated and

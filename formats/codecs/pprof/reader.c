@@ -1,16 +1,15 @@
-/* Reads the samples of one sample type. */
+/* Reads the samples. Each sample type is a metric. */
 #include <stdlib.h>
 
 #include "formats/codecs/pprof/pprof.h"
 #include "formats/codecs/pprof/tables.h"
-#include "formats/exchange/events.h"
-#include "formats/exchange/units.h"
 
 #define NO_COLUMN SIZE_MAX
 
 struct columns {
-    size_t weight, samples;
-    struct unit unit;
+    metric_id weight;
+    size_t samples;
+    uint64_t *values; /* of the sample being read */
 };
 
 static bool counts_samples(struct pprof_value_type type)
@@ -25,31 +24,32 @@ static bool choose_columns(const struct pprof_tables *tables, struct columns *co
     size_t count = tables->sample_types.count;
     if (count == 0)
         return pprof_damaged(importer->error, "it names no sample type");
-    *columns = (struct columns){.weight = count - 1, .samples = NO_COLUMN};
-    struct span *names = memory_alloc(count, sizeof *names);
+    size_t preferred = count - 1;
     for (size_t i = count; i-- > 0;) {
-        names[i] = tables->sample_types.items[i].type;
-        if (tables->default_type.size && span_equal(names[i], tables->default_type))
-            columns->weight = i;
+        if (tables->default_type.size && span_equal(tables->sample_types.items[i].type, tables->default_type))
+            preferred = i;
         if (counts_samples(tables->sample_types.items[i]))
             columns->samples = i;
     }
-    /* The sample count beside a time is the same event again, and --samples gives it. */
-    struct read_options options = *importer->options;
-    if (count == 2 && columns->samples != NO_COLUMN && columns->weight != columns->samples)
-        options.diagnostics = NULL;
-    bool chosen = events_choose(names, count, &columns->weight, importer->input, &options, importer->error);
-    free(names);
-    if (chosen)
-        columns->unit = unit_parse(tables->sample_types.items[columns->weight].unit);
-    return chosen;
+    for (size_t i = 0; i < count; i++) {
+        struct pprof_value_type type = tables->sample_types.items[i];
+        /* The sample count beside a time is the same event again, and --samples gives it. */
+        sink_add_metric(importer->sink, (struct metric){.event = type.type,
+                                                        .unit = metric_parse_unit(type.unit),
+                                                        .is_default = i == preferred,
+                                                        .is_minor = count == 2 && i == columns->samples});
+    }
+    columns->values = memory_alloc(count, sizeof *columns->values);
+    return sink_choose_metric(importer->sink, &columns->weight, importer->error);
 }
 
 static void set_facts(const struct pprof_tables *tables, struct columns *columns)
 {
     struct profile_facts *facts = &tables->importer->profile->facts;
     struct pprof_value_type type = tables->sample_types.items[columns->weight];
-    facts_set_event(facts, type.type, counts_samples(type) ? SPAN(UNIT_SAMPLES) : columns->unit.name);
+    struct unit unit = metric_parse_unit(type.unit);
+    if (counts_samples(type))
+        facts_set_event(facts, type.type, SPAN(UNIT_SAMPLES));
     facts->root = ROOT_NONE;
     facts->counts[COUNT_DURATION] = tables->duration;
     /* pprof keeps comments when it merges or filters, so the note's counts may be stale and are not taken. */
@@ -60,11 +60,11 @@ static void set_facts(const struct pprof_tables *tables, struct columns *columns
         if (columns->weight == tables->sample_types.count - 1)
             facts_set_event(facts, span_of(tables->note.event), span_of(tables->note.unit));
     }
-    if (strcmp(facts->unit, UNIT_SAMPLES) == 0 && columns->unit.exponent == 0)
+    if (strcmp(facts->unit, UNIT_SAMPLES) == 0 && unit.exponent == 0)
         columns->samples = columns->weight;
     /* A heap profile's period is the mean distance between samples, which is no sample's weight. */
-    if (columns->samples != NO_COLUMN && columns->unit.exponent == 0 &&
-        span_equal(tables->period_type.type, type.type) && span_equal(tables->period_type.unit, type.unit))
+    if (columns->samples != NO_COLUMN && unit.exponent == 0 && span_equal(tables->period_type.type, type.type) &&
+        span_equal(tables->period_type.unit, type.unit))
         facts->period = tables->period;
 }
 
@@ -92,12 +92,13 @@ static bool add_sample(const struct pprof_tables *tables, const struct columns *
     int64_t weight = sample->values[columns->weight];
     int64_t samples = columns->samples == NO_COLUMN ? 0 : sample->values[columns->samples];
     *negatives += weight < 0;
-    if (weight < 0 || (weight == 0 && samples <= 0))
+    bool keeps_others = importer->sink->selector.selection->keeps_other_metrics;
+    if (weight < 0 || (weight == 0 && samples <= 0 && !keeps_others))
         return true;
-    stack_id stack;
-    return find_stack(tables, sample, &stack) &&
-           unit_add_weight(columns->unit, importer->profile, stack, (uint64_t)weight,
-                           samples > 0 ? (uint64_t)samples : 0, importer->error);
+    for (size_t i = 0; i < sample->n_values; i++)
+        columns->values[i] = sample->values[i] > 0 ? (uint64_t)sample->values[i] : 0;
+    struct sample made = {.values = columns->values, .count = samples > 0 ? (uint64_t)samples : 0};
+    return find_stack(tables, sample, &made.stack) && importer_put(importer, made);
 }
 
 static bool read_samples(const struct pprof_tables *tables, const struct columns *columns, struct span file)
@@ -116,22 +117,24 @@ static bool read_samples(const struct pprof_tables *tables, const struct columns
             return false;
     }
     if (negatives)
-        diagnostics_warn(importer->options->diagnostics,
+        diagnostics_warn(importer->diagnostics,
                          "%s: left out %llu stacks of negative weight: this is the difference of two profiles; give "
                          "both to `render --diff` to compare them",
                          input_name(importer->input), (unsigned long long)negatives);
     return true;
 }
 
-bool pprof_read(struct input *input, struct profile *profile, const struct read_options *options, struct error *error)
+bool pprof_read(struct importer *importer)
 {
-    CLEANUP(importer_deinit)
-    struct importer importer = {.input = input, .profile = profile, .options = options, .error = error};
-    CLEANUP(pprof_tables_deinit) struct pprof_tables tables = {.importer = &importer};
+    CLEANUP(pprof_tables_deinit) struct pprof_tables tables = {.importer = importer};
     struct span file;
-    struct columns columns = {0};
-    if (!input_whole(input, &file, error) || !pprof_tables_read(&tables, file) || !choose_columns(&tables, &columns))
-        return false;
-    set_facts(&tables, &columns);
-    return read_samples(&tables, &columns, file);
+    struct columns columns = {.samples = NO_COLUMN};
+    bool read = input_whole(importer->input, &file, importer->error) && pprof_tables_read(&tables, file) &&
+                choose_columns(&tables, &columns);
+    if (read) {
+        set_facts(&tables, &columns);
+        read = read_samples(&tables, &columns, file);
+    }
+    free(columns.values);
+    return read;
 }

@@ -3,8 +3,8 @@
 
 #include "formats/codecs/pprof/wire.h"
 #include "formats/core/map.h"
-#include "formats/exchange/importer.h"
 #include "formats/model/transform.h"
+#include "formats/reading/importer.h"
 #include "pprof.pb-c.h"
 
 struct pprof_value_type {

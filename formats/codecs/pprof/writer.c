@@ -1,5 +1,6 @@
 /* Writes the sample types and the samples, of a profile or of a diff. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "formats/codecs/pprof/locations.h"
 #include "formats/codecs/pprof/pprof.h"
@@ -11,7 +12,10 @@ struct writer {
     struct pprof_encoder encoder;
     struct pprof_locations locations;
     struct whole_scale scale;
-    bool counts_samples; /* in a column before the weights, as in Go's CPU profiles */
+    bool counts_samples;               /* in a column before the weights, as in Go's CPU profiles */
+    const struct other_metric *others; /* in the first columns */
+    size_t other_count;
+    ARRAY(int64_t) values;
 };
 
 static bool weighs_samples(const struct profile_facts *facts)
@@ -33,7 +37,16 @@ static void write_description(struct writer *writer)
     const char *event = facts->event[0] ? facts->event : weighs_samples(facts) ? "samples" : "weight";
     Pprof__ValueType samples = value_type(writer, "samples", "count");
     Pprof__ValueType weight = value_type(writer, event, writer->scale.unit);
-    Pprof__ValueType *types[] = {&samples, &weight};
+    Pprof__ValueType *others = memory_alloc(writer->other_count, sizeof *others);
+    ARRAY(Pprof__ValueType *) types = {0};
+    for (size_t i = 0; i < writer->other_count; i++) {
+        others[i] = value_type(writer, profile_label(writer->profile, writer->others[i].event).data,
+                               profile_label(writer->profile, writer->others[i].unit).data);
+        ARRAY_PUSH(&types, &others[i]);
+    }
+    if (writer->counts_samples)
+        ARRAY_PUSH(&types, &samples);
+    ARRAY_PUSH(&types, &weight);
 
     /* pprof prints comments above its reports, except those that start with '#', as the note does. */
     CLEANUP(buffer_deinit) struct buffer note = {0};
@@ -42,8 +55,8 @@ static void write_description(struct writer *writer)
                           pprof_encoder_string(&writer->encoder, span_of(facts->command))};
 
     Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_sample_types = writer->counts_samples ? 2 : 1;
-    part.sample_types = writer->counts_samples ? types : types + 1;
+    part.n_sample_types = types.count;
+    part.sample_types = types.items;
     part.default_sample_type_at = weight.type_at;
     part.period_type = &weight;
     if (!writer->scale.finer && facts->period <= INT64_MAX)
@@ -53,6 +66,8 @@ static void write_description(struct writer *writer)
     part.n_comments_at = facts->command[0] ? 2 : 1;
     part.comments_at = comments;
     pprof_encoder_add(&writer->encoder, &part);
+    free(types.items);
+    free(others);
 }
 
 static void writer_init(struct writer *writer, FILE *stream, const struct diagnostics *diagnostics)
@@ -68,19 +83,29 @@ static void writer_init(struct writer *writer, FILE *stream, const struct diagno
 
 static void writer_finish(struct writer *writer)
 {
+    free(writer->values.items);
     pprof_locations_deinit(&writer->locations);
     pprof_encoder_finish(&writer->encoder);
 }
 
 static void write_sample(struct writer *writer, stack_id stack, int64_t samples, int64_t weight, Pprof__Label *label)
 {
-    if (!samples && !weight)
+    bool has_value = samples || weight;
+    writer->values.count = 0;
+    for (size_t i = 0; i < writer->other_count; i++) {
+        uint64_t value = other_metric_value(&writer->others[i], stack);
+        ARRAY_PUSH(&writer->values, (int64_t)value);
+        has_value |= value != 0;
+    }
+    if (!has_value)
         return;
-    int64_t values[] = {samples, weight};
+    if (writer->counts_samples)
+        ARRAY_PUSH(&writer->values, samples);
+    ARRAY_PUSH(&writer->values, weight);
     Pprof__Sample sample = PPROF__SAMPLE__INIT, *entry = &sample;
     sample.location_ids = pprof_locations_of(&writer->locations, stack, &sample.n_location_ids);
-    sample.n_values = writer->counts_samples ? 2 : 1;
-    sample.values = writer->counts_samples ? values : values + 1;
+    sample.n_values = writer->values.count;
+    sample.values = writer->values.items;
     sample.n_labels = label != NULL;
     sample.labels = &label;
     Pprof__Profile part = PPROF__PROFILE__INIT;
@@ -102,7 +127,12 @@ bool pprof_write(const struct profile *profile, FILE *stream, const struct diagn
         return false;
     const struct profile_facts *facts = &profile->facts;
     struct writer writer = {.profile = profile};
-    writer.counts_samples = !weighs_samples(facts) && strcmp(facts->event, "samples") != 0 &&
+    writer.others = profile_other_metrics(profile, &writer.other_count);
+    for (size_t i = 0; i < writer.other_count; i++)
+        for (stack_id id = 0; id < profile_stack_count(profile); id++)
+            if (!check_total(other_metric_value(&writer.others[i], id), error))
+                return false;
+    writer.counts_samples = !writer.other_count && !weighs_samples(facts) && strcmp(facts->event, "samples") != 0 &&
                             (facts->counts[COUNT_SAMPLES] || profile->counted_samples);
     writer_init(&writer, stream, diagnostics);
     /* After folded text a stack's count is an estimate. Rounding the running sum keeps their total. */

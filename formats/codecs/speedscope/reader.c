@@ -3,14 +3,17 @@
 
 #include "formats/codecs/speedscope/speedscope.h"
 #include "formats/codecs/speedscope/stacks.h"
-#include "formats/exchange/events.h"
 #include "formats/exchange/note.h"
 
 /* Each is a thread, as a rule. */
 #define LIMIT_SPEEDSCOPE_PROFILES ((size_t)50000)
 
+enum {
+    MERGED_NAMED = 12
+};
+
 struct reader {
-    struct importer importer;
+    struct importer *importer;
     struct json_cursor shared, profiles;
     int64_t active;
     struct frame_list frames;
@@ -19,7 +22,6 @@ struct reader {
 
 static void reader_deinit(struct reader *reader)
 {
-    importer_deinit(&reader->importer);
     free(reader->frames.items);
     free(reader->parts.items);
 }
@@ -27,7 +29,7 @@ static void reader_deinit(struct reader *reader)
 /* This pass checks the syntax of the whole file. */
 static bool read_outline(struct reader *reader, struct span text)
 {
-    struct importer *importer = &reader->importer;
+    struct importer *importer = reader->importer;
     struct profile_facts *facts = &importer->profile->facts;
     struct json_cursor json = {.text = text};
     struct span key;
@@ -83,7 +85,7 @@ static frame_id take_frame(struct importer *importer, struct json_cursor *json, 
 
 static bool read_frames(struct reader *reader)
 {
-    struct importer *importer = &reader->importer;
+    struct importer *importer = reader->importer;
     struct json_cursor *json = &reader->shared;
     CLEANUP(buffer_deinit) struct buffer text = {0};
     struct span key;
@@ -105,7 +107,7 @@ static struct unit take_unit(struct importer *importer, struct json_cursor *json
 {
     struct span name = json_take_string(json, &importer->scratch);
     string_id kept = profile_add_string(importer->profile, span_equal(name, SPAN("none")) ? SPAN("") : name);
-    return unit_parse(profile_string(importer->profile, kept));
+    return metric_parse_unit(profile_string(importer->profile, kept));
 }
 
 static struct speedscope_part take_part(struct importer *importer, struct json_cursor *json)
@@ -137,78 +139,85 @@ static struct speedscope_part take_part(struct importer *importer, struct json_c
 static bool read_parts(struct reader *reader)
 {
     struct json_cursor *json = &reader->profiles;
-    struct error *error = reader->importer.error;
+    struct error *error = reader->importer->error;
     for (bool listed = json_enter_array(json); listed && json_next_item(json);) {
         if (reader->parts.count == LIMIT_SPEEDSCOPE_PROFILES)
             return error_set(error, "has more than the limit of %zu profiles", LIMIT_SPEEDSCOPE_PROFILES);
-        ARRAY_PUSH(&reader->parts, take_part(&reader->importer, json));
+        ARRAY_PUSH(&reader->parts, take_part(reader->importer, json));
     }
     return json_cursor_check(json, error) && (reader->parts.count || error_set(error, "has no 'profiles'"));
 }
 
-/* The format does not say whether profiles are threads or events. Those of one unit are taken for threads. */
-static bool goes_with(const struct reader *reader, const struct speedscope_part *part,
-                      const struct speedscope_part *chosen)
+/* The format does not say whether profiles are threads or events. Those of one unit are taken for threads of one event,
+ * unless --event asks for one of them by its name. */
+static void declare_metrics(struct reader *reader)
 {
-    return span_equal(part->unit.name, chosen->unit.name) &&
-           (!reader->importer.options->event || part->name == chosen->name);
+    const struct importer *importer = reader->importer;
+    bool by_name = importer->sink->selector.selection->event;
+    size_t active = (uint64_t)reader->active < reader->parts.count ? (size_t)reader->active : 0;
+    const struct speedscope_part *shown = &reader->parts.items[active];
+    metric_id shown_metric = NO_METRIC;
+    for (size_t i = 0; i < reader->parts.count; i++) {
+        struct speedscope_part *part = &reader->parts.items[i];
+        bool is_shown = !by_name && span_equal(part->unit.name, shown->unit.name);
+        struct metric metric = {.event = profile_string(importer->profile, is_shown ? shown->name : part->name),
+                                .unit.name = part->unit.name,
+                                .is_default = is_shown};
+        if (is_shown && shown_metric != NO_METRIC)
+            part->metric = shown_metric;
+        else
+            part->metric = (by_name ? sink_metric : sink_add_metric)(importer->sink, metric);
+        shown_metric = is_shown ? part->metric : shown_metric;
+    }
 }
 
-static void name_parts(const struct reader *reader, const struct speedscope_part *chosen, bool taken,
-                       struct span *names)
+static bool read_chosen(struct reader *reader)
 {
-    const struct importer *importer = &reader->importer;
+    struct importer *importer = reader->importer;
+    struct profile_facts *facts = &importer->profile->facts, noted = *facts;
+    metric_id chosen;
+    if (!sink_choose_metric(importer->sink, &chosen, importer->error))
+        return false;
+    bool is_ours = importer->style == NAMES_FINAL;
+    struct span unit = importer->sink->selector.metrics.items[chosen].unit.name;
+    facts_set_event(facts, is_ours ? span_of(noted.event) : SPAN(""), is_ours ? span_of(noted.unit) : unit);
+    if (importer->sink->selector.selection->has_time_range)
+        memset(facts->counts, 0, sizeof facts->counts);
+    sink_set_origin(importer->sink, 0);
+    for (size_t i = 0; i < reader->parts.count; i++) {
+        struct speedscope_part *part = &reader->parts.items[i];
+        if (part->metric == chosen && span_equal(part->unit.name, unit) &&
+            !speedscope_read_stacks(importer, &reader->frames, part))
+            return false;
+    }
+    return true;
+}
+
+static void name_merged(const struct reader *reader)
+{
+    const struct importer *importer = reader->importer;
+    CLEANUP(buffer_deinit) struct buffer names = {0};
     size_t count = 0;
     for (size_t i = 0; i < reader->parts.count; i++)
-        if (goes_with(reader, &reader->parts.items[i], chosen) == taken)
-            names[count++] = profile_string(importer->profile, reader->parts.items[i].name);
-    CLEANUP(buffer_deinit) struct buffer list = {0};
-    events_list(&list, names, count, SIZE_MAX);
-    if (count > (taken ? 1 : 0))
-        diagnostics_note(importer->options->diagnostics, "%s: %s; --event picks one: %s", input_name(importer->input),
-                         taken ? "merged the profiles that share a unit" : "left out the profiles of another unit",
-                         buffer_text(&list));
+        if (reader->parts.items[i].metric == importer->sink->selector.chosen && count++ < MERGED_NAMED)
+            buffer_format(&names, "%s%.80s", count > 1 ? ", " : "",
+                          profile_string(importer->profile, reader->parts.items[i].name).data);
+    if (count > 1 && !importer->sink->selector.selection->event)
+        diagnostics_note(importer->diagnostics, "%s: merged the profiles that share a unit; --event picks one: %s%s",
+                         input_name(importer->input), buffer_text(&names), count > MERGED_NAMED ? ", ..." : "");
 }
 
-static const struct speedscope_part *choose_part(const struct reader *reader)
+bool speedscope_read(struct importer *importer)
 {
-    const struct importer *importer = &reader->importer;
-    size_t count = reader->parts.count, chosen = (uint64_t)reader->active < count ? (size_t)reader->active : 0;
-    struct span *names = memory_alloc(count, sizeof *names);
-    bool found = true;
-    if (importer->options->event) {
-        for (size_t i = 0; i < count; i++)
-            names[i] = profile_string(importer->profile, reader->parts.items[i].name);
-        found = events_choose(names, count, &chosen, importer->input, importer->options, importer->error);
-    } else {
-        name_parts(reader, &reader->parts.items[chosen], true, names);
-        name_parts(reader, &reader->parts.items[chosen], false, names);
-    }
-    free(names);
-    return found ? &reader->parts.items[chosen] : NULL;
-}
-
-bool speedscope_read(struct input *input, struct profile *profile, const struct read_options *options,
-                     struct error *error)
-{
-    CLEANUP(reader_deinit)
-    struct reader reader = {
-        .importer = {.input = input, .profile = profile, .options = options, .error = error, .style = NAMES_FREE_TEXT},
-    };
+    CLEANUP(reader_deinit) struct reader reader = {.importer = importer};
+    importer->style = NAMES_FREE_TEXT;
     struct span text;
-    if (!input_whole(input, &text, error) || !read_outline(&reader, text) || !read_frames(&reader) ||
-        !read_parts(&reader))
+    if (!input_whole(importer->input, &text, importer->error) || !read_outline(&reader, text) ||
+        !read_frames(&reader) || !read_parts(&reader))
         return false;
-    const struct speedscope_part *chosen = choose_part(&reader);
-    if (!chosen)
+    declare_metrics(&reader);
+    if (!read_chosen(&reader))
         return false;
-    if (reader.importer.style != NAMES_FINAL)
-        facts_set_event(&profile->facts, SPAN(""), chosen->unit.name);
-    if (options->has_time_range)
-        memset(profile->facts.counts, 0, sizeof profile->facts.counts);
-    for (size_t i = 0; i < reader.parts.count; i++)
-        if (goes_with(&reader, &reader.parts.items[i], chosen) &&
-            !speedscope_read_stacks(&reader.importer, &reader.frames, &reader.parts.items[i]))
-            return false;
+    name_merged(&reader);
     return true;
 }

@@ -1,14 +1,13 @@
 /* speedscope's JSON format. */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/reading/codec.h"
 
 #define SPEEDSCOPE_SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
 /* The values of a frame's "kind", a member that only flamepipe knows, by enum frame_kind. */
 #define SPEEDSCOPE_KINDS "native", "kernel", "inlined", "jit"
 
-bool speedscope_read(struct input *input, struct profile *profile, const struct read_options *options,
-                     struct error *error);
+bool speedscope_read(struct importer *importer);
 bool speedscope_write(const struct profile *profile, FILE *stream, const struct diagnostics *diagnostics,
                       struct error *error);

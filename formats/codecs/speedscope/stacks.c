@@ -11,33 +11,35 @@ enum {
 struct walk {
     struct importer *importer;
     const struct frame_list *frames;
+    const struct speedscope_part *part;
+    bool is_time;
     int decimals;   /* numbers are read as multiples of 10^-decimals of the file's unit */
     int kept;       /* which are multiples of 10^-kept of the model's */
     uint32_t scale; /* 10^kept */
     __int128_t clock;
 };
 
-/* Gives the stack the next `length` of the timeline, as far as --time selects it. */
-static bool advance(struct walk *walk, stack_id stack, __int128_t length, uint64_t samples)
+/* Gives the stack the next `weight` of the profile's axis. */
+static bool advance(struct walk *walk, stack_id stack, __int128_t weight, uint64_t samples)
 {
-    const struct read_options *options = walk->importer->options;
-    __int128_t from = walk->clock, to = walk->clock += length, scale = walk->scale;
-    if (to > UINT64_MAX * scale)
-        return unit_overflow(walk->importer->error);
-    if (options->has_time_range) {
-        samples = read_options_take_time(options, (uint64_t)(from / scale)) ? samples : 0;
-        from = from > options->time_from * scale ? from : options->time_from * scale;
-        to = to < options->time_to * scale ? to : options->time_to * scale;
-    }
-    __int128_t weight = to > from ? to - from : 0;
+    __int128_t start = walk->clock, scale = walk->scale;
+    walk->clock += weight;
+    if (walk->clock > UINT64_MAX * scale)
+        return importer_overflow(walk->importer);
     if (stack == ROOT_STACK || (!weight && !samples))
         return true;
-    struct unit unit = {.exponent = -walk->kept};
-    for (; weight > UINT64_MAX && unit.exponent < 0 && weight % 10 == 0; unit.exponent++)
+    struct sample sample = {.stack = stack,
+                            .thread.name = profile_string(walk->importer->profile, walk->part->name),
+                            .has_time = walk->is_time,
+                            .time = (uint64_t)(start / scale),
+                            .length = (uint64_t)(walk->clock / scale - start / scale),
+                            .metric = walk->part->metric,
+                            .decimals = (unsigned)walk->kept,
+                            .count = samples};
+    for (; weight > UINT64_MAX && sample.decimals && weight % 10 == 0; sample.decimals--)
         weight /= 10;
-    if (weight > UINT64_MAX)
-        return unit_overflow(walk->importer->error);
-    return unit_add_weight(unit, walk->importer->profile, stack, (uint64_t)weight, samples, walk->importer->error);
+    sample.value = (uint64_t)weight;
+    return weight <= UINT64_MAX ? importer_put(walk->importer, sample) : importer_overflow(walk->importer);
 }
 
 static frame_id take_frame(const struct walk *walk, struct json_cursor *json)
@@ -138,7 +140,7 @@ static bool read_evented(struct walk *walk, struct json_cursor *json, struct jso
     }
     if (stack == ROOT_STACK)
         return true;
-    diagnostics_warn(importer->options->diagnostics, "%s: %zu frames are never closed, and count until endValue",
+    diagnostics_warn(importer->diagnostics, "%s: %zu frames are never closed, and count until endValue",
                      input_name(importer->input), depth);
     __int128_t end = json_take_fixed(end_value, walk->decimals);
     return json_cursor_check(end_value, importer->error) && advance(walk, stack, end > last ? end - last : 0, 0);
@@ -147,9 +149,9 @@ static bool read_evented(struct walk *walk, struct json_cursor *json, struct jso
 bool speedscope_read_stacks(struct importer *importer, const struct frame_list *frames, struct speedscope_part *part)
 {
     bool is_time = span_equal(part->unit.name, SPAN(UNIT_NANOSECONDS));
-    if (importer->options->has_time_range && !is_time)
+    if (importer->sink->selector.selection->has_time_range && !is_time)
         return error_usage(importer->error, "its unit is no time, so --time cannot select from it");
-    struct walk walk = {.importer = importer, .frames = frames};
+    struct walk walk = {.importer = importer, .frames = frames, .part = part, .is_time = is_time};
     walk.kept = importer->style == NAMES_FINAL ? LIMIT_WEIGHT_DECIMALS : is_time ? 0 : FOREIGN_DECIMALS;
     walk.scale = (uint32_t)amount_power_of_ten((unsigned)walk.kept);
     walk.decimals = walk.kept + part->unit.exponent;

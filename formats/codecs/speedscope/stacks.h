@@ -2,13 +2,13 @@
 #pragma once
 
 #include "formats/core/json/cursor.h"
-#include "formats/exchange/importer.h"
-#include "formats/exchange/units.h"
 #include "formats/model/transform.h"
+#include "formats/reading/importer.h"
 
 struct speedscope_part {
     string_id name;
     struct unit unit; /* its name lives as long as the profile */
+    metric_id metric;
     bool evented;
     struct json_cursor samples, weights, events, end_value;
 };

@@ -41,10 +41,9 @@ static void keep_what_shows(void *context, struct profile *into, const struct pr
 /* Without a timeline, the tree's order keeps the stacks that share callers side by side in the "Time Order" view. */
 static void order_stacks(struct writer *writer)
 {
-    size_t count;
-    const struct timeline_step *timeline = profile_timeline(writer->profile, &count);
-    for (size_t i = 0; i < count; i++)
-        ARRAY_PUSH(&writer->steps, timeline[i]);
+    size_t count = 0;
+    for (struct timeline_step run; profile_next_run(writer->profile, &count, &run);)
+        ARRAY_PUSH(&writer->steps, run);
     if (count)
         return;
     struct tree tree;
@@ -54,7 +53,8 @@ static void order_stacks(struct writer *writer)
     while (pending.count) {
         stack_id stack = pending.items[--pending.count];
         if (profile_weight(writer->profile, stack))
-            ARRAY_PUSH(&writer->steps, (struct timeline_step){stack, profile_weight(writer->profile, stack), 0});
+            ARRAY_PUSH(&writer->steps,
+                       (struct timeline_step){.stack = stack, .weight = profile_weight(writer->profile, stack)});
         const stack_id *children = tree_children(&tree, stack, &count);
         while (count)
             ARRAY_PUSH(&pending, children[--count]);

@@ -8,7 +8,7 @@
 #include "formats/codecs/svg/unpack.h"
 #include "formats/core/cursor.h"
 #include "formats/core/limits.h"
-#include "formats/format.h"
+#include "formats/reading/codec.h"
 
 /* A small reversed tree can stand for a huge profile. */
 #define MOST_TURNED_FRAMES ((uint64_t)1 << 25)
@@ -24,6 +24,7 @@ struct open_node {
 
 struct reader {
     struct cursor cursor;
+    struct sink *sink;
     struct profile *profile;
     uint64_t flags, decimals, step, merged_stacks;
     ARRAY(frame_id) frames;
@@ -81,7 +82,9 @@ static void spend(struct reader *reader, uint64_t weight)
     if (!weight || reader->cursor.failed)
         return;
     node->self -= weight;
-    profile_add_fraction(reader->profile, innermost_stack(reader), weight, (unsigned)reader->decimals, 0);
+    sink_add(
+        reader->sink,
+        &(struct sample){.stack = innermost_stack(reader), .value = weight, .decimals = (unsigned)reader->decimals});
 }
 
 static void close_nodes(struct reader *reader, uint64_t count)
@@ -149,16 +152,19 @@ static void read_tree(struct reader *reader)
     close_nodes(reader, reader->path.count);
 }
 
-static bool read_svg(struct input *input, struct profile *profile, const struct read_options *options,
-                     struct error *error)
+static bool read_svg(struct importer *importer)
 {
+    struct input *input = importer->input;
+    struct profile *profile = importer->profile;
+    struct error *error = importer->error;
     CLEANUP(buffer_deinit) struct buffer payload = {0};
     if (!svg_unpack(input, &payload, error))
         return false;
-    CLEANUP(reader_deinit) struct reader reader = {.cursor = cursor_over(buffer_span(&payload)), .profile = profile};
+    CLEANUP(reader_deinit)
+    struct reader reader = {.cursor = cursor_over(buffer_span(&payload)), .sink = importer->sink, .profile = profile};
     if (!read_preamble(&reader, error))
         return false;
-    if (options->time_order && !(reader.flags & PAYLOAD_CHART))
+    if (importer->sink->options->time_order && !(reader.flags & PAYLOAD_CHART))
         return error_set(error, "this picture is no flame chart, so it does not keep the order of its samples");
     profile->facts.time_order = reader.flags & PAYLOAD_CHART;
     read_tree(&reader);
@@ -177,7 +183,7 @@ static bool read_svg(struct input *input, struct profile *profile, const struct 
         return error_set(error, "the profile inside the picture is damaged; make the picture again");
     if (reader.merged_stacks) {
         profile->facts.counts[COUNT_MERGED] += reader.merged_stacks;
-        diagnostics_warn(options->diagnostics,
+        diagnostics_warn(importer->diagnostics,
                          "%s: to keep the picture small, its %" PRIu64 " lightest stacks were merged into their %s; "
                          "totals are exact, and the original profile has the detail",
                          input_name(input), reader.merged_stacks,

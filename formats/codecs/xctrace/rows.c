@@ -142,7 +142,7 @@ static void read_attributes(struct parser *parser, struct element *element, cons
 
 static bool is_remembered(const struct parser *parser, enum tag tag)
 {
-    return tag != TAG_OTHER && (tag != TAG_TIME || parser->importer->options->has_time_range);
+    return tag != TAG_OTHER && (tag != TAG_TIME || sink_needs_times(parser->importer->sink));
 }
 
 static bool on_open(void *context, struct span name, const struct xml_attributes *attributes)

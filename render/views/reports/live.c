@@ -52,8 +52,8 @@ bool live_show(const struct analysis_settings *settings, const char *path, FILE 
     struct live live = {.settings = settings, .stream = stream};
     struct loader loader = settings->loader;
     loader.columns = 1;
-    loader.read.on_window = show;
-    loader.read.window_context = &live;
+    loader.read.sink.on_window = show;
+    loader.read.sink.window_context = &live;
     CLEANUP(runs_deinit) struct runs runs = {0};
     if (!load_file(&loader, path, &runs, error))
         return false;

@@ -145,10 +145,10 @@ static void event_names_match_without_modifiers(void **state)
                                          "cpu_core/cycles/", "cpu_core/cycles:ppp/", "cpu/cycles,period=9/u",
                                          "cycles/period=9/"};
     for (size_t i = 0; i < COUNT_OF(cycles); i++)
-        assert_true(facts_event_matches(span_of(cycles[i]), SPAN("cycles")));
-    assert_false(facts_event_matches(SPAN("ref-cycles"), SPAN("cycles")));
-    assert_false(facts_event_matches(SPAN("cycles:u"), SPAN("cycles:k")));
-    assert_false(facts_event_matches(SPAN("sched:sched_switch"), SPAN("sched")));
+        assert_true(metric_event_matches(span_of(cycles[i]), SPAN("cycles")));
+    assert_false(metric_event_matches(SPAN("ref-cycles"), SPAN("cycles")));
+    assert_false(metric_event_matches(SPAN("cycles:u"), SPAN("cycles:k")));
+    assert_false(metric_event_matches(SPAN("sched:sched_switch"), SPAN("sched")));
 }
 
 int main(void)

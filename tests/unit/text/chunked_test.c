@@ -60,7 +60,7 @@ static struct profile *read_text(struct span text, struct read_options options, 
 {
     const struct format *format = NULL;
     struct input *input = input_open_memory("text", text);
-    options.without_lines = options.without_addresses = true;
+    options.frames.without_lines = options.frames.without_addresses = true;
     struct profile *profile = format_read(input, &format, &options, error);
     input_close(input);
     return profile;
@@ -175,9 +175,9 @@ static void each_window_has_its_own_weights_and_counts(void **state)
     struct span text = SPAN("# flamepipe {\"window\":1,\"samples\":2}\na;b 20\n\n\n"
                             "# flamepipe {\"window\":2}\n\n"
                             "# flamepipe {\"window\":3,\"samples\":4}\na;b 10\na;c 30\n\n");
-    profile_destroy(read_text(text,
-                              (struct read_options){.threads = 2, .on_window = note_window, .window_context = &windows},
-                              &(struct error){0}));
+    profile_destroy(read_text(
+        text, (struct read_options){.threads = 2, .sink = {.on_window = note_window, .window_context = &windows}},
+        &(struct error){0}));
     assert_string_equal(buffer_text(&windows), "1:20/2 2:0/0 3:40/4 ");
 }
 

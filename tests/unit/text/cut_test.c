@@ -76,7 +76,7 @@ static struct buffer read_lines(const struct dialect *dialect, struct span bytes
     const struct format *format = format_named(dialect->format);
     struct error error = {0};
     struct read_options options = {
-        .threads = 1, .without_lines = true, .without_addresses = true, .diagnostics = &diagnostics};
+        .threads = 1, .frames = {.without_lines = true, .without_addresses = true}, .diagnostics = &diagnostics};
     struct profile *profile = format_read(input, &format, &options, &error);
     fclose(diagnostics.stream);
     *warned = said[0];

@@ -1,8 +1,9 @@
-/* What the readers of other tools' profiles share: where they read and write, and how they make frames. */
+/* What a reader is given: its input, the sink for its samples, and the means to make frames. */
 #pragma once
 
-#include "formats/core/buffer.h"
-#include "formats/format.h"
+#include "formats/core/input.h"
+#include "formats/model/sink.h"
+#include "formats/reading/options.h"
 
 /* The entries (strings, functions, nodes, call edges, ...) of one file's tables that a reader will hold. */
 #define LIMIT_TABLE_ENTRIES ((size_t)4000000)
@@ -16,17 +17,17 @@ enum name_style {
     NAMES_FINAL,     /* from our own export: only what would break folded text is replaced */
 };
 
-/* Start it with its first four fields, and release it with importer_deinit. */
 struct importer {
     struct input *input;
-    struct profile *profile;
-    const struct read_options *options;
+    struct sink *sink;
+    struct profile *profile; /* the sink's: for frames, stacks and facts. Weights go through the sink. */
+    const struct frame_options *frames;
+    unsigned threads; /* at least 1 */
+    const struct diagnostics *diagnostics;
     struct error *error;
-    enum name_style style;
+    enum name_style style; /* the reader's to set */
     struct buffer scratch;
 };
-
-void importer_deinit(struct importer *importer);
 
 /* As input_line. `*ended` says whether the line has its line end, without which it may have been cut. */
 bool importer_next_line(struct importer *importer, struct span *line, bool *ended);
@@ -40,6 +41,11 @@ uint32_t importer_line(int64_t line);
 bool importer_may_hold(struct importer *importer, size_t count, const char *what);
 /* Whether a stack may be this deep. If not, the error names the limit. */
 bool importer_may_descend(struct importer *importer, size_t depth);
+
+/* Always false: the error for a value or a sum beyond 64 bits. */
+bool importer_overflow(struct importer *importer);
+/* As sink_put. False, with the error set, once the profile has met a limit. */
+bool importer_put(struct importer *importer, struct sample sample);
 
 /* Warns that the input ends early. */
 void importer_warn_cut(const struct importer *importer, const char *consequence);

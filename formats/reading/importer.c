@@ -1,12 +1,7 @@
-#include "formats/exchange/importer.h"
+#include "formats/reading/importer.h"
 
 #include "formats/core/limits.h"
 #include "formats/core/names/name.h"
-
-void importer_deinit(struct importer *importer)
-{
-    buffer_deinit(&importer->scratch);
-}
 
 bool importer_next_line(struct importer *importer, struct span *line, bool *ended)
 {
@@ -21,7 +16,7 @@ string_id importer_name(struct importer *importer, struct span symbol)
 {
     struct buffer *name = &importer->scratch;
     name->size = 0;
-    unsigned flags = read_options_name_flags(importer->options);
+    unsigned flags = frame_options_name_flags(importer->frames);
     if (importer->style == NAMES_FINAL) {
         buffer_add(name, symbol);
         name_make_foldable(name, 0);
@@ -54,8 +49,20 @@ bool importer_may_descend(struct importer *importer, size_t depth)
     return depth <= LIMIT_STACK_DEPTH || error_set(importer->error, LIMIT_STACK_DEPTH_MESSAGE);
 }
 
+bool importer_overflow(struct importer *importer)
+{
+    return error_set(importer->error,
+                     "a weight or a sum of weights overflows the limit of 64 bits; the file may be damaged");
+}
+
+bool importer_put(struct importer *importer, struct sample sample)
+{
+    sink_put(importer->sink, sample);
+    return profile_check(importer->profile, importer->error);
+}
+
 void importer_warn_cut(const struct importer *importer, const char *consequence)
 {
-    diagnostics_warn(importer->options->diagnostics, "%s: the profile is cut short at byte %llu; %s",
+    diagnostics_warn(importer->diagnostics, "%s: the profile is cut short at byte %llu; %s",
                      input_name(importer->input), (unsigned long long)input_offset(importer->input), consequence);
 }

@@ -1,0 +1,64 @@
+#include "fold/replay/sample_fields.h"
+
+/* Events of one name are one metric. */
+static metric_id metric_of(struct sink *sink, const struct recorded_event *event)
+{
+    struct span name = span_of(event->name);
+    metric_id known = selector_find_metric(&sink->selector, name);
+    if (known != NO_METRIC)
+        return known;
+    return sink_add_metric(sink, (struct metric){
+                                     .event = name,
+                                     .unit.name = span_of(event->unit ? event->unit : metric_unit_of_event(name)),
+                                     .in_snapshots = event->snapshots,
+                                     .is_minor = !event->snapshots,
+                                 });
+}
+
+/* perf adds one to carry the mappings. */
+static bool is_helper(const struct recorded_event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY && !event->unit;
+}
+
+void sample_fields_declare_events(struct sink *sink, const struct recording *recording)
+{
+    bool is_leak_check = false;
+    for (size_t i = 0; i < recording->events.count; i++) {
+        const struct recorded_event *event = recording->events.items[i];
+        if (is_helper(event))
+            continue;
+        metric_id id = metric_of(sink, event);
+        sink->selector.metrics.items[id].is_default |= event->is_default;
+        is_leak_check |= event->is_default && event->snapshots && event->may_be_empty;
+    }
+    for (size_t i = 0; is_leak_check && i < sink->selector.metrics.count; i++)
+        sink->selector.metrics.items[i].is_minor = true;
+}
+
+const struct recorded_event *sample_fields_chosen_event(const struct sink *sink, const struct recording *recording)
+{
+    for (size_t i = 0; sink->selector.chosen != NO_METRIC && i < recording->events.count; i++)
+        if (selector_find_metric(&sink->selector, span_of(recording->events.items[i]->name)) == sink->selector.chosen)
+            return recording->events.items[i];
+    return NULL;
+}
+
+bool sample_fields_measure_waiting(const struct recorded_event *event)
+{
+    return event->counted && (strcmp(event->name, "off-cpu") == 0 || strcmp(event->name, "wall-clock") == 0);
+}
+
+struct sample sample_fields_of(struct sink *sink, const struct record *record, const struct thread *thread)
+{
+    const struct sample_record *sample = &record->sample;
+    uint64_t length =
+        sample_fields_measure_waiting(sample->event) && sample->period <= record->time ? sample->period : 0;
+    return (struct sample){.thread = {thread->process->pid, thread->tid, span_of(thread->comm)},
+                           .has_time = true,
+                           .time = record->time - length,
+                           .length = length,
+                           .metric = metric_of(sink, sample->event),
+                           .value = sample->period,
+                           .count = sample->event->counted ? sample->weight : 1};
+}

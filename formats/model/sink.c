@@ -1,0 +1,151 @@
+#include "formats/model/sink.h"
+
+#include "formats/core/names/name.h"
+#include "formats/model/amount.h"
+
+void sink_init(struct sink *sink, const struct selection *selection, const struct sink_options *options)
+{
+    *sink = (struct sink){.profile = profile_create(), .options = options};
+    sink->profile->facts.time_order = options->time_order;
+    selector_init(&sink->selector, selection);
+}
+
+void sink_deinit(struct sink *sink)
+{
+    selector_deinit(&sink->selector);
+}
+
+metric_id sink_add_metric(struct sink *sink, struct metric metric)
+{
+    return selector_add_metric(&sink->selector, metric);
+}
+
+metric_id sink_metric(struct sink *sink, struct metric metric)
+{
+    metric_id id = selector_find_metric(&sink->selector, metric.event);
+    return id != NO_METRIC ? id : sink_add_metric(sink, metric);
+}
+
+static void describe_metric(struct sink *sink)
+{
+    if (sink->has_described_metric || sink->selector.chosen == NO_METRIC)
+        return;
+    const struct metric *metric = &sink->selector.metrics.items[sink->selector.chosen];
+    facts_set_event(&sink->profile->facts, metric->event, metric->unit.name);
+    sink->has_described_metric = true;
+}
+
+bool sink_choose_metric(struct sink *sink, metric_id *chosen, struct error *error)
+{
+    if (!selector_choose(&sink->selector, error))
+        return false;
+    describe_metric(sink);
+    *chosen = sink->selector.chosen;
+    return true;
+}
+
+bool sink_needs_times(const struct sink *sink)
+{
+    return sink->selector.selection->has_time_range || sink->options->time_order;
+}
+
+void sink_set_origin(struct sink *sink, uint64_t time)
+{
+    sink->selector.has_origin = true;
+    sink->selector.origin = time;
+}
+
+bool sink_begin_snapshot(struct sink *sink, uint64_t number)
+{
+    bool replaces = selector_begin_snapshot(&sink->selector, number);
+    if (replaces)
+        profile_clear_weights(sink->profile);
+    return replaces;
+}
+
+void sink_name_root(const struct sink *sink, const struct sample_thread *thread, struct buffer *out)
+{
+    name_clean_command(out, thread->name.size ? thread->name : SPAN(UNKNOWN_NAME));
+    if (sink->options->root >= ROOT_PID)
+        buffer_format(out, "-%d", (int32_t)thread->pid);
+    if (sink->options->root == ROOT_TID)
+        buffer_format(out, "/%d", (int32_t)thread->tid);
+}
+
+stack_id sink_root(struct sink *sink, const struct sample_thread *thread)
+{
+    struct profile *profile = sink->profile;
+    profile->facts.root = sink->options->root == ROOT_UNSTATED ? ROOT_COMM : sink->options->root;
+    if (profile->facts.root == ROOT_NONE)
+        return ROOT_STACK;
+    struct buffer *name = &sink->selector.scratch;
+    name->size = 0;
+    sink_name_root(sink, thread, name);
+    return profile_add_stack(profile, ROOT_STACK, profile_add_named(profile, buffer_span(name), FRAME_NATIVE));
+}
+
+bool sink_takes(struct sink *sink, struct sample *sample)
+{
+    bool taken = selector_takes(&sink->selector, sample);
+    describe_metric(sink);
+    return taken;
+}
+
+/* From the input's unit to the model's. Returns the decimals that the result has. */
+static unsigned convert(struct profile *profile, const struct metric *metric, uint64_t *value)
+{
+    int exponent = metric->unit.exponent;
+    if (exponent > 0 && __builtin_mul_overflow(*value, amount_power_of_ten((unsigned)exponent), value))
+        profile_fail_overflow(profile);
+    return exponent < 0 ? (unsigned)-exponent : 0;
+}
+
+static void add_other_metrics(const struct selector *selector, struct profile *profile, const struct sample *sample)
+{
+    for (metric_id id = 0; id < selector->metrics.count; id++) {
+        const struct metric *metric = &selector->metrics.items[id];
+        uint64_t value = sample->values[id];
+        if (id != sample->metric) {
+            unsigned decimals = convert(profile, metric, &value);
+            profile_add_other_value(profile, profile_add_other_metric(profile, metric->event, metric->unit.name),
+                                    sample->stack, value / amount_power_of_ten(decimals));
+        }
+    }
+}
+
+void sink_add_to(struct sink *sink, struct profile *unnamed, const struct sample *sample)
+{
+    const struct selector *selector = &sink->selector;
+    struct timeline_step step = {.stack = sample->stack, .weight = sample->value, .samples = sample->count};
+    unsigned decimals = sample->decimals;
+    if (selector->metrics.count)
+        decimals += convert(unnamed, &selector->metrics.items[sample->metric], &step.weight);
+    if (unnamed->facts.time_order) {
+        step.thread = profile_add_thread(unnamed, sample->thread.pid, sample->thread.tid, sample->thread.name);
+        step.state = profile_add_label(unnamed, sample->state);
+        step.has_time = sample->has_time;
+        step.time = sample->time > selector->origin ? sample->time - selector->origin : 0;
+    }
+    profile_add_step(unnamed, step, decimals);
+    if (sample->values && selector->selection->keeps_other_metrics)
+        add_other_metrics(selector, unnamed, sample);
+}
+
+void sink_add(struct sink *sink, const struct sample *sample)
+{
+    sink_add_to(sink, sink->profile, sample);
+}
+
+void sink_put(struct sink *sink, struct sample sample)
+{
+    if (sink_takes(sink, &sample))
+        sink_add(sink, &sample);
+}
+
+bool sink_finish(struct sink *sink, const char *input_name, const struct diagnostics *diagnostics, struct error *error)
+{
+    if (!selector_finish(&sink->selector, input_name, diagnostics, error))
+        return false;
+    describe_metric(sink);
+    return true;
+}
