@@ -7,7 +7,7 @@
  * that the unwinder cannot see are spliced in. Names come last, once for each address: see tally.h. */
 #pragma once
 
-#include "fold/summary.h"
+#include "fold/symbols/advice.h"
 #include "fold/symbols/symbolizer.h"
 #include "formats/reading/importer.h"
 

@@ -118,7 +118,7 @@ refused() {
 @test "speedscope: profiles of another unit are named, not added" {
     fold "$FILES/sampled.speedscope.json" >out 2>err
     grep -q 'merged.*MainThread, Worker$' err
-    grep -q 'left out.*Allocations$' err
+    grep -q 'picks another: Allocations$' err
     fold --event Allocations "$FILES/sampled.speedscope.json" >out
     [[ $(total out) == 64 && $(header out .unit) == bytes ]]
     [[ $(stacks --event MainThread --time 0.05,0.15 "$FILES/sampled.speedscope.json" | total -) == 100000000 ]]

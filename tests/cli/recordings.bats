@@ -83,7 +83,7 @@ agrees_with_perf() {
     run --separate-stderr fold --event cpu-clock perf.data
     [[ $stderr == *"--event picks another: page-faults"* ]]
     run -1 fold --event cycles perf.data
-    [[ $output == *"the recording has: cpu-clock"*page-faults* ]]
+    [[ $output == *"choose one of: cpu-clock"*page-faults* ]]
 }
 
 # bats test_tags=test-all

@@ -111,9 +111,9 @@ with_first() {
 @test "--event picks one of bpftrace's maps, and the others are named" {
     run -0 --separate-stderr fold --event waits "$CASES/bpftrace-keys-and-several-maps/input"
     # shellcheck disable=SC2154 # set by run
-    [[ $output == "nap 1000" && $stderr == *"@calls, @cpu"* ]]
+    [[ $output == "nap 1000" && $stderr == *"no stacks: @calls"*"picks another: @cpu ("* ]]
     run -1 fold --event none "$CASES/bpftrace-keys-and-several-maps/input"
-    [[ $output == *"@cpu, @waits"* ]]
+    [[ $output == *"@cpu ("*"@waits ("* ]]
     run -2 fold --event cycles "$CASES/gdb-eu-stack/input"
 }
 

@@ -10,6 +10,10 @@
 #include "formats/codecs/dumps/dump.h"
 #include "formats/core/text/words.h"
 
+enum {
+    LIST_BYTES = 500,
+};
+
 struct bpftrace_reader {
     struct dump dump;
     struct interner maps;
@@ -109,13 +113,6 @@ static void move_kernel_to_leaf(struct bpftrace_reader *reader)
     reverse(frames, reader->kernel_end);
 }
 
-/* Each map is an event. */
-static metric_id metric_of(const struct bpftrace_reader *reader, uint32_t map)
-{
-    return sink_metric(reader->dump.importer->sink,
-                       (struct metric){.event = interner_text(&reader->maps, map), .unit.name = SPAN(UNIT_SAMPLES)});
-}
-
 static void end_entry(struct bpftrace_reader *reader, uint64_t count)
 {
     struct sample sample = {.value = count, .count = count};
@@ -126,7 +123,9 @@ static void end_entry(struct bpftrace_reader *reader, uint64_t count)
         ARRAY_PUSH(&reader->held, sample);
         return;
     }
-    sample.metric = metric_of(reader, reader->map);
+    /* Each map is an event. */
+    struct metric metric = {.event = interner_text(&reader->maps, reader->map), .unit.name = SPAN(UNIT_SAMPLES)};
+    sample.metric = sink_metric(reader->dump.importer->sink, metric);
     for (size_t i = 0; i < reader->held.count; i++) {
         reader->held.items[i].metric = sample.metric;
         sink_put(reader->dump.importer->sink, reader->held.items[i]);
@@ -195,9 +194,13 @@ static bool finish_maps(const struct bpftrace_reader *reader)
     metric_id chosen;
     if (!sink_choose_metric(importer->sink, &chosen, importer->error))
         return false;
-    /* Maps without stacks cannot be chosen, but are named among what was left out. */
-    for (uint32_t map = 1; chosen != NO_METRIC && map < reader->has_stacks.count; map++)
-        metric_of(reader, map);
+    CLEANUP(buffer_deinit) struct buffer stackless = {0};
+    for (uint32_t map = 1; map < reader->has_stacks.count && stackless.size < LIST_BYTES; map++)
+        if (!reader->has_stacks.items[map])
+            buffer_format(&stackless, "%s%.100s", stackless.size ? ", " : "", interner_text(&reader->maps, map).data);
+    if (stackless.size && chosen != NO_METRIC)
+        diagnostics_note(importer->diagnostics, "%s: left out the maps that have no stacks: %s",
+                         input_name(importer->input), buffer_text(&stackless));
     if (strcmp(facts->event, "@") == 0)
         facts_set_event(facts, SPAN(""), SPAN(UNIT_SAMPLES));
     return true;
