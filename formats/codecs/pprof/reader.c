@@ -22,6 +22,7 @@ static bool choose_columns(const struct pprof_tables *tables, struct columns *co
 {
     const struct importer *importer = tables->importer;
     size_t count = tables->sample_types.count;
+    columns->values = memory_alloc(count, sizeof *columns->values);
     if (count == 0)
         return pprof_damaged(importer->error, "it names no sample type");
     size_t preferred = count - 1;
@@ -39,7 +40,6 @@ static bool choose_columns(const struct pprof_tables *tables, struct columns *co
                                                         .is_default = i == preferred,
                                                         .is_minor = count == 2 && i == columns->samples});
     }
-    columns->values = memory_alloc(count, sizeof *columns->values);
     return sink_choose_metric(importer->sink, &columns->weight, importer->error);
 }
 

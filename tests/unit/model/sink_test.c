@@ -45,15 +45,15 @@ static void a_time_range_gets_the_part_of_each_wait_that_lies_in_it(void **state
     (void)state;
     uint64_t seed = 13;
     for (int round = 0; round < 50; round++) {
-        struct selection selection = {.has_time_range = true, .time_from = below(&seed, LONGEST)};
-        selection.time_to = selection.time_from + 1 + below(&seed, LONGEST);
+        struct selection selection = {.has_time_range = true, .time_from = seeded_below(&seed, LONGEST)};
+        selection.time_to = selection.time_from + 1 + seeded_below(&seed, LONGEST);
         struct sink_options options = {0};
         struct sink sink;
         sink_init(&sink, &selection, &options);
         sink_set_origin(&sink, 1000);
         uint64_t truth = 0;
         for (int i = 0; i < SAMPLES; i++) {
-            uint64_t start = below(&seed, LONGEST), length = below(&seed, 300);
+            uint64_t start = seeded_below(&seed, LONGEST), length = seeded_below(&seed, 300);
             for (uint64_t time = start; time < start + length; time++)
                 truth += time >= selection.time_from && time < selection.time_to;
             sink_put(&sink, (struct sample){.has_time = true, .time = 1000 + start, .length = length, .value = length});
