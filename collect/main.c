@@ -2,11 +2,13 @@
 #include "collect/machine/doctor.h"
 #include "collect/machine/event_listing.h"
 #include "collect/run/driver.h"
+#include "collect/run/pair/pair.h"
 #include "formats/core/output.h"
 
 static const char examples[] = "  collect ./prog | fold | render > out.svg\n"
                                "  collect -z -o prog.rec ./prog --its-flag\n"
                                "  collect -p 1234 -d 10 | fold | render > out.svg\n"
+                               "  collect --against ./old ./new | fold | render --fail-over 1 > diff.svg\n"
                                "  collect --stat ./prog\n";
 
 struct questions {
@@ -38,18 +40,24 @@ static int run(const struct options *options, const struct diagnostics *diagnost
 {
     const struct questions *questions = options_values(options, &question_options);
     struct error error;
-    if (!questions->list && !questions->doctor)
+    if (pair_is_asked(options) && (questions->list || questions->doctor))
+        error_fill(&error, EXIT_USAGE, 0, "--list and --doctor run no program, so there is none to compare");
+    else if (pair_is_asked(options))
+        return pair_run(options, diagnostics);
+    else if (!questions->list && !questions->doctor)
         return driver_run(&(struct driver_job){.command = options_operands(options, NULL)}, options, diagnostics);
-    return answer(questions, options, &error) ? EXIT_DONE : diagnostics_fail(diagnostics, &error);
+    else if (answer(questions, options, &error))
+        return EXIT_DONE;
+    return diagnostics_fail(diagnostics, &error);
 }
 
 int main(int argc, char **argv)
 {
     enum {
-        OWN_GROUPS = 4
+        OWN_GROUPS = 5
     };
-    const struct option_group *groups[OWN_GROUPS + ENGINE_MAX_COUNT + 2] = {&target_options, &stream_options,
-                                                                            &sampling_options, &driver_options};
+    const struct option_group *groups[OWN_GROUPS + ENGINE_MAX_COUNT + 2] = {
+        &target_options, &stream_options, &sampling_options, &driver_options, &pair_options};
     struct engine_list engines = engine_list_all();
     size_t count = OWN_GROUPS;
     for (size_t i = 0; i < engines.count; i++)

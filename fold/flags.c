@@ -201,6 +201,16 @@ static enum root_kind root_of(const struct output_flags *output)
     return output->tid ? ROOT_TID : output->pid ? ROOT_PID : output->no_comm ? ROOT_NONE : ROOT_UNSTATED;
 }
 
+/* Stacks must be the same from run to run, and the rounds travel in header lines. */
+static const char *first_unfit_for_pairs(const struct options *options)
+{
+    static const char *const names[] = {"pid", "tid", "instructions", "order", "every", "plain"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (options_given(options, names[i]))
+            return names[i];
+    return NULL;
+}
+
 bool fold_flags_init(struct fold_flags *flags, const struct options *options, const struct diagnostics *diagnostics,
                      struct error *error)
 {
@@ -209,6 +219,7 @@ bool fold_flags_init(struct fold_flags *flags, const struct options *options, co
     const struct script_flags *script = options_values(options, &script_group);
     const struct symbol_flags *symbols = options_values(options, &symbol_group);
     *flags = (struct fold_flags){.output = output, .script = script, .symbols = symbols};
+    flags->unfit_for_pairs = first_unfit_for_pairs(options);
     flags->read = (struct read_options){
         .selection = {.event = input->event,
                       .comm = input->comm,

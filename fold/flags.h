@@ -41,6 +41,7 @@ struct fold_flags {
     const struct symbol_flags *symbols;
     const struct format *format; /* NULL to detect it */
     struct read_options read;
+    const char *unfit_for_pairs; /* an option that was given, and that a paired recording cannot serve; or NULL */
 };
 
 extern const struct command fold_command;

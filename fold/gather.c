@@ -1,18 +1,20 @@
 #include "fold/gather.h"
 
+#include "fold/paired.h"
 #include "fold/replay/replay.h"
 #include "fold/summary.h"
 #include "fold/symbols/resolve.h"
 
 #include "formats/codecs/folded/modules.h"
 #include "formats/codecs/folded/writer.h"
+#include "formats/codecs/two_counts/two_counts.h"
 #include "formats/model/transform.h"
 
 struct gathering {
     const struct fold_flags *flags;
     struct output *output;
     struct profile *sum;
-    struct profile_facts windows;
+    struct profile_facts written; /* of the batches or the runs that were written instead of a sum */
     struct advice advice;
     bool looked_up_names, with_header, without_header;
 };
@@ -48,7 +50,7 @@ static bool write_window(void *context, struct profile *window, struct error *er
 {
     struct gathering *gathering = context;
     shape(&window, 0, gathering->flags);
-    bool done = facts_merge(&gathering->windows, &window->facts, error) && write_profile(gathering, window, error);
+    bool done = facts_merge(&gathering->written, &window->facts, error) && write_profile(gathering, window, error);
     profile_destroy(window);
     return done;
 }
@@ -71,12 +73,94 @@ static struct symbolizer_options symbolizer_options_of(const struct fold_flags *
     };
 }
 
-static struct profile *read_recording(struct input *input, const struct format *format, const struct read_options *read,
-                                      const struct replay_options *replay, struct error *error)
+static struct profile *replay_one(struct input *input, const struct read_options *read,
+                                  const struct replay_options *replay, struct error *error)
 {
     struct import import;
-    bool fed = format_begin(&import, input, format, read, error) && replay_recording(&import.importer, replay);
+    bool fed =
+        format_begin(&import, input, format_named("perf"), read, error) && replay_recording(&import.importer, replay);
     return format_end(&import, fed);
+}
+
+static struct profile *read_recording(struct gathering *gathering, struct input *input,
+                                      const struct symbolizer_options *symbols, struct error *error)
+{
+    const struct fold_flags *flags = gathering->flags;
+    struct replay_options replay = {.symbols = symbols,
+                                    .symbolizer = symbolizer_create(symbols),
+                                    .advice = &gathering->advice,
+                                    .window_length = (uint64_t)(flags->output->every * 1e9),
+                                    .on_window = write_window,
+                                    .window_context = gathering};
+    struct profile *profile = replay_one(input, &flags->read, &replay, error);
+    if (profile)
+        symbolizer_warn(replay.symbolizer, input_name(input), flags->read.diagnostics);
+    symbolizer_destroy(replay.symbolizer);
+    return profile;
+}
+
+struct run_reading {
+    const struct fold_flags *flags;
+    struct replay_options replay;
+};
+
+/* A run keeps its lines, with which a verdict says where a function is. */
+static struct profile *read_run(void *context, struct input *input, const struct diagnostics *diagnostics,
+                                struct error *error)
+{
+    const struct run_reading *reading = context;
+    const struct fold_flags *flags = reading->flags;
+    struct read_options read = flags->read;
+    read.diagnostics = diagnostics;
+    read.frames.without_lines = false;
+    struct profile *run = replay_one(input, &read, &reading->replay, error);
+    if (run && flags->output->samples)
+        profile_weigh_by_samples(&run);
+    return run;
+}
+
+static bool check_runs(struct gathering *gathering, const struct runs *runs, struct error *error)
+{
+    bool has_weight = false;
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < runs->sides[side].count; i++) {
+            const struct profile *run = runs->sides[side].items[i];
+            if (!profile_check(run, error) || !facts_merge(&gathering->written, &run->facts, error))
+                return false;
+            has_weight |= profile_total_weight(run) > 0;
+        }
+    return has_weight || strncmp(gathering->written.event, "leak", 4) == 0 ||
+           error_set(error, "no run has any samples: the programs may have been too short, or idle, or --comm, --time "
+                            "or --state left none");
+}
+
+static bool fold_paired(struct gathering *gathering, struct input *input, struct error *error)
+{
+    const struct fold_flags *flags = gathering->flags;
+    if (flags->unfit_for_pairs)
+        return error_usage(error, "%s is a paired recording, to which --%s does not apply", input_name(input),
+                           flags->unfit_for_pairs);
+    struct symbolizer_options symbols = symbolizer_options_of(flags);
+    symbols.locator.lines = true;
+    symbols.modules = false;
+    struct run_reading reading = {flags,
+                                  {.symbols = &symbols,
+                                   .symbolizer = symbolizer_create(&symbols),
+                                   .advice = &gathering->advice,
+                                   .is_run_of_pair = true}};
+    CLEANUP(runs_deinit) struct runs runs = {0};
+    bool done = paired_read(input, read_run, &reading, &runs, flags->read.diagnostics, error) &&
+                check_runs(gathering, &runs, error);
+    if (done)
+        symbolizer_warn(reading.replay.symbolizer, input_name(input), flags->read.diagnostics);
+    symbolizer_destroy(reading.replay.symbolizer);
+    if (!done)
+        return false;
+    if (!flags->output->no_comm)
+        paired_match_commands(&runs);
+    gathering->looked_up_names = true;
+    two_counts_write_runs(&runs, gathering->output->stream);
+    return output_commit(gathering->output, error);
 }
 
 static struct profile *read_one(struct gathering *gathering, struct input *input, struct error *error)
@@ -84,11 +168,9 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
     const struct fold_flags *flags = gathering->flags;
     struct symbolizer_options symbols = symbolizer_options_of(flags);
     const struct read_options *read = &flags->read;
-    struct replay_options replay = {&symbols, &gathering->advice, (uint64_t)(flags->output->every * 1e9), write_window,
-                                    gathering};
     const struct format *format = flags->format ? flags->format : format_detect(input, error);
     bool is_recording = format == format_named("perf");
-    if (format && replay.window_length && !is_recording) {
+    if (format && flags->output->every > 0 && !is_recording) {
         error_usage(error, "--every takes a recording, and this is %s input", format->name);
         format = NULL;
     }
@@ -98,7 +180,7 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
         return NULL;
     }
     struct profile *profile =
-        is_recording ? read_recording(input, format, read, &replay, error) : format_read(input, &format, read, error);
+        is_recording ? read_recording(gathering, input, &symbols, error) : format_read(input, &format, read, error);
     if (!profile)
         return NULL;
     gathering->looked_up_names |= is_recording;
@@ -115,15 +197,14 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
     return profile;
 }
 
-static bool add_input(struct gathering *gathering, const char *path, bool may_be_empty, struct error *error)
+static bool add_profile(struct gathering *gathering, struct input *input, bool may_be_empty, struct error *error)
 {
-    struct input *input = input_open(path, gathering->flags->read.diagnostics, error);
     /* valgrind and others leave empty files beside their profiles. */
     bool is_skipped =
-        input && may_be_empty && input_peek(input, 1).size == 0 && !input_was_cut(input) && input_check(input, error);
+        may_be_empty && input_peek(input, 1).size == 0 && !input_was_cut(input) && input_check(input, error);
     if (is_skipped)
         diagnostics_warn(gathering->flags->read.diagnostics, "%s is empty", input_name(input));
-    struct profile *profile = input && !is_skipped ? read_one(gathering, input, error) : NULL;
+    struct profile *profile = is_skipped ? NULL : read_one(gathering, input, error);
     bool done = profile || is_skipped;
     if (profile) {
         *(profile->facts.has_header ? &gathering->with_header : &gathering->without_header) = true;
@@ -134,6 +215,24 @@ static bool add_input(struct gathering *gathering, const char *path, bool may_be
             gathering->sum = profile;
         }
     }
+    return done;
+}
+
+static bool add_input(struct gathering *gathering, const char *path, bool is_alone, bool may_be_empty,
+                      struct error *error)
+{
+    const struct format *format = gathering->flags->format;
+    struct input *input = input_open(path, gathering->flags->read.diagnostics, error);
+    if (!input)
+        return false;
+    bool done;
+    if ((format && format != format_named("perf")) || !paired_follows(input))
+        done = add_profile(gathering, input, may_be_empty, error);
+    else if (is_alone)
+        done = fold_paired(gathering, input, error);
+    else
+        done = error_usage(error, "%s is a paired recording, which cannot be added to others; fold it by itself",
+                           input_name(input));
     input_close(input);
     return done;
 }
@@ -142,16 +241,17 @@ bool gather_and_write(const struct fold_flags *flags, char **paths, struct outpu
 {
     struct gathering gathering = {.flags = flags, .output = output};
     const struct diagnostics *diagnostics = flags->read.diagnostics;
-    bool done = *paths || add_input(&gathering, "-", false, error);
+    bool is_alone = !paths[0] || !paths[1];
+    bool done = *paths || add_input(&gathering, "-", is_alone, false, error);
     for (; done && *paths; paths++)
-        done = add_input(&gathering, *paths, paths[1] || gathering.sum, error);
+        done = add_input(&gathering, *paths, is_alone, paths[1] || gathering.sum, error);
     if (done && gathering.with_header && gathering.without_header)
         diagnostics_warn(diagnostics, "some inputs have no header, so their unit cannot be checked and the header's "
                                       "counts leave them out; --header gives text input one");
-    bool is_live = flags->output->every > 0;
-    done = done && (is_live || write_profile(&gathering, gathering.sum, error));
+    bool is_written = flags->output->every > 0 || !gathering.sum;
+    done = done && (is_written || write_profile(&gathering, gathering.sum, error));
     if (done && gathering.looked_up_names)
-        summary_say(is_live ? &gathering.windows : &gathering.sum->facts, &gathering.advice, diagnostics);
+        summary_say(is_written ? &gathering.written : &gathering.sum->facts, &gathering.advice, diagnostics);
     profile_destroy(gathering.sum);
     return done;
 }

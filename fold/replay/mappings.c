@@ -41,7 +41,8 @@ static struct binary *kernel_of(struct mapper *mapper)
                                            .address = mapper->kernel_address, .reference = mapper->kernel_reference};
         bool is_new;
         mapper->kernel = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);
-        mapper->kernel->kallsyms = choose_kallsyms(mapper);
+        if (is_new)
+            mapper->kernel->kallsyms = choose_kallsyms(mapper);
     }
     return mapper->kernel;
 }

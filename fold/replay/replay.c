@@ -207,6 +207,7 @@ static bool finish(struct replay *replay, struct error *error)
     facts->counts[COUNT_UNSEEN_KERNEL] = recording->unseen_kernel;
     facts->complete =
         replay->has_shown_window || (recording->has_ended && event && event->may_be_empty && !is_filtered);
+    facts->complete |= recording->is_run_of_pair;
     bool is_empty = facts->counts[COUNT_SAMPLES] == 0 && !facts->complete && !is_filtered;
     if (is_empty && recording->is_ours && recording->has_ended &&
         (strcmp(facts->event, "cpu-clock") == 0 || metric_event_matches(span_of(facts->event), SPAN("cycles"))))
@@ -214,7 +215,6 @@ static bool finish(struct replay *replay, struct error *error)
                                 "waiting with `collect --wall`");
     endings_advise(&replay->endings, recording, event, replay->options->advice->truncated,
                    sizeof replay->options->advice->truncated);
-    symbolizer_warn(replay->symbolizer, name, diagnostics);
     if (recording->throttled)
         diagnostics_warn(diagnostics,
                          "%s: the kernel paused sampling %ju times to limit its cost, so some time is missing; record "
@@ -230,7 +230,8 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
     if (replay.options->window_length)
         replay.profile = create_window(&replay);
     recording_init(&replay.recording);
-    replay.symbolizer = symbolizer_create(replay.options->symbols);
+    replay.recording.is_run_of_pair = options->is_run_of_pair;
+    replay.symbolizer = options->symbolizer;
     replay.mapper = (struct mapper){&replay.recording, replay.options->symbols, replay.symbolizer, &replay.processes,
                                     .profile_time = input_modified(importer->input)};
     sites_init(&replay.sites, replay.symbolizer);
@@ -249,7 +250,6 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
     sites_deinit(&replay.sites);
     mapper_deinit(&replay.mapper);
     processes_deinit(&replay.processes);
-    symbolizer_destroy(replay.symbolizer);
     recording_deinit(&replay.recording);
     return done;
 }

@@ -202,7 +202,7 @@ bool fact_decode(struct span record, struct fact *fact)
     return header.header.type == RECORD_HEADER_FEATURE && header.feature_id == FACT_FEATURE_ID;
 }
 
-static struct span fact_text(const struct fact *fact, const char *key)
+struct span fact_text(const struct fact *fact, const char *key)
 {
     for (struct span rest = fact->payload, pair; span_take_field(&rest, '\0', &pair);)
         if (span_take(&pair, span_of(key)) && span_take(&pair, SPAN("=")))

@@ -29,4 +29,5 @@ struct recorded_event *description_event_of(const struct recording *recording, u
 
 /* False if the whole record is not a fact. */
 bool fact_decode(struct span record, struct fact *fact);
+struct span fact_text(const struct fact *fact, const char *key);
 uint64_t fact_number(const struct fact *fact, const char *key);

@@ -65,4 +65,8 @@ enum fact_kind {
     /* Last in a stream that ended normally. duration_ns; lost, which replaces the sum of the LOST records;
      * unseen_kernel_ns. */
     FACT_END = 6,
+    /* A paired recording is a row of ordinary ones. Before each, and after the last, stands a mark: the 16 bytes that
+     * start a stream, and this fact. round, from 1; side, "before" and then "after"; pairing, "together" or "in-turn";
+     * peak_rss_bytes; instructions. The last mark has none of these, and has failure if nothing may be concluded. */
+    FACT_PAIR = 20,
 };

@@ -132,6 +132,8 @@ static bool read_stream(struct reader *reader, struct input *input, struct error
     reader->recording->is_stream = true;
     input_skip(input, PERF_PIPE_HEADER_SIZE);
     for (struct span rest; !reader->was_cut && (rest = input_peek(input, RECORD_HEADER)).size;) {
+        if (span_starts_with(rest, SPAN(PERF_MAGIC)) && reader->recording->is_run_of_pair)
+            break;
         if (span_starts_with(rest, SPAN(PERF_MAGIC)))
             return error_set(error, "at byte %ju: a second recording begins; give recordings as separate files",
                              (uintmax_t)input_offset(input));

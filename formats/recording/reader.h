@@ -29,6 +29,7 @@ struct recording {
     struct buffer vdso;
     const char *command, *arch, *kernel_release, *kernel_build_id;
     bool is_ours, is_stream, has_uid, has_ended;
+    bool is_run_of_pair; /* set by the caller: the recording ends where the next one begins */
     uint32_t uid;
     uint64_t stack_bytes, duration, unseen_kernel, throttled;
     uint64_t lost_records, lost_samples, lost_in_all; /* three witnesses of one loss: see recording_lost */
