@@ -139,6 +139,13 @@ static void print_formats(FILE *stream, bool all)
             fprintf(stream, "  %-24s  %s\n", (*row)->name, (*row)->summary);
 }
 
+/* `fold -o total.folded total.folded new.folded` merges in place. */
+static bool may_replace(const struct options *options, const char *path)
+{
+    (void)options;
+    return format_of_file_is(path, "folded");
+}
+
 const struct command fold_command = {
     .name = "fold",
     .summary = "unwind, name and count the stacks of a profile",
@@ -149,6 +156,7 @@ const struct command fold_command = {
                 "  fold --event inuse_space heap.pb.gz other.pb.gz\n",
     .groups = (const struct option_group *const[]){&input_group, &output_group, &symbol_group, &script_group, NULL},
     .print_more_help = print_formats,
+    .may_replace = may_replace,
 };
 
 static bool check_conflicts(const struct options *options, struct error *error)

@@ -116,6 +116,16 @@ const struct format *format_detect(struct input *input, struct error *error)
     return NULL;
 }
 
+bool format_of_file_is(const char *path, const char *name)
+{
+    struct error ignored;
+    struct input *input = input_open(path, NULL, &ignored);
+    const struct format *format = input ? format_detect(input, &ignored) : NULL;
+    bool is = input && (format ? strcmp(format->name, name) == 0 : input_peek(input, 1).size == 0);
+    input_close(input);
+    return is;
+}
+
 static bool check_selection(const struct format *format, const struct read_options *options, struct error *error)
 {
     const struct selection *selection = &options->selection;

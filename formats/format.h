@@ -35,6 +35,9 @@ void format_add_names(struct buffer *out);
 /* Consumes nothing. The error lists the formats. */
 const struct format *format_detect(struct input *input, struct error *error);
 
+/* Whether the file is detected as the format of this name, or is empty. */
+bool format_of_file_is(const char *path, const char *name);
+
 /* Reads one input as `*format`, which is detected and set if NULL. Does all that `read` leaves to its caller, except to
  * drop detail. No samples is an error, unless the profile is complete. The caller destroys the result. */
 struct profile *format_read(struct input *input, const struct format **format, const struct read_options *options,

@@ -170,6 +170,19 @@ static bool run(const struct options *options, const struct diagnostics *diagnos
     return done;
 }
 
+/* A profile may be drawn or exported again in its own place, but not filtered or compared. */
+static bool may_replace(const struct options *options, const char *path)
+{
+    const struct job_options *job = options_values(options, &job_group);
+    struct output_type type;
+    struct error ignored;
+    if (job->baselines.count || options_first_given(options, filter_group.specs) ||
+        !output_type_choose(&type, job->to, path, &ignored))
+        return false;
+    const char *name = type.format ? type.format->name : type.view->name;
+    return format_of_file_is(path, strcmp(name, "html") == 0 ? "svg" : name);
+}
+
 int main(int argc, char **argv)
 {
     memory_favour_speed();
@@ -184,6 +197,7 @@ int main(int argc, char **argv)
                     "  render --report site --diff baseline/ profiles/\n",
         .groups = groups,
         .print_more_help = print_more_help,
+        .may_replace = may_replace,
     };
     struct diagnostics diagnostics = {.tool = command.name, .stream = stderr};
     struct error error = {0};

@@ -221,7 +221,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 }
 
 /* By inode, so that no link and no other spelling of the path gets past. */
-static bool check_output_is_no_input(const struct options *options, struct error *error)
+static bool check_no_input_is_lost(const struct options *options, struct error *error)
 {
     struct match match = find(options, SPAN(""), 'o');
     const char *path = match.spec && match.spec->type == OPTION_TEXT ? *(const char **)match.field : NULL;
@@ -232,7 +232,9 @@ static bool check_output_is_no_input(const struct options *options, struct error
     for (size_t i = 0; i < options->inputs.count; i++)
         if (stat(options->inputs.items[i], &input) == 0 && is_same_file(&input, &output))
             lost = options->inputs.items[i];
-    return !lost || error_usage(error, "-o %s would overwrite an input (%s); name another file", path, lost);
+    if (!lost || (options->command->may_replace && options->command->may_replace(options, path)))
+        return true;
+    return error_usage(error, "-o %s would overwrite an input (%s); name another file", path, lost);
 }
 
 struct options *options_create(const struct command *command, int argc, char **argv, struct error *error)
@@ -246,7 +248,7 @@ struct options *options_create(const struct command *command, int argc, char **a
     char **words = memory_alloc((size_t)argc + 1, sizeof *words);
     for (int i = 1; i < argc; i++)
         words[i - 1] = argv[i];
-    bool parsed = parse(options, words, error) && check_output_is_no_input(options, error);
+    bool parsed = parse(options, words, error) && check_no_input_is_lost(options, error);
     free(words);
     ARRAY_PUSH(&options->operands, NULL);
     if (parsed)

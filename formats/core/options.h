@@ -44,6 +44,8 @@ struct option_group {
     const void *defaults;            /* the struct's first value; NULL for zeros */
 };
 
+struct options;
+
 struct command {
     const char *name;
     const char *summary;
@@ -52,12 +54,13 @@ struct command {
     const struct option_group *const *groups;        /* ends with NULL; NULL-free before that; repeats count once */
     bool stops_at_operand;                           /* the first operand ends the options, as for env(1) */
     void (*print_more_help)(FILE *stream, bool all); /* lists made from other tables, or NULL */
+    /* Whether the output will hold all that this input does, so that -o may replace it. NULL: never. */
+    bool (*may_replace)(const struct options *options, const char *path);
 };
 
-struct options;
-
 /* Every tool also gets -q/--quiet, -h/--help, --help-all and --version. An -o that names one of the command's own
- * inputs is refused: an operand, standard input, or the value of an option whose `argument` is FILE, PATH or BEFORE. */
+ * inputs is refused, unless `may_replace` allows it. An input is an operand, standard input, or the value of an option
+ * whose `argument` is FILE, PATH or BEFORE. */
 struct options *options_create(const struct command *command, int argc, char **argv, struct error *error);
 void options_destroy(struct options *options);
 

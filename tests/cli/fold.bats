@@ -85,6 +85,8 @@ setup() {
     fold -o out/link a.folded
     [[ -L out/link && $(stat -c %a out/file) == 640 && $(find out | wc -l) == 3 ]]
     diff out/file <(fold a.folded)
+    fold -o a.folded a.folded
+    diff a.folded out/file
 }
 
 @test "a full disk is exit 1 with its cause, and leaves no file" {

@@ -34,16 +34,27 @@ setup() {
     [[ $output == *"the UTF-16 text is damaged"* ]]
 }
 
-@test "-o refuses to overwrite an input, under any of its names" {
-    ln in.folded hard
-    ln -s in.folded soft
-    for command in 'fold in.folded -o in.folded' 'fold kept hard -o ./in.folded' 'fold in.folded -o soft' \
-        'fold -o in.folded <in.folded' 'fold --kallsyms in.folded kept -o in.folded' \
-        'render --to folded soft -o in.folded' 'render --diff in.folded kept --to top -o in.folded'; do
+@test "-o refuses to lose an input, under any of its names" {
+    cp "$DATA/exchange/two-types.pb" in.pb
+    ln in.pb hard
+    ln -s in.pb soft
+    for command in 'fold in.pb -o in.pb' 'fold kept hard -o ./in.pb' 'fold in.pb -o soft' 'fold -o in.pb <in.pb' \
+        'fold --kallsyms in.pb kept -o in.pb' 'render --to svg in.folded -o in.folded' \
+        'render --focus main in.folded -o in.folded' 'render --diff in.folded kept --to folded -o in.folded'; do
         run -2 bash -c "$command"
         [[ $output == *"would overwrite an input"* ]]
         cmp in.folded kept
+        cmp in.pb "$DATA/exchange/two-types.pb"
     done
+}
+
+@test "-o may merge folded text in place, and draw a picture again" {
+    fold -o in.folded in.folded kept
+    [[ $(total in.folded) == 6 ]]
+    render kept -o out.svg
+    render out.svg --title Again -o out.svg
+    grep -q Again out.svg
+    fold out.svg | cmp - kept
 }
 
 @test "collect -o spares the program and the files that it is given" {

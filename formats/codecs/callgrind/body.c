@@ -5,7 +5,7 @@
 
 #include "formats/codecs/callgrind/callgrind.h"
 #include "formats/core/text/words.h"
-#include "formats/exchange/modules.h"
+#include "formats/reading/module_paths.h"
 
 void callgrind_body_deinit(struct callgrind_body *body)
 {

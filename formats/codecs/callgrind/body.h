@@ -1,7 +1,7 @@
 /* The lines of a callgrind file that name places and give their costs. */
 #pragma once
 
-#include "formats/codecs/callgrind/graph.h"
+#include "formats/reading/call_graph.h"
 #include "formats/reading/importer.h"
 
 enum {

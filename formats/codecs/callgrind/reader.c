@@ -3,10 +3,10 @@
 
 #include "formats/codecs/callgrind/body.h"
 #include "formats/codecs/callgrind/callgrind.h"
-#include "formats/codecs/callgrind/estimate.h"
 #include "formats/core/text/skipped.h"
 #include "formats/core/text/words.h"
 #include "formats/exchange/note.h"
+#include "formats/reading/call_estimate.h"
 
 enum {
     MOST_EVENTS = 1024
@@ -178,7 +178,7 @@ bool callgrind_read(struct importer *importer)
     /* A thread or a period in which the event did not occur has a whole file without costs. */
     importer->profile->facts.complete |= reader.has_totals && reader.body.own_cost == 0;
     callgrind_body_finish(&reader.body);
-    if (!callgrind_estimate(&reader.body.graph, importer->style == NAMES_FINAL, reader.decimals, importer))
+    if (!call_graph_estimate(&reader.body.graph, ROOT_STACK, importer->style == NAMES_FINAL, reader.decimals, importer))
         return false;
     report(&reader);
     return true;

@@ -10,12 +10,12 @@
 #include <stdlib.h>
 
 #include "formats/codecs/callgrind/callgrind.h"
-#include "formats/codecs/callgrind/graph.h"
 #include "formats/core/text.h"
 #include "formats/core/version.h"
 #include "formats/exchange/note.h"
 #include "formats/exchange/units.h"
 #include "formats/model/tree.h"
+#include "formats/reading/call_graph.h"
 
 /* Stand-ins for string ids that the profile does not have. */
 #define ALL_NAME_ID UINT32_MAX
@@ -65,8 +65,8 @@ static void find_functions(struct writer *writer)
     writer->namesakes = memory_alloc(interner_count(&profile->strings), sizeof *writer->namesakes);
     for (frame_id id = 0; id < count; id++) {
         const struct frame *frame = profile_frame(profile, id);
-        writer->function_of[id] =
-            call_graph_add_function(&writer->graph, (struct graph_function){frame->module, frame->file, frame->name});
+        writer->function_of[id] = call_graph_add_function(
+            &writer->graph, (struct graph_function){frame->module, frame->file, frame->name, 0});
         uint32_t *first_line = &writer->functions[writer->function_of[id]].first_line;
         if (frame->line && (!*first_line || frame->line < *first_line))
             *first_line = frame->line;

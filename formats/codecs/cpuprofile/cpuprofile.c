@@ -1,8 +1,8 @@
 /* V8's CPU profile, as Chrome's DevTools and `node --cpu-prof` save it. A sample lasts until the next one. */
 #include <stdlib.h>
 
-#include "formats/codecs/cpuprofile/nodes.h"
 #include "formats/reading/codec.h"
+#include "formats/reading/v8_nodes.h"
 
 /* V8 samples by the clock, also while it waits; those samples are "(idle)". */
 #define EVENT SPAN("time")

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/codecs/gperftools/mappings.h"
+#include "formats/reading/mappings.h"
 
 void raw_process_init(struct raw_process *process, struct importer *importer)
 {
@@ -42,17 +42,9 @@ bool raw_process_count(struct raw_process *process, struct sample sample, size_t
 static void place_frame(void *context, struct profile *into, const struct profile *from, frame_id id,
                         struct frame_list *out)
 {
-    struct frame frame = *profile_frame(from, id);
-    if (frame.lookup == LOOKUP_NONE) {
-        ARRAY_PUSH(out, profile_import_frame(into, from, &frame));
-        return;
-    }
-    const struct mapping *mapping = mappings_find(context, frame.address);
-    if (mapping) {
-        frame.module = mapping->module;
-        frame.address = frame.address - mapping->start + mapping->file_offset;
-    }
-    ARRAY_PUSH(out, profile_add_frame(into, &frame));
+    const struct frame *frame = profile_frame(from, id);
+    ARRAY_PUSH(out, frame->lookup == LOOKUP_NONE ? profile_import_frame(into, from, frame)
+                                                 : mappings_add_frame(context, into, frame->address));
 }
 
 bool raw_process_finish(struct raw_process *process)

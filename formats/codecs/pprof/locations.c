@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/codecs/pprof/pprof.h"
-#include "formats/exchange/modules.h"
+#include "formats/reading/module_paths.h"
 
 /* The model keeps offsets in files, so each mapping gets a made-up range of addresses, this far from the last. */
 #define MAPPING_STRIDE ((uint64_t)1 << 36)

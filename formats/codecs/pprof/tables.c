@@ -5,8 +5,8 @@
 
 #include "formats/codecs/pprof/pprof.h"
 #include "formats/core/text/words.h"
-#include "formats/exchange/modules.h"
 #include "formats/exchange/note.h"
+#include "formats/reading/module_paths.h"
 
 struct pprof_mapping {
     uint64_t start, limit, file_offset;

@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "formats/codecs/xctrace/xml.h"
 #include "formats/core/map.h"
 #include "formats/core/text/words.h"
+#include "formats/core/xml.h"
 #include "formats/model/transform.h"
 
 enum tag {

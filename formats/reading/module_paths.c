@@ -1,4 +1,4 @@
-#include "formats/exchange/modules.h"
+#include "formats/reading/module_paths.h"
 
 enum frame_kind module_path_kind(struct span path)
 {

@@ -1,4 +1,4 @@
-#include "formats/codecs/gperftools/mappings.h"
+#include "formats/reading/mappings.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include "formats/core/bisect.h"
 #include "formats/core/map.h"
 #include "formats/core/text/words.h"
-#include "formats/exchange/modules.h"
+#include "formats/reading/module_paths.h"
 
 /* Lines such as "build=/path" define what "$build" stands for in later paths. */
 struct texts {
@@ -115,8 +115,14 @@ void mappings_deinit(struct mappings *mappings)
     free(mappings->items);
 }
 
-const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address)
+frame_id mappings_add_frame(const struct mappings *mappings, struct profile *profile, uint64_t address)
 {
+    struct frame frame = {.address = address, .has_address = true, .lookup = LOOKUP_NAME};
     size_t low = BISECT(mappings->count, i, mappings->items[i].start <= address);
-    return low && address < mappings->items[low - 1].limit ? &mappings->items[low - 1] : NULL;
+    if (low && address < mappings->items[low - 1].limit) {
+        const struct mapping *mapping = &mappings->items[low - 1];
+        frame.module = mapping->module;
+        frame.address = address - mapping->start + mapping->file_offset;
+    }
+    return profile_add_frame(profile, &frame);
 }

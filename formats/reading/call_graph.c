@@ -1,4 +1,4 @@
-#include "formats/codecs/callgrind/graph.h"
+#include "formats/reading/call_graph.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "formats/codecs/callgrind/estimate.h"
+#include "formats/reading/call_estimate.h"
 
 #include "formats/core/bisect.h"
 
@@ -30,6 +30,7 @@ struct estimate {
     const struct call_graph *graph;
     struct importer *importer;
     unsigned decimals;
+    stack_id root;
     struct node *nodes;
     ARRAY(uint32_t) finished; /* callees before their callers, as far as cycles allow */
     double call_costs, own_costs;
@@ -153,7 +154,7 @@ static bool place_function(struct estimate *estimate, uint32_t id, bool only_unc
     struct node *node = &estimate->nodes[id];
     node->visit = PLACED;
     __uint128_t as_root = node->contexts.count == 0 ? 1 : only_uncalled_roots ? 0 : unexplained_cost(node);
-    if (as_root && !add_context(estimate, node, (struct context){.callers = ROOT_STACK}, as_root))
+    if (as_root && !add_context(estimate, node, (struct context){.callers = estimate->root}, as_root))
         return false;
     for (size_t i = graph->first[id]; i < graph->first[id + 1]; i++) {
         const struct graph_flow *flow = &graph->flows.items[i];
@@ -163,11 +164,11 @@ static bool place_function(struct estimate *estimate, uint32_t id, bool only_unc
     return true;
 }
 
-bool callgrind_estimate(const struct call_graph *graph, bool only_uncalled_roots, unsigned decimals,
-                        struct importer *importer)
+bool call_graph_estimate(const struct call_graph *graph, stack_id root, bool only_uncalled_roots, unsigned decimals,
+                         struct importer *importer)
 {
     uint32_t count = call_graph_function_count(graph);
-    struct estimate estimate = {.graph = graph, .importer = importer, .decimals = decimals};
+    struct estimate estimate = {.graph = graph, .importer = importer, .decimals = decimals, .root = root};
     estimate.nodes = memory_alloc(count, sizeof *estimate.nodes);
     sum_costs(&estimate);
     order_functions(&estimate);

@@ -22,5 +22,5 @@ struct xml_handler {
 
 /* A document that ends before its root does is no failure, but sets `*cut`. */
 bool xml_walk(struct input *input, const struct xml_handler *handler, bool *cut, struct error *error);
-/* Empty if there is none. Valid until the next call. */
+/* `name` may have a prefix, as in "fg:x". Empty if there is none. Valid until the next call. */
 struct span xml_attribute(const struct xml_attributes *attributes, const char *name);

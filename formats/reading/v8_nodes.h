@@ -17,9 +17,10 @@ struct v8_node {
     uint32_t next_tick, end_tick; /* its "positionTicks" that are not used up */
 };
 
-/* Starts zeroed but for `importer`. */
+/* Starts zeroed but for `importer` and `root`. */
 struct v8_nodes {
     struct importer *importer;
+    stack_id root;
     ARRAY(struct v8_node) all;
     ARRAY(struct v8_link) links;
     ARRAY(struct v8_tick) ticks;

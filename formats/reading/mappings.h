@@ -1,4 +1,5 @@
-/* The list of mappings that ends a gperftools profile: lines of /proc/PID/maps, or the brief "START-END: PATH". */
+/* The list of mappings that ends a profile of gperftools or jemalloc: lines of /proc/PID/maps, or the brief "START-END:
+ * PATH". */
 #pragma once
 
 #include "formats/reading/importer.h"
@@ -18,5 +19,5 @@ struct mappings {
  * Call mappings_deinit even if it fails. */
 bool mappings_read(struct mappings *mappings, struct importer *importer);
 void mappings_deinit(struct mappings *mappings);
-/* NULL if none holds the address. */
-const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
+/* The frame of an address in the process, for fold to name. */
+frame_id mappings_add_frame(const struct mappings *mappings, struct profile *profile, uint64_t address);

@@ -1,4 +1,4 @@
-#include "formats/codecs/xctrace/xml.h"
+#include "formats/core/xml.h"
 
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
@@ -30,7 +30,9 @@ struct span xml_attribute(const struct xml_attributes *attributes, const char *n
     attributes->value->size = 0;
     for (int i = 0; i < attributes->count; i++) {
         const char **fields = (const char **)attributes->fields + i * ATTRIBUTE_FIELDS;
-        if (strcmp(fields[0], name) != 0)
+        struct span wanted = span_of(name);
+        if ((fields[1] && !(span_take(&wanted, span_of(fields[1])) && span_take(&wanted, SPAN(":")))) ||
+            !span_equal(wanted, span_of(fields[0])))
             continue;
         /* A parser that expands no entities leaves an ampersand as a character reference. */
         struct span rest = span_between(fields[3], fields[4]);

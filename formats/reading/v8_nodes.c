@@ -1,4 +1,4 @@
-#include "formats/codecs/cpuprofile/nodes.h"
+#include "formats/reading/v8_nodes.h"
 
 #include <stdlib.h>
 
@@ -202,8 +202,9 @@ static bool place_node(struct v8_nodes *nodes, struct v8_node *node)
     if (parent && parent->depth == ON_PATH)
         return error_set(nodes->importer->error, "node %lld is its own ancestor", (long long)node->id);
     node->depth = parent ? parent->depth + 1 : 1;
+    node->stack = parent ? parent->stack : nodes->root;
     if (parent || !span_equal(profile_string(profile, node->name), SPAN("(root)")))
-        node->stack = profile_add_stack(profile, parent ? parent->stack : ROOT_STACK, frame_of(nodes, node));
+        node->stack = profile_add_stack(profile, node->stack, frame_of(nodes, node));
     return importer_may_descend(nodes->importer, node->depth);
 }
 
@@ -226,8 +227,8 @@ bool v8_nodes_link(struct v8_nodes *nodes)
 stack_id v8_node_take_stack(struct v8_nodes *nodes, struct v8_node *node, uint64_t *count)
 {
     struct profile *profile = nodes->importer->profile;
-    if (node->stack == ROOT_STACK)
-        return importer_marker(nodes->importer, ROOT_STACK, UNKNOWN_NAME);
+    if (node->stack == nodes->root)
+        return importer_marker(nodes->importer, nodes->root, UNKNOWN_NAME);
     struct stack stack = profile_stack(profile, node->stack);
     struct frame frame = *profile_frame(profile, stack.frame);
     if (node->next_tick == node->end_tick || !frame.file)

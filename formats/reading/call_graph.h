@@ -1,5 +1,5 @@
-/* A call graph, which is all that a callgrind file holds: each function's own cost and the cost of its calls, by line.
- * Starts zeroed. */
+/* A call graph, which is all that callgrind and cProfile save: each function's own cost and the cost of its calls, by
+ * line. Starts zeroed. */
 #pragma once
 
 #include "formats/core/map.h"
@@ -10,6 +10,7 @@ struct graph_function {
     module_id module;
     string_id file;
     string_id name;
+    uint32_t line; /* where it starts, if that is known */
 };
 
 struct graph_flow {
