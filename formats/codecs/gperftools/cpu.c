@@ -5,9 +5,9 @@
  *     0, 1, 0
  *
  * and then the mappings, as text. */
-#include "formats/codecs/gperftools/process.h"
 #include "formats/core/cursor.h"
 #include "formats/reading/codec.h"
+#include "formats/reading/raw_process.h"
 
 enum {
     HEADER_WORDS = 5,

@@ -7,10 +7,10 @@
  * What is in use comes first, and all that was ever allocated stands in brackets. */
 #include <math.h>
 
-#include "formats/codecs/gperftools/process.h"
 #include "formats/core/text/skipped.h"
 #include "formats/core/text/words.h"
 #include "formats/reading/codec.h"
+#include "formats/reading/raw_process.h"
 
 /* HeapProfileTable::kMaxStackDepth; the sampler's own limit is one less. */
 enum {

@@ -1,4 +1,4 @@
-#include "formats/codecs/gperftools/process.h"
+#include "formats/reading/raw_process.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-/* A gperftools profile lists stacks of raw addresses, and only then the mappings that give them a meaning. This holds
- * the stacks until then. */
+/* A profile of gperftools or jemalloc lists stacks of raw addresses, and only then the mappings that give them a
+ * meaning. This holds the stacks until then. */
 #pragma once
 
 #include "formats/model/transform.h"
