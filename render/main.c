@@ -12,7 +12,7 @@
 
 struct job_options {
     const char *to, *output, *report;
-    struct option_texts baselines;
+    struct option_texts baselines, before, after;
     bool live;
 };
 
@@ -34,8 +34,20 @@ static const struct option_spec job_specs[] = {
      .type = OPTION_TEXTS,
      .offset = offsetof(struct job_options, baselines),
      .argument = "BEFORE",
-     .help = "compare with this profile; repeat it for several runs",
+     .help = "compare with this profile, or folder of runs",
      .common = true},
+    {.name = "before",
+     .type = OPTION_TEXTS,
+     .offset = offsetof(struct job_options, before),
+     .argument = "FILE...",
+     .help = "the runs of the baseline, to compare with those of --after",
+     .takes_list = true},
+    {.name = "after",
+     .type = OPTION_TEXTS,
+     .offset = offsetof(struct job_options, after),
+     .argument = "FILE...",
+     .help = "the runs of the new version",
+     .takes_list = true},
     {.name = "report",
      .type = OPTION_TEXT,
      .offset = offsetof(struct job_options, report),
@@ -111,7 +123,7 @@ static bool render_one(const struct job_options *job, struct analysis_settings *
     struct output_type type;
     CLEANUP(output_deinit) struct output output = {0};
     if (!output_type_choose(&type, job->to, job->output, error) ||
-        !output_type_prepare(type, settings, job->baselines.count, error) ||
+        !output_type_prepare(type, settings, sides[SIDE_BEFORE].count, error) ||
         !output_init(&output, job->output, output_type_is_binary(type), error))
         return false;
     if (job->live)
@@ -124,7 +136,8 @@ static bool render_one(const struct job_options *job, struct analysis_settings *
     if (!loaded)
         return false;
     if (gate_needs_baseline(settings->gate) && !analysis.comparison)
-        return error_usage(error, "--fail-over needs a baseline: add --diff BEFORE, or use --budget");
+        return error_usage(error,
+                           "--fail-over needs a baseline: use `collect --against`, add --diff BEFORE, or use --budget");
     gate_warn_of_unused(settings->gate, settings->diagnostics);
     for (const struct option_spec *spec = comparison_group.specs; spec->name && !analysis.comparison; spec++)
         if (options_given(settings->options, spec->name))
@@ -133,6 +146,11 @@ static bool render_one(const struct job_options *job, struct analysis_settings *
     input.colour = diagnostics_may_colour(output.stream);
     if (!output_type_write(type, &input, output.stream, error) || !output_commit(&output, error))
         return false;
+    CLEANUP(buffer_deinit) struct buffer rounds = {0};
+    if (analysis.verdict.pairing) {
+        verdict_add_rounds(&rounds, &analysis.verdict);
+        diagnostics_note(settings->diagnostics, "%s", buffer_text(&rounds));
+    }
     if (analysis.verdict.fails) {
         error_fill(error, EXIT_GATE, 0, "%s", input.verdict);
         return false;
@@ -147,6 +165,13 @@ static bool run_job(struct analysis_settings *settings, struct error *error)
     const struct job_options *job = options_values(settings->options, &job_group);
     struct paths sides[SIDES] = {{job->baselines.items, job->baselines.count}};
     sides[SIDE_AFTER].items = (const char *const *)options_operands(settings->options, &sides[SIDE_AFTER].count);
+    if (job->before.count || job->after.count) {
+        if (!job->before.count || !job->after.count || sides[SIDE_BEFORE].count || sides[SIDE_AFTER].count)
+            return error_usage(error,
+                               "--before FILE... and --after FILE... go together, without --diff or other files");
+        sides[SIDE_BEFORE] = (struct paths){job->before.items, job->before.count};
+        sides[SIDE_AFTER] = (struct paths){job->after.items, job->after.count};
+    }
     static const char *const standard_input[] = {"-"};
     if (!sides[SIDE_AFTER].count)
         sides[SIDE_AFTER] = (struct paths){standard_input, 1};
@@ -193,7 +218,8 @@ int main(int argc, char **argv)
         .usage = "[OPTION...] [FILE...]",
         .examples = "  collect ./prog | fold | render > out.svg\n"
                     "  render --to top prog.folded\n"
-                    "  render --diff before.folded after.folded --fail-over 5 -o diff.html\n"
+                    "  collect --against ./old -- ./new | fold | render --fail-over 1 > diff.svg\n"
+                    "  render --before old-*.folded --after new-*.folded -o diff.html\n"
                     "  render --report site --diff baseline/ profiles/\n",
         .groups = groups,
         .print_more_help = print_more_help,

@@ -21,5 +21,11 @@ void diagnostics_note(const struct diagnostics *diagnostics, const char *format,
 int diagnostics_fail(const struct diagnostics *diagnostics, const struct error *error);
 /* A line that the next message overwrites; on a terminal only. An empty text clears it. */
 void diagnostics_progress(const struct diagnostics *diagnostics, const char *text);
+/* A copy that is never quiet, for a warning that a check means less than it seems to. */
+static inline struct diagnostics diagnostics_unsilenced(const struct diagnostics *diagnostics)
+{
+    return (struct diagnostics){.tool = diagnostics->tool, .stream = diagnostics->stream};
+}
+
 /* Whether `stream` is a terminal on which the user has not turned colour off. */
 bool diagnostics_may_colour(FILE *stream);

@@ -129,7 +129,7 @@ static bool set_choice(const struct option_spec *spec, int *field, const char *t
 
 static bool names_input(const struct option_spec *spec)
 {
-    static const char *const paths[] = {"FILE", "PATH", "BEFORE"};
+    static const char *const paths[] = {"FILE", "FILE...", "PATH", "BEFORE"};
     for (size_t i = 0; i < COUNT_OF(paths) && spec->argument && spec->letter != 'o'; i++)
         if (strcmp(spec->argument, paths[i]) == 0)
             return true;
@@ -180,7 +180,10 @@ static bool parse_long(struct options *options, const char *word, char ***next, 
     struct match match = find(options, name, 0);
     if (!match.spec)
         return refuse_unknown(options, name, error);
-    return set(options, match, value || match.spec->type == OPTION_FLAG ? value : take_argument(next), error);
+    bool done = set(options, match, value || match.spec->type == OPTION_FLAG ? value : take_argument(next), error);
+    while (done && match.spec->takes_list && **next && ((**next)[0] != '-' || !(**next)[1]))
+        done = set(options, match, take_argument(next), error);
+    return done;
 }
 
 static bool parse_letters(struct options *options, const char *word, char ***next, struct error *error)

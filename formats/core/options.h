@@ -35,6 +35,7 @@ struct option_spec {
     double min, max;            /* a max of 0 sets no upper bound */
     const char *const *choices; /* ends with NULL */
     bool (*parse)(void *field, const char *text, struct error *error);
+    bool takes_list; /* for OPTION_TEXTS: the words after its value, up to the next option, are values too */
 };
 
 struct option_group {

@@ -1,17 +1,19 @@
 #include "render/analysis/analysis.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "formats/model/amount.h"
 #include "formats/model/transform.h"
+#include "render/analysis/diff/missing_time.h"
+#include "render/analysis/diff/run_checks.h"
+#include "render/analysis/gate/user_code.h"
 
-struct run {
-    struct profile *profile;
-    const char *name;
-};
+/* Every wait is timed, so a few long ones are no few samples. They count as one for each of these nanoseconds. */
+#define WAIT_STEP 1e6
 
 struct named_runs {
-    ARRAY(struct run) sides[SIDES];
+    ARRAY(struct named_run) sides[SIDES];
     enum pairing pairing;
 };
 
@@ -59,20 +61,10 @@ static bool report_filtered(const struct analysis_settings *settings, struct fil
     return true;
 }
 
-static void warn_of_mixed_headers(const struct analysis_settings *settings, const struct run *first,
-                                  const struct run *other)
-{
-    if (first->profile->facts.has_header != other->profile->facts.has_header)
-        diagnostics_warn(settings->diagnostics,
-                         "only one of %s and %s has a header, so their weights may not measure the same thing; make "
-                         "both with `fold --header`",
-                         first->name, other->name);
-}
-
 static bool merge_last(const struct analysis_settings *settings, struct named_runs *runs, struct error *error)
 {
-    struct run *first = &runs->sides[SIDE_AFTER].items[0], last = first[--runs->sides[SIDE_AFTER].count];
-    warn_of_mixed_headers(settings, first, &last);
+    struct named_run *first = &runs->sides[SIDE_AFTER].items[0], last = first[--runs->sides[SIDE_AFTER].count];
+    run_checks_warn_of_headers(first, &last, settings->diagnostics);
     bool done = profile_merge(first->profile, last.profile, error) || error_prefix(error, "%s", last.name);
     profile_destroy(last.profile);
     return done;
@@ -90,9 +82,14 @@ static bool read_runs(const struct analysis_settings *settings, const struct pat
             if (!load_file(&settings->loader, paths[side].items[i], &read, error))
                 return false;
             bool is_diff = read.sides[SIDE_BEFORE].count, follows_diff = runs->sides[SIDE_BEFORE].count;
+            /* Before a header had the elapsed time, the length of the recording was the nearest to it. */
+            uint64_t *counts = read.sides[SIDE_AFTER].items[0]->facts.counts;
+            if (has_baseline && !counts[COUNT_ELAPSED])
+                counts[COUNT_ELAPSED] = counts[COUNT_DURATION];
             for (enum side part = 0; part < SIDES; part++) {
                 for (size_t run = 0; run < read.sides[part].count; run++)
-                    ARRAY_PUSH(&runs->sides[is_diff ? part : side], (struct run){read.sides[part].items[run], name});
+                    ARRAY_PUSH(&runs->sides[is_diff ? part : side],
+                               (struct named_run){read.sides[part].items[run], name});
                 read.sides[part].count = 0;
             }
             runs->pairing = i == 0 || runs->pairing == read.pairing ? read.pairing : PAIRING_NONE;
@@ -113,22 +110,8 @@ static bool read_runs(const struct analysis_settings *settings, const struct pat
     return true;
 }
 
-static bool check_comparable(const struct analysis_settings *settings, const struct run *runs, size_t count,
-                             struct error *error)
-{
-    bool warned = false;
-    for (size_t i = 1; i < count; i++) {
-        if (!facts_compatible(&runs[0].profile->facts, &runs[i].profile->facts, error))
-            return error_prefix(error, "cannot compare %s with %s", runs[0].name, runs[i].name);
-        if (!warned)
-            warn_of_mixed_headers(settings, &runs[0], &runs[i]);
-        warned |= runs[0].profile->facts.has_header != runs[i].profile->facts.has_header;
-    }
-    return true;
-}
-
 /* What a sample weighs in each run. This comes before the filters, which may leave too little to tell. */
-static double *weigh_samples(const struct analysis_settings *settings, const struct run *runs,
+static double *weigh_samples(const struct analysis_settings *settings, const struct named_run *runs,
                              struct profile *const *profiles, size_t count)
 {
     const struct comparison_options *options = options_values(settings->options, &comparison_group);
@@ -137,7 +120,10 @@ static double *weigh_samples(const struct analysis_settings *settings, const str
     sampling_of_runs(profiles, count, samplings);
     bool silent = options->noise_off;
     for (size_t i = 0; i < count; i++) {
-        amounts[i] = samplings[i].amount;
+        const struct profile_facts *facts = &profiles[i]->facts;
+        bool is_timed =
+            span_starts_with(span_of(facts->event), SPAN("off")) && strcmp(facts->unit, UNIT_NANOSECONDS) == 0;
+        amounts[i] = is_timed ? fmin(samplings[i].amount, WAIT_STEP) : samplings[i].amount;
         if (!silent)
             sampling_warn_if_implausible(samplings[i], runs[i].name, settings->diagnostics);
         silent |= samplings[i].implausible;
@@ -146,45 +132,77 @@ static double *weigh_samples(const struct analysis_settings *settings, const str
     return amounts;
 }
 
+static struct comparison_options choose_options(const struct analysis_settings *settings,
+                                                const struct comparison_runs *runs)
+{
+    struct comparison_options options =
+        *(struct comparison_options *)options_values(settings->options, &comparison_group);
+    if (runs->counts[SIDE_BEFORE] + runs->counts[SIDE_AFTER] == 2 && !options_given(settings->options, "noise") &&
+        run_checks_are_snapshots(&runs->profiles[0]->facts, &runs->profiles[1]->facts)) {
+        options.noise_off = true;
+        diagnostics_note(
+            settings->diagnostics,
+            "these are snapshots of one heap, so every difference is shown: it is of blocks that came or went");
+    }
+    if (runs->pairing && runs->counts[SIDE_BEFORE] < NOISE_FEWEST_ROUNDS)
+        diagnostics_warn(settings->diagnostics,
+                         "fewer than %d rounds do not show their noise, so they are judged as separate runs",
+                         NOISE_FEWEST_ROUNDS);
+    else if (runs->pairing && options_given(settings->options, "drift"))
+        diagnostics_warn(settings->diagnostics, "--drift has no effect on paired runs");
+    return options;
+}
+
 static bool compare(struct analysis *analysis, const struct analysis_settings *settings, struct named_runs *runs,
                     const char *name, struct error *error)
 {
     struct comparison_runs input = {.counts = {runs->sides[SIDE_BEFORE].count, runs->sides[SIDE_AFTER].count},
-                                    .comparisons = settings->comparisons};
+                                    .comparisons = settings->comparisons,
+                                    .pairing = runs->pairing};
     for (size_t i = 0; i < input.counts[SIDE_AFTER]; i++)
         ARRAY_PUSH(&runs->sides[SIDE_BEFORE], runs->sides[SIDE_AFTER].items[i]);
     runs->sides[SIDE_AFTER].count = 0;
-    struct run *all = runs->sides[SIDE_BEFORE].items;
+    struct named_run *all = runs->sides[SIDE_BEFORE].items;
     size_t count = runs->sides[SIDE_BEFORE].count;
-    if (!check_comparable(settings, all, count, error))
+    if (!run_checks_pass(all, input.counts, gate_needs_baseline(settings->gate), settings->diagnostics, error))
         return false;
 
     struct profile **profiles = memory_alloc(count, sizeof(struct profile *));
     for (size_t i = 0; i < count; i++)
-        profiles[i] = all[i].profile;
+        missing_time_spread_lost(profiles[i] = all[i].profile);
     double *amounts = weigh_samples(settings, all, profiles, count);
     struct filter_totals totals = {0};
     for (size_t i = 0; i < count; i++) {
+        missing_time_add_kernel(all[i].profile);
         apply_filter(settings, &all[i].profile, &totals);
         profiles[i] = all[i].profile;
     }
     analysis->was_filtered = true;
     input.profiles = profiles;
     input.sample_amounts = amounts;
+    struct comparison_options options = choose_options(settings, &input);
     if (report_filtered(settings, totals, &profiles[0]->facts, name, error))
-        analysis->comparison = comparison_create(&input, options_values(settings->options, &comparison_group), error);
+        analysis->comparison = comparison_create(&input, &options, error);
+    bool done = analysis->comparison && gate_can_judge(settings->gate, analysis->comparison, error);
+    if (done) {
+        gate_judge_comparison(settings->gate, analysis->comparison, &analysis->verdict);
+        user_code_find(&analysis->verdict.findings, &input);
+    }
     free(amounts);
     free(profiles);
-    if (analysis->comparison)
-        gate_judge_comparison(settings->gate, analysis->comparison, &analysis->verdict);
-    return analysis->comparison;
+    return done;
 }
 
 bool analysis_init(struct analysis *analysis, const struct analysis_settings *settings, const struct paths sides[SIDES],
                    const char *name, struct error *error)
 {
     CLEANUP(named_runs_deinit) struct named_runs runs = {0};
-    if (!read_runs(settings, sides, &runs, error))
+    CLEANUP(run_files_deinit) struct run_files before = {0}, after = {0};
+    struct paths files[SIDES] = {sides[SIDE_BEFORE], sides[SIDE_AFTER]};
+    if (sides[SIDE_BEFORE].count && (!run_files_expand(&before, &files[SIDE_BEFORE], error) ||
+                                     !run_files_expand(&after, &files[SIDE_AFTER], error)))
+        return false;
+    if (!read_runs(settings, files, &runs, error))
         return false;
     if (!runs.sides[SIDE_AFTER].count)
         return error_set(error, "there is no profile to read");

@@ -15,11 +15,6 @@ struct analysis_settings {
     size_t comparisons; /* how many share the risk of a false alarm */
 };
 
-struct paths {
-    const char *const *items;
-    size_t count;
-};
-
 /* Starts zeroed. */
 struct analysis {
     struct profile *profile;       /* NULL on a diff */

@@ -28,3 +28,17 @@ bool loader_init(struct loader *loader, const struct load_options *options, cons
 bool load_file(const struct loader *loader, const char *path, struct runs *runs, struct error *error);
 /* For messages. */
 const char *load_name(const char *path);
+
+struct paths {
+    const char *const *items;
+    size_t count;
+};
+
+/* Starts zeroed. */
+struct run_files {
+    ARRAY(char *) paths;
+};
+
+/* Replaces each folder among `paths` by the files in it. The result lives in `files`. */
+bool run_files_expand(struct run_files *files, struct paths *paths, struct error *error);
+void run_files_deinit(struct run_files *files);

@@ -91,6 +91,16 @@ void pattern_destroy(struct pattern *pattern)
     free(pattern);
 }
 
+bool pattern_matches(const char *pattern, struct span text)
+{
+    pcre2_code *code = compile(pattern, &(int){0});
+    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    bool matches = text.size && pcre2_match(code, (PCRE2_SPTR)text.data, text.size, 0, 0, data, NULL) >= 0;
+    pcre2_match_data_free(data);
+    pcre2_code_free(code);
+    return matches;
+}
+
 enum answer {
     NOT_TRIED,
     MISSES,

@@ -10,6 +10,9 @@ struct pattern;
 struct pattern *pattern_create(const char *text, struct error *error);
 void pattern_destroy(struct pattern *pattern);
 
+/* For a fixed pattern in PCRE2's own syntax, and a few texts. */
+bool pattern_matches(const char *pattern, struct span text);
+
 enum pattern_scope {
     PATTERN_NAMES,
     PATTERN_NAMES_AND_PATHS, /* a frame's source file and module too */

@@ -9,9 +9,16 @@ static bool write_folded(const struct view_input *input, FILE *stream, struct er
     if (!input->comparison)
         return folded_write(input->profile, stream, input->diagnostics, error);
     struct two_counts_side sides[SIDES];
-    for (enum side side = 0; side < SIDES; side++)
-        sides[side] =
-            (struct two_counts_side){&input->comparison->sides[side].facts, input->comparison->sides[side].weights};
+    struct profile_facts facts[SIDES];
+    for (enum side side = 0; side < SIDES; side++) {
+        /* The weights are means, and already make up for the lost samples. */
+        const struct comparison_side *own = &input->comparison->sides[side];
+        facts[side] = own->facts;
+        facts[side].counts[COUNT_LOST] = 0;
+        for (enum resource resource = 0; resource < RESOURCES; resource++)
+            facts[side].counts[resource_kinds[resource].count] /= own->runs;
+        sides[side] = (struct two_counts_side){&facts[side], own->weights};
+    }
     two_counts_write(input->profile, sides, stream);
     return true;
 }

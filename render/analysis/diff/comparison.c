@@ -188,17 +188,22 @@ struct comparison *comparison_create(const struct comparison_runs *runs, const s
         .colour_by = options->colour_by,
         .normalized = options->normalize,
         .ignores_noise = options->noise_off,
+        .pairing = runs->pairing,
         .measurements = memory_alloc(1, sizeof(struct measurements)),
     };
     *comparison->measurements = (struct measurements){
         .noise = {.runs = {runs->counts[SIDE_BEFORE], runs->counts[SIDE_AFTER]},
                   .of_shares = options->normalize,
-                  .ignored = options->noise_off},
+                  .ignored = options->noise_off,
+                  .paired = runs->pairing && runs->counts[SIDE_BEFORE] >= NOISE_FEWEST_ROUNDS},
         .assumed_drift = options->drift_percent / 100,
         .risk = NOISE_RISK / (double)runs->comparisons,
     };
     if (merge_facts(comparison, runs, error)) {
         add_runs(comparison, runs, options);
+        for (enum resource resource = 0; resource < RESOURCES; resource++)
+            comparison->resources[resource] =
+                resource_judge(resource, comparison->measurements, runs->profiles, runs->pairing);
         if (profile_check(comparison->profile, error))
             return comparison;
     }

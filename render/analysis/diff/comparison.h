@@ -4,7 +4,7 @@
 #include "formats/core/options.h"
 #include "formats/model/profile.h"
 #include "formats/model/runs.h"
-#include "render/analysis/diff/change.h"
+#include "render/analysis/diff/resources.h"
 
 struct comparison_side {
     struct profile_facts facts; /* its runs', merged, so the counts are sums over `runs` */
@@ -21,6 +21,8 @@ struct comparison {
     enum measure colour_by; /* --diff-by */
     bool normalized;        /* --normalize: every run was scaled to the mean total of the after side */
     bool ignores_noise;     /* --noise off */
+    enum pairing pairing;
+    struct resource_change resources[RESOURCES];
     struct measurements *measurements;
 };
 
@@ -39,6 +41,7 @@ struct comparison_runs {
     const double *sample_amounts; /* by run: what one sample weighs, in the profile's unit */
     size_t counts[SIDES];
     size_t comparisons; /* how many comparisons, this one too, share the risk of a false alarm */
+    enum pairing pairing;
 };
 
 /* Keeps nothing of the runs. Fails on different events or units. */
@@ -55,5 +58,5 @@ struct change comparison_of_stack(const struct comparison *comparison, stack_id 
 /* The same for a function wherever it is called, counted once under recursion. `name` is a frame's name. */
 struct change comparison_of_function(const struct comparison *comparison, string_id name, enum measure measure);
 /* The standard deviation between runs that the intervals allow for, as a fraction: assumed, or measured where there are
- * more than two runs. */
+ * more than two runs. For paired runs, that of the difference within a round. */
 double comparison_drift(const struct comparison *comparison);

@@ -43,6 +43,7 @@ static void sum_stacks(struct measurements *measurements, const struct profile *
         measurements_add_row(measurements, measurements_row(measurements, totals, profile_stack(profile, id).parent),
                              measurements_row(measurements, totals, id));
     measurements->stacks[MEASURE_TOTAL] = totals;
+    measurements->noise.run_totals = totals;
     for (enum side side = 0; side < SIDES; side++)
         measurements->noise.total[side] = noise_mean(&measurements->noise, totals, side);
 
@@ -105,13 +106,18 @@ void measurements_destroy(struct measurements *measurements)
     free(measurements);
 }
 
+double measurements_total_risk(const struct measurements *measurements)
+{
+    return measurements->risk * TOTAL_PART;
+}
+
 /* Bonferroni's correction with weights. Half is shared evenly and half by size, since a change that matters is hardest
  * to see in a large function. The size is that of both sides together, which says nothing of their difference. */
 double measurements_risk(const struct measurements *measurements, struct family family, const double *amounts)
 {
     double size = size_of(measurements, amounts);
     if (!family.count || is_everything(measurements, size))
-        return measurements->risk * TOTAL_PART;
+        return measurements_total_risk(measurements);
     return family.risk * (1 - TOTAL_PART) * (fmin(1, size / family.amount) + 1 / (double)family.count) / 2;
 }
 

@@ -32,6 +32,7 @@ static inline double *measurements_row(const struct measurements *measurements, 
 }
 
 void measurements_add_row(const struct measurements *measurements, double *into, const double *amounts);
+double measurements_total_risk(const struct measurements *measurements);
 /* The part of the risk that falls to a member of `family` with these amounts. */
 double measurements_risk(const struct measurements *measurements, struct family family, const double *amounts);
 /* Judges amounts as those of a function. */

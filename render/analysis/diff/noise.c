@@ -15,7 +15,14 @@
  * is widened on that side by the median change of the other functions, as far as drift can explain it.
  *
  * The number of comparisons. Among hundreds of functions some always look changed. So one risk of a false alarm is
- * shared out among them (measurements_risk), and each one's part gives its z. */
+ * shared out among them (measurements_risk), and each one's part gives its z.
+ *
+ * Paired runs need no model of drift: both sides of a round met the same machine, so it cancels in their difference.
+ * What is left is measured, as the spread of that difference over the n rounds. A slow round has larger amounts and so
+ * a larger difference; the spread is taken around the mean difference scaled by the round's total. Rounds may agree by
+ * chance, so the margin is at least the error of dividing the samples between this thing and the rest:
+ *
+ *     margin = max(t(n - 1) * spread / sqrt(n), z * sqrt(w * (b + a) / n * rest)) */
 #include "render/analysis/diff/noise.h"
 
 #include <math.h>
@@ -80,6 +87,17 @@ struct summary {
     double rest;     /* the share of the profile that is something else */
 };
 
+static double paired_variance(const struct noise *noise, const double *amounts, double difference)
+{
+    size_t rounds = noise->runs[SIDE_BEFORE];
+    double squares = 0, both = noise->total[SIDE_BEFORE] + noise->total[SIDE_AFTER];
+    for (size_t round = 0; round < rounds && both > 0; round++) {
+        double scale = (noise->run_totals[round] + noise->run_totals[rounds + round]) / both;
+        squares += square(amounts[rounds + round] - amounts[round] - scale * difference);
+    }
+    return squares / (double)(rounds * (rounds - 1));
+}
+
 static struct summary summarize(const struct noise *noise, const double *amounts)
 {
     double mean[SIDES], squares[SIDES] = {0}, runs[SIDES], grain[SIDES];
@@ -101,6 +119,11 @@ static struct summary summarize(const struct noise *noise, const double *amounts
         summary.sampling *= summary.rest;
         summary.drift *= summary.rest;
     }
+    if (noise->paired) {
+        summary.sampling *= noise->of_shares ? 1 : summary.rest;
+        summary.observed = paired_variance(noise, amounts, mean[1] - mean[0]);
+        return summary;
+    }
     if (noise_is_measured(noise))
         summary.observed = (squares[0] + squares[1]) / (runs[0] + runs[1] - 2) * (1 / runs[0] + 1 / runs[1]);
     if (runs[0] > 1 && runs[1] > 1)
@@ -119,14 +142,26 @@ static double excess(struct summary summary)
     return fmax(0, fmax(summary.observed, summary.unpooled) - summary.sampling);
 }
 
-struct change noise_judge(const struct noise *noise, const double *amounts, double risk)
+static double margin_of(const struct noise *noise, struct summary summary, double z)
 {
-    struct summary summary = summarize(noise, amounts);
-    double z = noise_normal_bound(risk), wander = square(z * noise->drift) * summary.drift;
+    if (noise->paired) {
+        /* The part of the spread that sampling explains is known without the rounds, and lends some freedom. */
+        double known = summary.observed > summary.sampling ? summary.sampling / summary.observed : 1;
+        double freedom =
+            (double)noise->runs[SIDE_BEFORE] - 1 + (summary.sampling > 0 ? POOLED_DRIFT_FREEDOM * known : 0);
+        return fmax(student_from_normal(z, freedom) * sqrt(summary.observed), z * sqrt(summary.sampling));
+    }
+    double wander = square(z * noise->drift) * summary.drift;
     if (excess(summary) > 0)
         wander =
             fmax(wander, square(student_from_normal(z, freedom_of(noise) + POOLED_DRIFT_FREEDOM)) * excess(summary));
-    double margin = sqrt(square(z) * summary.sampling + wander);
+    return sqrt(square(z) * summary.sampling + wander);
+}
+
+struct change noise_judge(const struct noise *noise, const double *amounts, double risk)
+{
+    struct summary summary = summarize(noise, amounts);
+    double margin = margin_of(noise, summary, noise_normal_bound(risk));
     double difference = summary.after - summary.before;
     /* The median shift of the rest of the profile, supposing that this thing grew most, or shrank most. */
     size_t step = (size_t)lround(summary.rest * NOISE_SHIFT_STEPS / 2);
@@ -150,7 +185,7 @@ struct effort noise_effort(const struct noise *noise, const double *amounts, dou
     struct summary summary = summarize(noise, amounts);
     double z = noise_normal_bound(risk);
     double tolerable = square((summary.after - summary.before) / (z + POWER_QUANTILE));
-    double wander = fmax(square(noise->drift) * summary.drift, excess(summary));
+    double wander = fmax(noise->paired ? 0 : square(noise->drift) * summary.drift, excess(summary));
     double runs_now = 2 / (1 / (double)noise->runs[SIDE_BEFORE] + 1 / (double)noise->runs[SIDE_AFTER]);
     double samples_now = fmax(noise->total[SIDE_BEFORE] / noise->sample_amount[SIDE_BEFORE],
                               noise->total[SIDE_AFTER] / noise->sample_amount[SIDE_AFTER]);
@@ -198,6 +233,11 @@ static void take_quantiles(struct weighted_values *values, double *quantiles, si
  * The drift's is weighted by precision, and the shift's by amount. */
 void noise_calibrate(struct noise *noise, const double *amounts, size_t function_count)
 {
+    if (noise->paired) {
+        double variance = summarize(noise, noise->run_totals).observed * (double)noise->runs[SIDE_BEFORE];
+        noise->drift = variance > 0 ? 2 * sqrt(variance) / (noise->total[SIDE_BEFORE] + noise->total[SIDE_AFTER]) : 0;
+        return;
+    }
     const double typical_drift = 0.05;
     double freedom = freedom_of(noise);
     /* The median of a chi-squared variable over its mean, by Wilson and Hilferty. */

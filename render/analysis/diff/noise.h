@@ -14,15 +14,21 @@
 #define NOISE_RISK 0.01
 #define NOISE_FRAME_RISK 0.05
 
+/* Fewer rounds do not show their own spread, and are judged as runs without a pairing. */
+#define NOISE_FEWEST_ROUNDS 4
+
 #define NOISE_SHIFT_STEPS 128
 
 struct noise {
     size_t runs[SIDES];
     double sample_amount[SIDES]; /* of one sample */
     double total[SIDES];         /* the mean of the runs' totals */
-    double drift;                /* the standard deviation of an amount between runs, as a fraction of it */
-    bool of_shares;              /* every run was scaled to the same total */
+    double drift; /* the standard deviation of an amount between runs, as a fraction of it; for paired runs, that of the
+                     difference of their totals */
+    bool of_shares; /* every run was scaled to the same total */
     bool ignored;
+    bool paired;              /* the runs at one index of the two sides met the same machine */
+    const double *run_totals; /* the amounts of the whole profile */
     /* By what fraction the functions differ, as far as drift can explain it: evenly spaced quantiles, by amount. */
     double shifts[NOISE_SHIFT_STEPS + 1];
 };

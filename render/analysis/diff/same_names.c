@@ -24,6 +24,7 @@ struct name_table {
     struct interner names;
     ARRAY(struct usage) usages;
     size_t run_count;
+    struct span files[SIDES];    /* of the programs that the headers name */
     struct span programs[SIDES]; /* two names of one program */
     uint32_t renamed;            /* the entry that stands for both, or 0 */
 };
@@ -80,11 +81,30 @@ static void add_without_hex(struct buffer *out, struct span name)
     }
 }
 
-static void add_plain_name(struct buffer *out, struct span name, bool strip_hex)
+struct span same_names_plain(struct span name)
 {
     drop_number(&name, SPAN("+0x"), true);
     while (drop_clone_suffix(&name))
         continue;
+    return name;
+}
+
+struct span same_names_program(const struct profile_facts *facts)
+{
+    return span_basename((struct span){facts->command, strcspn(facts->command, " ")});
+}
+
+static void add_plain_name(struct buffer *out, struct span name, const struct span files[SIDES], enum side side,
+                           bool strip_hex)
+{
+    name = same_names_plain(name);
+    /* The unnamed code of a stripped program is called after its file. */
+    struct span offset = name;
+    if (files[SIDE_BEFORE].size && files[SIDE_AFTER].size && !span_equal(files[SIDE_BEFORE], files[SIDE_AFTER]) &&
+        span_take(&offset, SPAN("[")) && span_take(&offset, files[side]) && span_starts_with(offset, SPAN("+0x"))) {
+        buffer_format(out, "[%.*s -> %.*s", SPAN_ARGS(files[SIDE_BEFORE]), SPAN_ARGS(files[SIDE_AFTER]));
+        name = offset;
+    }
     /* JIT code without a name is called after its process's map file. */
     struct span rest = name;
     uint64_t pid;
@@ -115,7 +135,7 @@ static uint32_t *name_table_run(struct name_table *name_table, const struct prof
     name_table->run_count++;
     for (frame_id id = 1; id < profile_frame_count(run); id++) {
         name.size = 0;
-        add_plain_name(&name, profile_frame_name(run, id), strip_hex);
+        add_plain_name(&name, profile_frame_name(run, id), name_table->files, side, strip_hex);
         entries[id] = name_table_add(name_table, buffer_span(&name));
         struct usage *usage = &name_table->usages.items[entries[id]];
         usage->kinds[side] |= 1 << profile_frame(run, id)->kind;
@@ -186,19 +206,37 @@ static struct span without_process_id(const struct name_table *name_table, const
                                                                                                         : name;
 }
 
-/* The first frame with most of the weight, if it is a command's name: a header says so, or the entry point follows. */
-static uint32_t find_program(const struct profile *run, const uint32_t *entries)
+static void list_commands(struct interner *commands, const struct name_table *name_table, const struct profile *run,
+                          const uint32_t *entries)
 {
-    uint64_t *totals = profile_sum_subtrees(run);
-    uint32_t program = 0;
-    for (stack_id id = 1; id < profile_stack_count(run) && !program; id++) {
+    for (stack_id id = 1; id < profile_stack_count(run); id++)
+        if (profile_stack(run, id).parent == ROOT_STACK)
+            interner_add(commands, without_process_id(name_table, run, entries[profile_stack(run, id).frame]));
+}
+
+/* The heaviest first frame that the other side lacks, and that is a program's name: the entry point follows it, the
+ * header's command starts with it, or it is a command with most of the weight. Named threads may outweigh it. */
+static struct span find_program(const struct name_table *name_table, const struct profile *run, const uint32_t *entries,
+                                const struct interner *other_commands)
+{
+    enum {
+        COMMAND_BYTES = 15
+    };
+    uint64_t *totals = profile_sum_subtrees(run), heaviest = 0;
+    struct span program = {0}, stated = span_head(same_names_program(&run->facts), COMMAND_BYTES);
+    for (stack_id id = 1; id < profile_stack_count(run) && run->facts.root != ROOT_NONE; id++) {
         struct stack stack = profile_stack(run, id);
-        bool is_entry = run->facts.root == ROOT_UNSTATED && stack.parent != ROOT_STACK &&
-                        span_equal(profile_frame_name(run, stack.frame), SPAN("_start"));
+        bool is_entry = stack.parent != ROOT_STACK && span_equal(profile_frame_name(run, stack.frame), SPAN("_start"));
         struct stack first = is_entry ? profile_stack(run, stack.parent) : stack;
-        if ((is_entry || run->facts.root >= ROOT_COMM) && first.parent == ROOT_STACK &&
-            totals[id] > profile_total_weight(run) / 2)
-            program = entries[first.frame];
+        if (first.parent != ROOT_STACK || totals[id] <= heaviest)
+            continue;
+        struct span name = without_process_id(name_table, run, entries[first.frame]);
+        if ((is_entry || span_equal(name, stated) ||
+             (run->facts.root >= ROOT_COMM && totals[id] > profile_total_weight(run) / 2)) &&
+            !interner_find(other_commands, name)) {
+            program = name;
+            heaviest = totals[id];
+        }
     }
     free(totals);
     return program;
@@ -211,13 +249,12 @@ static void match_programs(struct name_table *name_table, struct profile *const 
     CLEANUP(buffer_deinit) struct buffer both = {0};
     struct span names[SIDES];
     for (enum side side = 0; side < SIDES; side++) {
-        uint32_t entry = find_program(runs[side], entries[side]);
-        if (!entry || name_table->usages.items[entry].kinds[!side])
+        CLEANUP(interner_deinit) struct interner others = {0};
+        list_commands(&others, name_table, runs[!side], entries[!side]);
+        names[side] = find_program(name_table, runs[side], entries[side], &others);
+        if (!names[side].size)
             return;
-        names[side] = without_process_id(name_table, runs[side], entry);
     }
-    if (span_equal(names[SIDE_BEFORE], names[SIDE_AFTER]))
-        return;
     buffer_format(&both, "%.*s -> %.*s", SPAN_ARGS(names[SIDE_BEFORE]), SPAN_ARGS(names[SIDE_AFTER]));
     name_table->renamed = name_table_add(name_table, buffer_span(&both));
     memcpy(name_table->programs, names, sizeof names);
@@ -255,7 +292,8 @@ static stack_id *import_run(struct profile *into, const struct profile *run, con
 void same_names_import(struct profile *into, struct profile *const *runs, size_t count, size_t before_count,
                        bool strip_hex, stack_id **targets)
 {
-    struct name_table name_table = {0};
+    struct name_table name_table = {
+        .files = {same_names_program(&runs[0]->facts), same_names_program(&runs[before_count]->facts)}};
     name_table_add(&name_table, SPAN(""));
     uint32_t **entries = memory_alloc(count, sizeof *entries);
     for (size_t run = 0; run < count; run++)

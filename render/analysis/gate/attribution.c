@@ -15,6 +15,7 @@
 
 enum {
     MOST_FINDINGS = 10,
+    MOST_CALLERS = 64,
     /* The name 0 is the root's, and so stands for the whole profile. */
     WHOLE = 0,
 };
@@ -194,11 +195,14 @@ static void add_callers(const struct search *search, string_id name, struct find
     CLEANUP(caller_path_deinit) struct caller_path direct = caller_path_of(search, name, finding, false);
     if (caller_path_step(&direct))
         finding->caller = printable_name(search, direct.name);
-    if (!caller_path_is_nameless(search->profile, name))
-        return;
     CLEANUP(caller_path_deinit) struct caller_path named = caller_path_of(search, name, finding, true);
-    for (size_t i = 0; i < COUNT_OF(finding->named_callers) && !is_wrapper(search, caller_path_step(&named)); i++)
-        finding->named_callers[i] = printable_name(search, named.name);
+    bool needs_names = caller_path_is_nameless(search->profile, name);
+    for (size_t i = 0; i < MOST_CALLERS && caller_path_step(&named); i++) {
+        ARRAY_PUSH(&finding->callers, printable_name(search, named.name));
+        needs_names = needs_names && i < COUNT_OF(finding->named_callers) && !is_wrapper(search, named.name);
+        if (needs_names)
+            finding->named_callers[i] = printable_name(search, named.name);
+    }
 }
 
 static struct finding describe(const struct search *search, string_id name, const uint8_t *marks)

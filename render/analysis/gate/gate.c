@@ -5,6 +5,7 @@
 
 #include "formats/core/text.h"
 #include "render/analysis/diff/measurements.h"
+#include "render/analysis/diff/missing_time.h"
 #include "render/analysis/gate/attribution.h"
 #include "render/analysis/pattern.h"
 
@@ -12,6 +13,8 @@
  * first of these, and the second where there is no gate. */
 #define FINEST_RESOLUTION 1.0
 #define DEFAULT_RESOLUTION 5.0
+/* A profile with this share of the CPU time is of the whole run, not of a region or of what a filter kept. */
+#define WHOLE_RUN_SHARE 0.9
 
 /* A number from 0 up, with or without a percent sign. */
 static bool parse_percent(void *field, const char *text, struct error *error)
@@ -31,6 +34,16 @@ static const struct option_spec specs[] = {
      .help = "exit 3 if anything grew beyond noise by over PCT% of the total",
      .common = true,
      .parse = parse_percent},
+    {.name = "fail-over-elapsed",
+     .type = OPTION_CUSTOM,
+     .offset = offsetof(struct gate_options, fail_over_elapsed),
+     .argument = "PCT",
+     .help = "exit 3 if the elapsed time grew beyond noise by over PCT%",
+     .parse = parse_percent},
+    {.name = "require-verdict",
+     .type = OPTION_FLAG,
+     .offset = offsetof(struct gate_options, require_verdict),
+     .help = "exit 3 also if the verdict is inconclusive"},
     {.name = "budget",
      .type = OPTION_TEXTS,
      .offset = offsetof(struct gate_options, budgets),
@@ -44,7 +57,7 @@ const struct option_group gate_group = {
     .title = "Gate",
     .specs = specs,
     .size = sizeof(struct gate_options),
-    .defaults = &(const struct gate_options){.fail_over = -1},
+    .defaults = &(const struct gate_options){.fail_over = -1, .fail_over_elapsed = -1},
 };
 
 struct budget {
@@ -54,7 +67,8 @@ struct budget {
 };
 
 struct gate {
-    double fail_over;
+    double fail_over, fail_over_elapsed;
+    bool require_verdict;
     ARRAY(struct budget) budgets;
 };
 
@@ -70,8 +84,14 @@ static bool add_budget(struct gate *gate, const char *text, struct error *error)
 
 struct gate *gate_create(const struct gate_options *options, struct error *error)
 {
+    if (options->require_verdict && options->fail_over < 0 && options->fail_over_elapsed < 0) {
+        error_fill(error, EXIT_USAGE, 0, "--require-verdict goes with --fail-over or --fail-over-elapsed");
+        return NULL;
+    }
     struct gate *gate = memory_alloc(1, sizeof *gate);
     gate->fail_over = options->fail_over;
+    gate->fail_over_elapsed = options->fail_over_elapsed;
+    gate->require_verdict = options->require_verdict;
     for (size_t i = 0; i < options->budgets.count; i++) {
         if (!add_budget(gate, options->budgets.items[i], error)) {
             error_prepend(error, "--budget");
@@ -96,7 +116,19 @@ void gate_destroy(struct gate *gate)
 
 bool gate_needs_baseline(const struct gate *gate)
 {
-    return gate->fail_over >= 0;
+    return gate->fail_over >= 0 || gate->fail_over_elapsed >= 0;
+}
+
+bool gate_can_judge(const struct gate *gate, const struct comparison *comparison, struct error *error)
+{
+    if (gate->fail_over_elapsed < 0 || comparison->resources[RESOURCE_ELAPSED].known)
+        return true;
+    if (comparison->pairing == PAIRING_TOGETHER)
+        return error_set(
+            error, "--fail-over-elapsed cannot judge runs that shared a CPU; record them with `collect --in-turn`");
+    return error_set(
+        error,
+        "--fail-over-elapsed needs the elapsed time of every run, which the header of a profile from collect has");
 }
 
 bool gate_check(const struct gate *gate, struct error *error)
@@ -109,8 +141,9 @@ bool gate_check(const struct gate *gate, struct error *error)
 
 void gate_warn_of_unused(const struct gate *gate, const struct diagnostics *diagnostics)
 {
+    struct diagnostics always = diagnostics_unsilenced(diagnostics);
     for (size_t i = 0; i < gate->budgets.count; i++)
-        pattern_warn_if_unused(gate->budgets.items[i].pattern, "budget", diagnostics);
+        pattern_warn_if_unused(gate->budgets.items[i].pattern, "budget", &always);
 }
 
 /* `weights` are the stacks' own; NULL for the profile's. */
@@ -205,6 +238,35 @@ static bool is_too_coarse(const struct measurements *measurements, double resolu
     return unseen;
 }
 
+static double percent_of(struct change change)
+{
+    return 100 * (change.after - change.before) / change.before;
+}
+
+/* --fail-over holds for the CPU time that the kernel counted too, in case the samples missed where it went. */
+static void judge_resources(const struct gate *gate, const struct comparison *comparison, struct verdict *verdict)
+{
+    bool is_whole = missing_time_is_cpu(&verdict->facts) && !comparison->normalized &&
+                    verdict->total.before >= WHOLE_RUN_SHARE * comparison->resources[RESOURCE_CPU].change.before;
+    for (enum resource resource = 0; resource < RESOURCES; resource++) {
+        struct resource_result *result = &verdict->resources[resource];
+        struct change change = comparison->resources[resource].change;
+        *result = (struct resource_result){.known = comparison->resources[resource].known, .change = change};
+        result->limit = resource == RESOURCE_ELAPSED           ? gate->fail_over_elapsed
+                        : resource == RESOURCE_CPU && is_whole ? gate->fail_over
+                                                               : -1;
+        if (!result->known)
+            continue;
+        bool is_over = result->limit >= 0 && percent_of(change) > result->limit * (1 + 1e-9);
+        result->exceeded = is_over && change.beyond_noise;
+        result->uncertain =
+            resource == RESOURCE_ELAPSED && is_over && !change.beyond_noise && percent_of(change) > FINEST_RESOLUTION;
+        result->moved =
+            change.beyond_noise && !comparison->normalized && fabs(percent_of(change)) > verdict->resolution;
+        verdict->fails |= result->exceeded;
+    }
+}
+
 static enum verdict_kind decide(const struct comparison *comparison, double limit, double resolution,
                                 struct verdict *verdict)
 {
@@ -214,6 +276,10 @@ static enum verdict_kind decide(const struct comparison *comparison, double limi
         return VERDICT_REGRESSED;
     if (find_uncertain_growth(comparison, resolution, verdict))
         return VERDICT_INCONCLUSIVE;
+    if (verdict->resources[RESOURCE_ELAPSED].uncertain) {
+        verdict->effort = comparison->resources[RESOURCE_ELAPSED].effort;
+        return VERDICT_INCONCLUSIVE;
+    }
     attribution_find(comparison, -1, limit, &verdict->findings);
     if (verdict->findings.count)
         return VERDICT_IMPROVED;
@@ -227,7 +293,9 @@ void gate_judge_comparison(const struct gate *gate, const struct comparison *com
     verdict->compared = true;
     verdict->of_shares = comparison->normalized;
     verdict->drift_assumed = !noise_is_measured(noise) && !noise->ignored;
-    verdict->has_limit = gate_needs_baseline(gate);
+    verdict->has_limit = gate->fail_over >= 0;
+    verdict->pairing = comparison->pairing;
+    verdict->rounds = comparison->pairing ? noise->runs[SIDE_BEFORE] : 0;
     verdict->facts = comparison->profile->facts;
     verdict->total = comparison_of_stack(comparison, ROOT_STACK, MEASURE_TOTAL);
     verdict->limit = fmax(0, gate->fail_over);
@@ -236,6 +304,8 @@ void gate_judge_comparison(const struct gate *gate, const struct comparison *com
     double samples = noise->total[SIDE_AFTER] / noise->sample_amount[SIDE_AFTER] * (double)noise->runs[SIDE_AFTER];
     check_budgets(gate, comparison->profile, comparison->sides[SIDE_AFTER].weights,
                   (struct sampling){.samples = samples}, verdict);
+    judge_resources(gate, comparison, verdict);
     double percent = verdict->total.before / 100;
     verdict->kind = decide(comparison, verdict->limit * percent, verdict->resolution * percent, verdict);
+    verdict->fails |= gate->require_verdict && verdict->kind == VERDICT_INCONCLUSIVE;
 }

@@ -5,6 +5,7 @@
 
 #include "formats/core/text.h"
 #include "formats/model/amount.h"
+#include "render/analysis/short_name.h"
 
 enum {
     MOST_FINDINGS_SAID = 3
@@ -17,6 +18,10 @@ void finding_deinit(struct finding *finding)
     for (size_t i = 0; i < COUNT_OF(finding->named_callers); i++)
         free(finding->named_callers[i]);
     free(finding->most_in);
+    for (size_t i = 0; i < finding->callers.count; i++)
+        free(finding->callers.items[i]);
+    free(finding->callers.items);
+    free(finding->file);
 }
 
 void verdict_deinit(struct verdict *verdict)
@@ -39,18 +44,58 @@ static void add_amount(struct buffer *out, const struct verdict *verdict, double
     amount_add(out, amount, verdict->facts.unit, verdict->facts.event);
 }
 
+static void add_name(struct buffer *out, const char *lead, const char *name)
+{
+    buffer_add(out, span_of(lead));
+    short_name_add(out, span_of(name));
+}
+
+static void add_position(struct buffer *out, const struct finding *finding)
+{
+    buffer_format(out, " (%.*s:%u", SPAN_ARGS(span_basename(span_of(finding->file))), finding->line);
+}
+
+/* "label (a.c:9), calling snprintf: __printf_fp" or "label (a.c:9), calling memcpy, which" */
+static void add_library_call(struct buffer *out, const struct finding *finding)
+{
+    add_name(out, "", finding->user_function);
+    if (finding->file) {
+        add_position(out, finding);
+        buffer_add_byte(out, ')');
+    }
+    add_name(out, ", calling ", finding->library_function);
+    if (finding->library_function == finding->function)
+        buffer_add(out, SPAN(", which"));
+    else
+        add_name(out, ": ", finding->function);
+}
+
+/* "intern (a.c:9, called from parse)" */
+static void add_function(struct buffer *out, const struct finding *finding)
+{
+    add_name(out, "", finding->function ? finding->function : "the total");
+    if (finding->measure == MEASURE_SELF)
+        buffer_add(out, SPAN(" itself"));
+    size_t start = out->size;
+    if (finding->file)
+        add_position(out, finding);
+    if (finding->named_callers[0])
+        add_name(out, " (under ", finding->named_callers[0]);
+    const char *caller = finding->named_callers[0] ? finding->named_callers[1] : finding->caller;
+    if (caller)
+        add_name(out, out->size > start ? ", called from " : " (called from ", caller);
+    if (out->size > start)
+        buffer_add_byte(out, ')');
+}
+
 static void add_finding(struct buffer *out, const struct verdict *verdict, const struct finding *finding)
 {
     struct change change = finding->change;
     double base = verdict->total.before, difference = change.after - change.before;
-    buffer_format(out, "%s%s", finding->function ? finding->function : "the total",
-                  finding->measure == MEASURE_SELF ? " itself" : "");
-    if (finding->named_callers[1])
-        buffer_format(out, " (under %s, called from %s)", finding->named_callers[0], finding->named_callers[1]);
-    else if (finding->named_callers[0])
-        buffer_format(out, " (under %s)", finding->named_callers[0]);
-    else if (finding->caller)
-        buffer_format(out, " (called from %s)", finding->caller);
+    if (finding->library_function)
+        add_library_call(out, finding);
+    else
+        add_function(out, finding);
     buffer_format(out, " %s from ", difference > 0 ? "grew" : "shrank");
     add_amount(out, verdict, change.before);
     buffer_add(out, SPAN(" to "));
@@ -59,7 +104,7 @@ static void add_finding(struct buffer *out, const struct verdict *verdict, const
         buffer_format(out, ", %+.1f%%%s (interval %+.1f%% to %+.1f%%)", 100 * difference / base,
                       finding->function ? " of the total" : "", 100 * change.low / base, 100 * change.high / base);
     if (finding->most_in)
-        buffer_format(out, ", spread widely and most in %s", finding->most_in);
+        add_name(out, ", spread widely and most in ", finding->most_in);
     if (finding->most_in && verdict->drift_assumed)
         buffer_add(out, SPAN(" (a change in the machine's load looks the same; several runs a side tell them apart)"));
 }
@@ -90,13 +135,16 @@ void verdict_add_effort(struct buffer *out, const struct verdict *verdict)
         buffer_add(out, SPAN(" samples a run, or "));
     }
     add_roughly(out, verdict->effort.runs);
-    buffer_add(out, SPAN(" runs a side"));
+    buffer_add(out, verdict->pairing ? SPAN(" rounds") : SPAN(" runs a side"));
 }
 
 static void add_uncertain(struct buffer *out, const struct verdict *verdict)
 {
     if (verdict->findings.count) {
         add_findings(out, verdict);
+        buffer_add(out, SPAN(", which is within noise"));
+    } else if (verdict->resources[RESOURCE_ELAPSED].uncertain) {
+        resource_add(out, RESOURCE_ELAPSED, "grew ", verdict->resources[RESOURCE_ELAPSED].change);
         buffer_add(out, SPAN(", which is within noise"));
     } else {
         buffer_format(out, "too few samples to see a growth of %g%%", verdict->resolution);
@@ -146,10 +194,33 @@ void verdict_add_reason(struct buffer *out, const struct verdict *verdict)
     } else if (verdict->compared && verdict->kind == VERDICT_UNCHANGED) {
         add_unchanged(out, verdict);
     }
+    for (enum resource resource = 0; resource < RESOURCES; resource++) {
+        const struct resource_result *result = &verdict->resources[resource];
+        /* A profile that names what changed has said where the CPU time and the instructions went. */
+        bool is_said = verdict->findings.count && verdict->kind != VERDICT_INCONCLUSIVE &&
+                       (resource == RESOURCE_CPU || resource == RESOURCE_INSTRUCTIONS);
+        if (!(result->moved || result->exceeded) || is_said)
+            continue;
+        if (out->size > start)
+            buffer_add(out, SPAN("; "));
+        resource_add(out, resource, result->change.after > result->change.before ? "grew " : "shrank ", result->change);
+    }
 }
 
 void verdict_add_sentence(struct buffer *out, const struct verdict *verdict)
 {
     buffer_format(out, "%s: ", verdict_name(verdict->kind));
     verdict_add_reason(out, verdict);
+}
+
+void verdict_add_rounds(struct buffer *out, const struct verdict *verdict)
+{
+    buffer_format(out, "%zu round%s, run %s", verdict->rounds, verdict->rounds == 1 ? "" : "s",
+                  verdict->pairing == PAIRING_TOGETHER ? "together" : "in turn");
+    for (enum resource resource = 0; resource < RESOURCES; resource++) {
+        if (verdict->resources[resource].known) {
+            buffer_add(out, SPAN("; "));
+            resource_add(out, resource, "", verdict->resources[resource].change);
+        }
+    }
 }

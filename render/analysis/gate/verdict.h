@@ -19,7 +19,13 @@ struct finding {
     char *caller;   /* the one through which most of the change comes, or NULL */
     /* Of a function without a name, the nearest with one: mostly a stripped library's entry, then the user's code. */
     char *named_callers[2];
-    char *most_in; /* where the change is spread over the whole program: the function with most of it */
+    char *most_in;         /* where the change is spread over the whole program: the function with most of it */
+    ARRAY(char *) callers; /* those with a name through which most of the change comes, the nearest first */
+    /* The user's own function that is or leads to it, and the library's that this calls on the way. Each may be NULL.
+     */
+    const char *user_function, *library_function;
+    char *file; /* of the user's function, or NULL */
+    uint32_t line;
     enum measure measure;
     struct change change;
 };
@@ -33,6 +39,14 @@ struct budget_result {
     const char *pattern;
     double limit, share, error; /* percentages */
     bool exceeded;
+};
+
+struct resource_result {
+    bool known;
+    bool moved;               /* beyond noise, and by enough to be said */
+    bool exceeded, uncertain; /* over its limit, beyond noise or within it */
+    double limit;             /* a percentage; negative for none */
+    struct change change;
 };
 
 struct verdict {
@@ -49,6 +63,9 @@ struct verdict {
     struct findings findings;
     struct effort effort; /* for an inconclusive verdict */
     ARRAY(struct budget_result) budgets;
+    struct resource_result resources[RESOURCES];
+    enum pairing pairing;
+    size_t rounds;
     struct profile_facts facts; /* for the unit */
 };
 
@@ -60,5 +77,7 @@ const char *verdict_name(enum verdict_kind kind);
 void verdict_add_reason(struct buffer *out, const struct verdict *verdict);
 /* Appends what it would take to settle an inconclusive verdict. */
 void verdict_add_effort(struct buffer *out, const struct verdict *verdict);
+/* For paired runs: appends how many rounds there were, and what each side used. */
+void verdict_add_rounds(struct buffer *out, const struct verdict *verdict);
 /* Appends the name and the reason. */
 void verdict_add_sentence(struct buffer *out, const struct verdict *verdict);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "formats/core/text.h"
+#include "render/analysis/short_name.h"
 
 #define ELLIPSIS "\xe2\x80\xa6"
 
@@ -54,64 +55,6 @@ static bool fits(const struct font_metrics *metrics, struct span text, double ro
 static bool is_word_byte(char byte)
 {
     return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
-}
-
-/* The length of the "<...>" that starts `text`, or 0 if it does not close. */
-static size_t angle_group(struct span text)
-{
-    size_t depth = 0;
-    for (size_t at = 0; at < text.size; at++) {
-        if (text.data[at] == '<')
-            depth++;
-        else if (text.data[at] == '>' && text.data[at - 1] != '-' && --depth == 0)
-            return at + 1;
-    }
-    return 0;
-}
-
-/* Rust's "<Type<T> as Trait>::method" is known by its type. */
-static struct span implementing_type(struct span group)
-{
-    struct span inner = span_between(group.data + 1, span_end(group) - 1);
-    for (size_t at = 0; at < inner.size; at++)
-        if (inner.data[at] == '<' || span_starts_with(span_after(inner, at), SPAN(" as ")))
-            return span_head(inner, at);
-    return inner;
-}
-
-/* How much of `rest` spells an operator, as in "operator<<". */
-static size_t operator_size(struct span before, struct span rest)
-{
-    if (!span_ends_with(before, SPAN("operator")))
-        return 0;
-    if (span_starts_with(rest, SPAN("<=>")) || span_starts_with(rest, SPAN("<<=")))
-        return 3;
-    return span_starts_with(rest, SPAN("<<")) ? 2 : 1;
-}
-
-static void add_without_templates(struct buffer *out, struct span name)
-{
-    for (struct span rest = name; rest.size;) {
-        const char *open = memchr(rest.data, '<', rest.size);
-        struct span before = open ? span_between(rest.data, open) : rest;
-        buffer_add(out, before);
-        rest = span_after(rest, before.size);
-        if (!open)
-            break;
-        size_t symbol = operator_size(before, rest);
-        size_t size = symbol ? symbol : angle_group(rest);
-        struct span group = size ? span_head(rest, size) : rest;
-        rest = span_after(rest, group.size);
-        bool starts_name = open == name.data || open[-1] == '.' || span_equal(group, SPAN("<init>"));
-        if (size && open == name.data && span_starts_with(rest, SPAN("::")))
-            buffer_add(out, implementing_type(group));
-        else if (symbol || !size || (starts_name && !span_starts_with(rest, SPAN("::"))))
-            buffer_add(out, group); /* also Java's <init> and Python's <module> */
-        else if (span_ends_with(before, SPAN("::")))
-            out->size -= 2; /* Rust's "f::<T>" */
-        else if (span_equal(before, SPAN(" ")))
-            out->size--; /* "operator<< <T>" */
-    }
 }
 
 /* Without an argument list, a position or an address. */
@@ -183,7 +126,7 @@ void label_add(struct buffer *out, const struct font_metrics *metrics, struct sp
         return;
     }
     size_t start = out->size;
-    add_without_templates(out, span_head(name, 1 << 14));
+    short_name_add_without_templates(out, span_head(name, 1 << 14));
     struct span text = span_after(buffer_span(out), start);
     if (!fits(metrics, text, room))
         text = without_tail(text);

@@ -58,10 +58,19 @@ static void add_heading(struct table *table, const struct comparison *comparison
     }
     if (comparison->normalized)
         buffer_add(line, SPAN(", scaled to the same total"));
-    buffer_format(line, "; drift %.1f%% (%s)", 100 * comparison_drift(comparison),
-                  comparison->sides[SIDE_BEFORE].runs + comparison->sides[SIDE_AFTER].runs > 2 ? "measured"
-                                                                                               : "assumed");
+    const struct noise *noise = &comparison->measurements->noise;
+    if (noise->paired)
+        buffer_format(line, "; paired, and the rounds vary by %.1f%%", 100 * comparison_drift(comparison));
+    else
+        buffer_format(line, "; drift %.1f%% (%s)", 100 * comparison_drift(comparison),
+                      noise_is_measured(noise) ? "measured" : "assumed");
     table_end_row(table, SPAN(""), STYLE_PLAIN);
+    for (enum resource resource = 0; resource < RESOURCES; resource++) {
+        if (comparison->resources[resource].known) {
+            resource_add(line, resource, "", comparison->resources[resource].change);
+            table_end_row(table, SPAN(""), STYLE_PLAIN);
+        }
+    }
     buffer_format(
         line, "%s of each function; percentages are of the total before; low and high bound all changes at %g%%",
         comparison->colour_by == MEASURE_SELF ? "Flat (own) cost" : "Cum (total) cost", 100 * (1 - NOISE_RISK));
@@ -93,7 +102,7 @@ static void add_row(struct table *table, const struct function_change *function,
         table_text(table, "%s", function->by[MEASURE_TOTAL].before > 0 ? "grew" : "new");
     else
         table_text(table, "%s", function->by[MEASURE_TOTAL].after > 0 ? "shrank" : "gone");
-    table_end_row(table, function->name, !change.beyond_noise ? STYLE_FAINT : grew ? STYLE_GREW : STYLE_SHRANK);
+    table_end_with_name(table, function->name, !change.beyond_noise ? STYLE_FAINT : grew ? STYLE_GREW : STYLE_SHRANK);
 }
 
 void changes_fill(struct table *table, const struct view_input *input)

@@ -46,6 +46,10 @@ static json_t *of_findings(const struct verdict *verdict)
         json_t *entry = json_pack("{so so so ss}", "function", json_of_text(finding->function), "caller",
                                   json_of_text(finding->caller), "most_in", json_of_text(finding->most_in), "measure",
                                   finding->measure == MEASURE_SELF ? "self" : "total");
+        json_object_update_new(entry, json_pack("{so so so so}", "user_function", json_of_text(finding->user_function),
+                                                "library_function", json_of_text(finding->library_function), "file",
+                                                json_of_text(finding->file), "line",
+                                                finding->file ? json_integer(finding->line) : json_null()));
         json_t *named = json_array();
         for (size_t at = 0; at < COUNT_OF(finding->named_callers) && finding->named_callers[at]; at++)
             json_array_append_new(named, json_of_text(finding->named_callers[at]));
@@ -74,6 +78,21 @@ static json_t *of_need(double count)
     return count > 0 ? json_of_amount(count) : json_null();
 }
 
+static json_t *of_resources(const struct verdict *verdict)
+{
+    json_t *all = json_object();
+    for (enum resource resource = 0; resource < RESOURCES; resource++) {
+        const struct resource_result *result = &verdict->resources[resource];
+        json_t *entry = result->known ? json_of_change(result->change, result->change.before) : json_null();
+        if (result->known)
+            json_object_update_new(entry, json_pack("{so sb}", "limit_percent",
+                                                    result->limit >= 0 ? json_of_amount(result->limit) : json_null(),
+                                                    "exceeded", result->exceeded));
+        json_object_set_new(all, resource_kinds[resource].json_key, entry);
+    }
+    return all;
+}
+
 void json_set_verdict(json_t *object, const struct verdict *verdict)
 {
     bool judged = verdict && verdict->kind != VERDICT_NONE;
@@ -91,7 +110,9 @@ void json_set_verdict(json_t *object, const struct verdict *verdict)
                                   of_findings(verdict), "budgets", of_budgets(verdict), "runs_needed",
                                   of_need(verdict->effort.runs), "samples_needed", of_need(verdict->effort.samples)));
     if (verdict->compared)
-        json_object_set_new(object, "total", json_of_change(verdict->total, verdict->total.before));
+        json_object_update_new(
+            object, json_pack("{so so so}", "total", json_of_change(verdict->total, verdict->total.before), "resources",
+                              of_resources(verdict), "pairing", json_of_text(runs_pairing_name(verdict->pairing))));
 }
 
 void json_finish(json_t *document, FILE *stream)

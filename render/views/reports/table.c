@@ -5,6 +5,7 @@
 
 #include "formats/core/text.h"
 #include "formats/model/amount.h"
+#include "render/analysis/short_name.h"
 
 /* `rows` holds each cell and then a tab, the free text, the style as a digit, and a line end. Printable text has
  * neither of those bytes. */
@@ -106,6 +107,13 @@ void table_end_row(struct table *table, struct span text, enum style style)
     buffer_add_byte(&table->rows, (char)('0' + style));
     buffer_add_byte(&table->rows, '\n');
     table->cell.size = table->column = 0;
+}
+
+void table_end_with_name(struct table *table, struct span name, enum style style)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    short_name_add(&text, name);
+    table_end_row(table, buffer_span(&text), style);
 }
 
 void table_titles(struct table *table, const char *const *titles)

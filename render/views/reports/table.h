@@ -42,6 +42,8 @@ void table_cost(struct table *table, uint64_t weight);
 
 /* Ends the row with what `cell` holds and then `text`, made printable. A row without cells is a line of its own. */
 void table_end_row(struct table *table, struct span text, enum style style);
+/* The same for the name of a function, which is shortened if it is very long. */
+void table_end_with_name(struct table *table, struct span name, enum style style);
 /* A row of titles; the list ends with NULL, and its last is the free text's. */
 void table_titles(struct table *table, const char *const *titles);
 /* A line that says what was profiled, and how much. */

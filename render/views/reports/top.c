@@ -48,7 +48,7 @@ static void add_rows(struct table *table, const struct costs *costs, struct row_
         add_share_and_error(table, sampling, cost->self);
         table_share(table, sum);
         add_share_and_error(table, sampling, cost->total);
-        table_end_row(table, cost->label, STYLE_PLAIN);
+        table_end_with_name(table, cost->label, STYLE_PLAIN);
     }
     if (shown < costs->count) {
         buffer_format(&table->cell, "%zu more, with %.2f%% flat; --nodecount 0 shows all", costs->count - shown,

@@ -24,6 +24,7 @@ struct world {
     double erratic_drift;           /* of every tenth function */
     int planted;                    /* the rank of the function that grows by 8% of the total */
     bool normalize;
+    enum pairing pairing;
 };
 
 struct rates {
@@ -94,7 +95,8 @@ static struct comparison *simulate_pair(const struct world *world, int planted, 
     options.normalize = world->normalize;
     struct error error;
     struct comparison *comparison = comparison_create(
-        &(struct comparison_runs){profiles, amounts, {world->runs[0], world->runs[1]}, 1}, &options, &error);
+        &(struct comparison_runs){profiles, amounts, {world->runs[0], world->runs[1]}, 1, world->pairing}, &options,
+        &error);
     assert_non_null(comparison);
     for (size_t run = 0; run < count; run++)
         profile_destroy(profiles[run]);
