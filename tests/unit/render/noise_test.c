@@ -22,9 +22,9 @@ struct world {
     double samples;
     double common_drift, own_drift; /* of a whole run, and of each function in it */
     double erratic_drift;           /* of every tenth function */
-    int planted;                    /* the rank of the function that grows by 8% of the total */
+    int planted;                    /* the rank of the function that grows by 8% of the total, or 3% with pairing */
     bool normalize;
-    enum pairing pairing;
+    enum pairing pairing; /* the two runs of a round share their common drift, but for a tenth of it */
 };
 
 struct rates {
@@ -65,15 +65,15 @@ static frame_id numbered(struct profile *profile, const char *stem, int number)
 }
 
 /* Shares follow Zipf's law, so the first function has a fifth of the time. */
-static struct profile *simulate_run(const struct world *world, int planted, uint64_t *state)
+static struct profile *simulate_run(const struct world *world, int planted, double speed, uint64_t *state)
 {
-    double harmonic = 0, speed = exp(world->common_drift * normal(state));
+    double harmonic = 0, growth = world->pairing ? 0.03 : 0.08;
     for (int rank = 0; rank < FUNCTIONS; rank++)
         harmonic += 1.0 / (rank + 1);
     struct profile *profile = profile_create();
     stack_id top = profile_add_stack(profile, ROOT_STACK, profile_add_named(profile, SPAN("main"), FRAME_NATIVE));
     for (int rank = 0; rank < FUNCTIONS; rank++) {
-        double share = 1 / harmonic / (rank + 1) + (rank == planted ? 0.08 : 0);
+        double share = 1 / harmonic / (rank + 1) + (rank == planted ? growth : 0);
         double drift = hypot(world->own_drift, rank % 10 == 2 ? world->erratic_drift : 0);
         uint64_t count = poisson(state, world->samples * share * speed * exp(drift * normal(state)));
         frame_id path[] = {numbered(profile, "module", rank % MODULES), numbered(profile, "f", rank)};
@@ -85,10 +85,13 @@ static struct profile *simulate_run(const struct world *world, int planted, uint
 static struct comparison *simulate_pair(const struct world *world, int planted, uint64_t *state)
 {
     struct profile *profiles[2 * MOST_RUNS];
-    double amounts[2 * MOST_RUNS];
+    double amounts[2 * MOST_RUNS], speeds[2 * MOST_RUNS];
     size_t count = world->runs[SIDE_BEFORE] + world->runs[SIDE_AFTER];
     for (size_t run = 0; run < count; run++) {
-        profiles[run] = simulate_run(world, run < world->runs[SIDE_BEFORE] ? NOWHERE : planted, state);
+        bool is_after = run >= world->runs[SIDE_BEFORE];
+        double drift = world->common_drift * normal(state);
+        speeds[run] = world->pairing && is_after ? speeds[run - count / 2] * exp(drift / 10) : exp(drift);
+        profiles[run] = simulate_run(world, is_after ? planted : NOWHERE, speeds[run], state);
         amounts[run] = 1;
     }
     struct comparison_options options = *(const struct comparison_options *)comparison_group.defaults;
@@ -189,18 +192,29 @@ static void harder_worlds_raise_no_alarm_either(void **unused)
         const char *title;
         struct world world;
     } cases[] = {
-        {"two runs a side", {{2, 2}, 3000, 0.05, 0.05, 0, NOWHERE, false}},
-        {"many runs before", {{10, 1}, 3000, 0.05, 0.05, 0, NOWHERE, false}},
-        {"many runs after", {{1, 10}, 3000, 0.05, 0.05, 0, NOWHERE, false}},
-        {"100 samples", {{1, 1}, 100, 0.05, 0.05, 0, NOWHERE, false}},
-        {"100 samples, uneven sides", {{10, 1}, 100, 0.05, 0.05, 0, NOWHERE, false}},
-        {"300,000 samples", {{1, 1}, 300000, 0.05, 0.03, 0, NOWHERE, false}},
-        {"15% drift, measured", {{5, 5}, 3000, 0.15, 0.05, 0, NOWHERE, false}},
-        {"erratic functions", {{5, 5}, 3000, 0.05, 0.02, 0.4, NOWHERE, false}},
-        {"shares, 30% drift", {{1, 1}, 3000, 0.3, 0.05, 0, NOWHERE, true}},
+        {"two runs a side", {{2, 2}, 3000, 0.05, 0.05, 0, .planted = NOWHERE}},
+        {"many runs before", {{10, 1}, 3000, 0.05, 0.05, 0, .planted = NOWHERE}},
+        {"many runs after", {{1, 10}, 3000, 0.05, 0.05, 0, .planted = NOWHERE}},
+        {"100 samples", {{1, 1}, 100, 0.05, 0.05, 0, .planted = NOWHERE}},
+        {"100 samples, uneven sides", {{10, 1}, 100, 0.05, 0.05, 0, .planted = NOWHERE}},
+        {"300,000 samples", {{1, 1}, 300000, 0.05, 0.03, 0, .planted = NOWHERE}},
+        {"15% drift, measured", {{5, 5}, 3000, 0.15, 0.05, 0, .planted = NOWHERE}},
+        {"erratic functions", {{5, 5}, 3000, 0.05, 0.02, 0.4, .planted = NOWHERE}},
+        {"shares, 30% drift", {{1, 1}, 3000, 0.3, 0.05, 0, NOWHERE, .normalize = true}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_true(measure(cases[i].title, cases[i].world).alarms <= 2);
+}
+
+static void paired_rounds_find_three_percent_under_heavy_drift(void **unused)
+{
+    (void)unused;
+    struct world world = {{10, 10}, 3000, 0.15, 0.02, .planted = NOWHERE, .pairing = PAIRING_TOGETHER};
+    assert_true(measure("paired, 15% drift", world).alarms <= 2);
+    world.planted = ANYWHERE;
+    assert_true(measure("paired, 15% drift", world).named >= 95);
+    world = (struct world){{4, 4}, 3000, 0.15, 0.02, 0.4, NOWHERE, .pairing = PAIRING_TOGETHER};
+    assert_true(measure("paired, erratic functions", world).alarms <= 2);
 }
 
 static void a_parent_that_grows_from_32_to_40_percent_is_coloured(void **unused)
@@ -217,8 +231,9 @@ static void a_parent_that_grows_from_32_to_40_percent_is_coloured(void **unused)
                                weights[side][i], 0);
     }
     struct error error;
-    struct comparison *comparison = comparison_create(&(struct comparison_runs){profiles, (double[]){1, 1}, {1, 1}, 1},
-                                                      comparison_group.defaults, &error);
+    struct comparison *comparison =
+        comparison_create(&(struct comparison_runs){profiles, (double[]){1, 1}, {1, 1}, .comparisons = 1},
+                          comparison_group.defaults, &error);
     assert_non_null(comparison);
     struct change change = comparison_of_stack(comparison, 1, MEASURE_TOTAL);
     assert_true(change.before == 960 && change.after == 1200 && change.beyond_noise);
@@ -249,6 +264,7 @@ int main(void)
         cmocka_unit_test(identical_pairs_raise_no_alarm),
         cmocka_unit_test(a_growth_of_eight_percent_is_named),
         cmocka_unit_test(several_runs_find_a_growth_in_the_largest_function),
+        cmocka_unit_test(paired_rounds_find_three_percent_under_heavy_drift),
         cmocka_unit_test(harder_worlds_raise_no_alarm_either),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
