@@ -67,6 +67,7 @@ static void apply_fork(struct processes *processes, const struct record *record)
     struct thread *child = processes_thread(processes, record->pid, record->tid);
     child->exit_number = 0;
     child->root = NULL;
+    child->base = (struct stack_base){0};
     if (parent->comm[0])
         memcpy(child->comm, parent->comm, sizeof child->comm);
     if (child->process != parent->process && record->parent.inherits_mappings && record->pid == record->tid)
@@ -80,6 +81,7 @@ static void apply_comm(struct processes *processes, const struct record *record)
     thread->root = NULL;
     if (record->comm.exec) {
         thread->exit_number = 0;
+        thread->base = (struct stack_base){0};
         thread->process->is_in_exec = true;
         address_space_deinit(&thread->process->space);
     }

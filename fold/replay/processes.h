@@ -1,7 +1,7 @@
 /* The threads and processes of a recording, as they stand at one moment of its replay. Starts zeroed. */
 #pragma once
 
-#include "fold/unwind/sites.h"
+#include "fold/unwind/unwinder.h"
 #include "formats/recording/reader.h"
 
 struct process {
@@ -17,6 +17,7 @@ struct thread {
     char comm[64];        /* "" where it is not known */
     struct site *root;    /* the owner's to use; cleared when the name changes */
     uint64_t exit_number; /* from 1, once it has ended */
+    struct stack_base base;
 };
 
 struct processes {

@@ -93,7 +93,6 @@ static void note_sample_time(struct replay *replay, const struct record *record)
     if (!replay->has_samples) {
         replay->has_samples = true;
         replay->first_time = record->time;
-        replay->sites.arch = replay->recording.arch[0] ? arch_named(span_of(replay->recording.arch)) : arch_of_host();
         /* A wait is written when it ends, so the first one to be written need not be the first to begin. */
         if (sample_fields_measure_waiting(record->sample.event) && replay->start_time)
             sink_set_origin(replay->sink, replay->start_time);
@@ -109,7 +108,7 @@ static enum stack_ending unwind(struct replay *replay, const struct sample_recor
     const char *label = sample->event->labelled ? recording_label(&replay->recording, sample->address) : NULL;
     if (label)
         site_list_add(frames, sites_of_text(&replay->sites, span_of(label)));
-    enum stack_ending ending = sample_stack_build(&replay->builder, sample, thread->process, frames);
+    enum stack_ending ending = sample_stack_build(&replay->builder, sample, thread, frames);
     if (ending == ENDING_NO_WAY || ending == ENDING_NO_FILE)
         replay->endings.last_binaries[ending] = frames->items[frames->count - 1].site->binary;
     if (ending > ENDING_UNKNOWN)
@@ -246,7 +245,7 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
         profile_destroy(replay.profile);
     free(replay.frames.items);
     tally_deinit(&replay.tally);
-    buffer_deinit(&replay.builder.chain);
+    stack_builder_deinit(&replay.builder);
     sites_deinit(&replay.sites);
     mapper_deinit(&replay.mapper);
     processes_deinit(&replay.processes);

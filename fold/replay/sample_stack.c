@@ -1,5 +1,7 @@
 #include "fold/replay/sample_stack.h"
 
+#include "fold/unwind/chain.h"
+#include "fold/unwind/completion.h"
 #include "formats/core/cursor.h"
 
 enum {
@@ -63,9 +65,8 @@ static enum stack_ending add_user_frames(struct stack_builder *builder, const st
     const struct perf_event_attr *attr = &sample->event->attr;
     bool has_copy = sample->registers_abi != PERF_SAMPLE_REGS_ABI_NONE && (attr->sample_type & PERF_SAMPLE_STACK_USER);
     struct registers registers;
-    if (has_copy && arch && sample->registers_abi == PERF_SAMPLE_REGS_ABI_64 &&
-        load_registers(arch, sample, &registers)) {
-        input->stack = (struct stack_copy){registers.values[SLOT_SP], sample->stack};
+    if (has_copy && arch && load_registers(arch, sample, &registers)) {
+        input->stack = (struct stack_copy){registers.values[SLOT_SP], sample->stack, arch->word_size};
         return unwind_stack(input, registers, frames);
     }
     bool has_calls = sample->branches.size && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
@@ -77,7 +78,7 @@ static enum stack_ending add_user_frames(struct stack_builder *builder, const st
         input->chain = chain_of_branches(builder, sample, input->chain);
         input->chain_has_calls = true;
     }
-    enum stack_ending ending = input->chain.size ? unwind_chain(input, frames) : ENDING_ROOT; /* a kernel thread */
+    enum stack_ending ending = input->chain.size ? chain_unwind(input, frames) : ENDING_ROOT; /* a kernel thread */
     if (has_copy && (ending != ENDING_ROOT || !has_chain))
         return ENDING_NO_ARCH;
     return has_chain || (attr->sample_type & PERF_SAMPLE_CALLCHAIN && sample->in_kernel) ? ending : ENDING_UNKNOWN;
@@ -93,13 +94,33 @@ static bool has_left_program(const struct stack_builder *builder, const struct s
     if (process->is_in_exec && !last->binary)
         return true;
     return ending == ENDING_NO_COPY && load_registers(arch, sample, &registers) &&
-           registers_know(&registers, arch->system_call_return_slot) &&
-           registers.values[arch->system_call_return_slot] == registers.values[SLOT_PC];
+           registers_know(&registers, arch->system_call.return_slot) &&
+           registers.values[arch->system_call.return_slot] == registers.values[SLOT_PC];
+}
+
+/* The recording has described itself by its first sample. */
+static void prepare(struct stack_builder *builder)
+{
+    const char *recorded = builder->mapper->recording->arch;
+    struct span kernel = span_of(recorded[0] || !arch_of_host() ? recorded : arch_of_host()->name);
+    builder->arch_32 = arch_of_program(kernel, sizeof(uint32_t));
+    builder->arch_64 = arch_of_program(kernel, sizeof(uint64_t));
+    builder->completion = completion_create();
+}
+
+void stack_builder_deinit(struct stack_builder *builder)
+{
+    completion_destroy(builder->completion);
+    buffer_deinit(&builder->chain);
 }
 
 enum stack_ending sample_stack_build(struct stack_builder *builder, const struct sample_record *sample,
-                                     const struct process *process, struct site_list *frames)
+                                     struct thread *thread, struct site_list *frames)
 {
+    if (!builder->completion)
+        prepare(builder);
+    builder->sites->arch = sample->registers_abi == PERF_SAMPLE_REGS_ABI_32 ? builder->arch_32 : builder->arch_64;
+    const struct process *process = thread->process;
     struct chains chains = split_chain(sample);
     if (chains.kernel.size == 0 && sample->in_kernel)
         chains.kernel = (struct span){(const char *)&sample->ip, WORD};
@@ -109,7 +130,12 @@ enum stack_ending sample_stack_build(struct stack_builder *builder, const struct
         site_list_add(frames, mapper_kernel_site(builder->mapper, builder->sites, address - (cursor.offset > WORD)));
     }
     size_t kernel_end = frames->count;
-    struct unwind_input input = {builder->sites, &process->space, .chain = chains.user, .in_kernel = sample->in_kernel};
+    struct unwind_input input = {builder->sites,
+                                 &process->space,
+                                 .chain = chains.user,
+                                 .in_kernel = sample->in_kernel,
+                                 .completion = builder->completion,
+                                 .base = &thread->base};
     enum stack_ending ending = add_user_frames(builder, sample, &input, frames);
     if (ending <= ENDING_UNKNOWN || !sample->in_kernel ||
         !has_left_program(builder, sample, process, ending, frames->items[frames->count - 1].site))

@@ -8,9 +8,13 @@
 struct stack_builder {
     struct sites *sites;
     struct mapper *mapper;
-    struct buffer chain; /* starts zeroed */
+    /* The rest starts zeroed. */
+    const struct arch *arch_32, *arch_64; /* of the recording's programs */
+    struct completion *completion;
+    struct buffer chain;
 };
 
+void stack_builder_deinit(struct stack_builder *builder);
 /* Appends to `frames`, the leaf first. */
 enum stack_ending sample_stack_build(struct stack_builder *builder, const struct sample_record *sample,
-                                     const struct process *process, struct site_list *frames);
+                                     struct thread *thread, struct site_list *frames);

@@ -188,7 +188,7 @@ static void load_symbols(struct binary *binary)
     pthread_mutex_unlock(&binary->lock);
 }
 
-static const struct symbol *unwind_range_at(struct binary *binary, uint64_t address)
+const struct symbol_table *binary_unwind_ranges(struct binary *binary)
 {
     pthread_mutex_lock(&binary->lock);
     if (!binary->has_ranges) {
@@ -197,7 +197,12 @@ static const struct symbol *unwind_range_at(struct binary *binary, uint64_t addr
         symbol_table_sort(&binary->ranges);
     }
     pthread_mutex_unlock(&binary->lock);
-    return symbol_table_find(&binary->ranges, address);
+    return &binary->ranges;
+}
+
+static const struct symbol *unwind_range_at(struct binary *binary, uint64_t address)
+{
+    return symbol_table_find(binary_unwind_ranges(binary), address);
 }
 
 static const struct symbol *file_symbol_at(struct binary *binary, uint64_t offset)

@@ -70,6 +70,8 @@ bool binary_has_fitting_file(const struct binary *binary);
 bool binary_open(struct binary *binary);
 
 const struct symbol_table *binary_symbols(struct binary *binary);
+/* The functions that .eh_frame lists, without names. Needs `file`. */
+const struct symbol_table *binary_unwind_ranges(struct binary *binary);
 /* The symbol at an offset, or NULL. Its start is an address of the file's own. */
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t offset);
 /* The offset at which the function around `offset` starts, by its symbol or else its unwind range. */

@@ -3,7 +3,7 @@
 #include <lzma.h>
 #include <stdlib.h>
 
-#include "fold/arch/code.h"
+#include "formats/core/arch/arch.h"
 #include "formats/core/buffer.h"
 #include "formats/core/cursor.h"
 #include "formats/core/limits.h"
@@ -90,17 +90,17 @@ static void map_relocations(struct map *names, const struct elf_file *file, cons
 void elf_add_plt_stubs(struct symbol_table *table, const struct elf_file *file, const struct symbol_table *functions)
 {
     static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
-    const struct code_reader *reader = code_reader_for(file->header.e_machine);
+    const struct arch *arch = arch_of_machine(file->header.e_machine);
     CLEANUP(map_deinit) struct map names = {0};
     CLEANUP(buffer_deinit) struct buffer text = {0};
     map_relocations(&names, file, ".rela.plt", functions);
     map_relocations(&names, file, ".rela.dyn", functions);
-    for (size_t i = 0; reader && i < COUNT_OF(sections); i++) {
+    for (size_t i = 0; arch && arch->decode && i < COUNT_OF(sections); i++) {
         uint64_t base = 0;
         struct span code = elf_file_section_bytes(file, sections[i], &base);
         /* Stubs are 8 or 16 bytes long; each reaches to the next. */
         for (size_t at = 0; at < code.size; at += PLT_STUB / 2) {
-            uint64_t slot = reader->plt_slot(span_after(code, at), base + at);
+            uint64_t slot = arch_stub_slot(arch, span_after(code, at), base + at);
             const char *name = slot ? (const char *)map_get(&names, slot) : NULL;
             if (!name)
                 continue;

@@ -129,6 +129,18 @@ const struct location *symbolizer_locate(struct symbolizer *symbolizer, struct b
     return locator_find(&symbolizer->entries.items[binary->index]->task.locator, offset);
 }
 
+bool symbolizer_looks_alike(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset, uint64_t other)
+{
+    prefetch_catch_up(symbolizer->prefetch);
+    const struct location *a = symbolizer_locate(symbolizer, binary, offset);
+    const struct location *b = symbolizer_locate(symbolizer, binary, other);
+    bool is_alike = a->count == b->count && !symbolizer->options->addresses;
+    for (size_t i = 0; is_alike && i < a->count; i++)
+        is_alike = strcmp(a->frames[i].name, b->frames[i].name) == 0 && a->frames[i].file == b->frames[i].file &&
+                   a->frames[i].line == b->frames[i].line;
+    return is_alike;
+}
+
 static module_id module_of(struct profile *into, const struct binary *binary)
 {
     const char *build_id = binary->file ? binary->file->build_id : binary->identity.build_id;

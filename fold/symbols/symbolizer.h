@@ -33,6 +33,8 @@ const struct location *symbolizer_locate(struct symbolizer *symbolizer, struct b
 /* Appends the frames at an offset, outermost first, and says whether the function has a name. */
 bool symbolizer_add_frames(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset, struct profile *into,
                            struct frame_list *out);
+/* Whether two offsets give the same frames, as two calls in one function mostly do. */
+bool symbolizer_looks_alike(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset, uint64_t other);
 
 /* Warns of the files that were needed and are missing, changed or untrusted. */
 void symbolizer_warn(const struct symbolizer *symbolizer, const char *input_name,

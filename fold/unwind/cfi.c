@@ -110,8 +110,12 @@ static const struct cfi_rule *compile(struct cfi_tables *tables, Dwarf_Frame *fr
         bool is_undefined = false;
         bool found = compile_register(tables, frame, slot == SLOT_PC ? return_column : arch->registers[slot].dwarf,
                                       slot == SLOT_SP, next, &is_undefined);
-        if (slot == SLOT_PC && !found && !is_undefined)
-            return NULL;
+        if (slot == SLOT_PC && !found && !is_undefined) {
+            if (arch->link_slot == SLOT_NONE)
+                return NULL;
+            next->expression = keep_expression(tables, &(Dwarf_Op){DW_OP_regx, (Dwarf_Word)return_column, 0, 0}, 1);
+            found = true;
+        }
         rule.is_root |= slot == SLOT_PC && is_undefined;
         if (!found)
             continue;
@@ -143,6 +147,22 @@ static const struct cfi_rule *compile_go(struct cfi_tables *tables, const struct
     return keep(&tables->rules, &rule, sizeof rule);
 }
 
+/* For musl, which gives no rule for the code that a signal handler returns to. */
+static const struct cfi_rule *compile_signal_return(struct cfi_tables *tables, const struct arch *arch)
+{
+    struct cfi_rule rule;
+    memset(&rule, 0, sizeof rule);
+    rule.is_signal_frame = rule.is_unusual = true;
+    rule.cfa_slot = SLOT_SP;
+    rule.cfa_offset = arch->signal_return.context_offset;
+    for (uint8_t slot = 0; slot < arch->register_count; slot++) {
+        rule.registers[slot].slot = slot;
+        rule.registers[slot].offset = arch->registers[slot].context * arch->word_size;
+        rule.register_count++;
+    }
+    return keep(&tables->rules, &rule, sizeof rule);
+}
+
 const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *binary, const struct arch *arch,
                                    uint64_t offset)
 {
@@ -155,11 +175,14 @@ const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *bin
     Dwarf_Frame *frame = find_frame(tables, binary, address);
     const struct cfi_rule *rule = frame ? compile(tables, frame, arch) : compile_go(tables, arch, address);
     free(frame);
+    if (!rule && arch->signal_return.code.size &&
+        span_starts_with(span_after(file->bytes, offset), arch->signal_return.code))
+        return compile_signal_return(tables, arch);
     return rule;
 }
 
-static inline enum step_result find_register(const struct register_rule *rule, const struct expression_inputs *inputs,
-                                             uint64_t *value)
+static inline enum step_result find_register(const struct cfi_rule *frame, const struct register_rule *rule,
+                                             const struct expression_inputs *inputs, uint64_t *value)
 {
     uint64_t address = inputs->cfa + (uint64_t)(int64_t)rule->offset;
     if (rule->expression.count) {
@@ -169,10 +192,14 @@ static inline enum step_result find_register(const struct register_rule *rule, c
             return result;
         address = *value;
     }
-    if (stack_copy_read(inputs->stack, address, value))
-        return STEP_DONE;
-    /* An epilogue pops a register while the tables still name its slot, which is then below the copy. */
-    if (rule->slot > SLOT_SP && address < inputs->stack->start && registers_know(inputs->registers, rule->slot)) {
+    /* An epilogue pops a register while the tables still name its slot, which is then below the copy. Where gcc has
+     * realigned the frame, they find the slot by a frame pointer that is already the caller's. */
+    bool is_popped =
+        rule->slot > SLOT_SP && (address < inputs->stack->start ||
+                                 (rule->expression.count && !frame->cfa_expression.count && address >= inputs->cfa));
+    if (!is_popped)
+        return stack_copy_read(inputs->stack, address, value) ? STEP_DONE : STEP_PAST_COPY;
+    if (registers_know(inputs->registers, rule->slot)) {
         *value = inputs->registers->values[rule->slot];
         return STEP_DONE;
     }
@@ -188,7 +215,7 @@ static enum step_result step_in_general(const struct cfi_rule *rule, uint64_t cf
     for (size_t i = 0; i < rule->register_count; i++) {
         unsigned slot = rule->registers[i].slot;
         values[i] = 0;
-        enum step_result result = find_register(&rule->registers[i], &inputs, &values[i]);
+        enum step_result result = find_register(rule, &rule->registers[i], &inputs, &values[i]);
         if (result != STEP_DONE && slot <= SLOT_SP)
             return result;
         known = result == STEP_DONE ? known | 1U << slot : known & ~(1U << slot);
@@ -200,19 +227,30 @@ static enum step_result step_in_general(const struct cfi_rule *rule, uint64_t cf
     return STEP_DONE;
 }
 
-enum step_result cfi_step_from(const struct cfi_rule *rule, uint64_t cfa, const struct arch *arch,
-                               const struct stack_copy *stack, struct registers *registers)
+static inline enum step_result step_from(const struct cfi_rule *rule, uint64_t cfa, const struct arch *arch,
+                                         const struct stack_copy *stack, struct registers *registers)
 {
     uint64_t unused, at = cfa - stack->start;
     if (rule->is_unusual || !stack_copy_read(stack, cfa + (uint64_t)(int64_t)rule->lowest_offset, &unused) ||
         !stack_copy_read(stack, cfa + (uint64_t)(int64_t)rule->registers[0].offset, &unused))
         return step_in_general(rule, cfa, arch, stack, registers);
     for (size_t i = 0; i < rule->register_count; i++)
-        memcpy(&registers->values[rule->registers[i].slot],
-               stack->bytes.data + (at + (uint64_t)(int64_t)rule->registers[i].offset), sizeof(uint64_t));
+        registers->values[rule->registers[i].slot] =
+            stack_copy_word(stack, at + (uint64_t)(int64_t)rule->registers[i].offset);
     registers->values[SLOT_SP] = cfa;
     registers->known = (registers->known & ((1U << arch->kept_register_count) - 1)) | 1U << SLOT_SP | rule->restored;
     return STEP_DONE;
+}
+
+bool cfi_step_through(const struct cfi_rule *rule, uint64_t slot, const struct arch *arch,
+                      const struct stack_copy *stack, struct registers *registers)
+{
+    uint64_t cfa = slot - (uint64_t)(int64_t)rule->registers[0].offset;
+    if (!rule->cfa_expression.count)
+        return step_from(rule, cfa, arch, stack, registers) == STEP_DONE;
+    /* A frame that realigns the stack saves the registers where only its frame pointer finds them. */
+    *registers = (struct registers){.values[SLOT_SP] = cfa, .known = 1U << SLOT_PC | 1U << SLOT_SP};
+    return stack_copy_read(stack, slot, &registers->values[SLOT_PC]);
 }
 
 enum step_result cfi_step(const struct cfi_rule *rule, const struct arch *arch, const struct stack_copy *stack,
@@ -232,5 +270,5 @@ enum step_result cfi_step(const struct cfi_rule *rule, const struct arch *arch, 
     } else {
         return STEP_UNKNOWN_REGISTER;
     }
-    return cfi_step_from(rule, cfa, arch, stack, registers);
+    return step_from(rule, cfa, arch, stack, registers);
 }

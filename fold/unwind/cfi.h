@@ -42,6 +42,6 @@ const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *bin
 /* Turns `registers` into the caller's. On any result but STEP_DONE they are left as they were. */
 enum step_result cfi_step(const struct cfi_rule *rule, const struct arch *arch, const struct stack_copy *stack,
                           struct registers *registers);
-/* The same for a frame whose CFA has been found another way. */
-enum step_result cfi_step_from(const struct cfi_rule *rule, uint64_t cfa, const struct arch *arch,
-                               const struct stack_copy *stack, struct registers *registers);
+/* The same for a frame whose return address has been found at `slot` by other means. */
+bool cfi_step_through(const struct cfi_rule *rule, uint64_t slot, const struct arch *arch,
+                      const struct stack_copy *stack, struct registers *registers);

@@ -7,6 +7,7 @@
 struct stack_copy {
     uint64_t start;
     struct span bytes;
+    size_t word_size;
 };
 
 struct registers {
@@ -22,12 +23,23 @@ enum step_result {
     STEP_NO_WAY,
 };
 
+/* `at` counts from the start, and has been checked. */
+static inline uint64_t stack_copy_word(const struct stack_copy *stack, uint64_t at)
+{
+    uint64_t word = 0;
+    if (stack->word_size == sizeof word)
+        memcpy(&word, stack->bytes.data + at, sizeof word);
+    else
+        memcpy(&word, stack->bytes.data + at, sizeof(uint32_t));
+    return word;
+}
+
 static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t address, uint64_t *value)
 {
     uint64_t at = address - stack->start;
-    if (at >= stack->bytes.size || stack->bytes.size - at < sizeof *value)
+    if (at >= stack->bytes.size || stack->bytes.size - at < stack->word_size)
         return false;
-    memcpy(value, stack->bytes.data + at, sizeof *value);
+    *value = stack_copy_word(stack, at);
     return true;
 }
 
@@ -42,11 +54,11 @@ static inline void registers_set(struct registers *registers, unsigned slot, uin
     registers->known |= 1U << slot;
 }
 
-/* ARCH_MAX_REGISTERS if the table does not have it. */
+/* SLOT_NONE if the table does not have it. */
 static inline unsigned slot_of_column(const struct arch *arch, uint64_t column)
 {
     for (unsigned slot = 0; slot < arch->register_count; slot++)
         if (arch->registers[slot].dwarf == column)
             return slot;
-    return ARCH_MAX_REGISTERS;
+    return SLOT_NONE;
 }

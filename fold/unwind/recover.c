@@ -1,17 +1,15 @@
 #include "fold/unwind/recover.h"
 
 enum {
-    WORD = sizeof(uint64_t),
-    SCAN_WITHOUT_RULE = 1 << 10, /* bytes; hand-written code has small frames */
     CHECKED_CALLS = 3,
     MAX_TRIAL_FRAMES = 4096,
     MAX_TRIALS = 64,
 };
 
-/* How well the code before a return address fits a call to a given function. */
+/* How well the code before a return address fits a call that led to a given site. */
 enum fit {
-    FIT_NONE,     /* it is no call */
-    FIT_OTHER,    /* it calls another function, which may have jumped to this one */
+    FIT_NONE,
+    FIT_OTHER,    /* it calls another function, which may have jumped there */
     FIT_POSSIBLE, /* its target cannot be seen */
     FIT_EXACT,
 };
@@ -23,45 +21,43 @@ enum lead {
     LEAD_SURE,
 };
 
-static bool is_stub(struct binary *binary, const struct code_reader *reader, uint64_t offset)
+static enum fit fit_of_target(struct sites *sites, const struct site *call, struct site *callee)
 {
-    return reader->plt_slot(span_after(binary->file->bytes, offset), offset) != 0;
+    struct tracer *tracer = sites_tracer(sites, call);
+    uint64_t target = site_call_target(call);
+    bool is_near = call->binary == callee->binary;
+    const struct site_code *code = is_near ? sites_code(sites, callee) : NULL;
+    if (code && code->has_start && code->start == target)
+        return FIT_EXACT;
+    if (arch_stub_slot(tracer->arch, span_after(call->binary->file->bytes, target), target))
+        return FIT_POSSIBLE;
+    const struct traced_function *function = tracer_function(tracer, target);
+    if (is_near && map_get(&function->states, callee->offset))
+        return FIT_EXACT;
+    return function->is_open || !function->returns || function->is_contradictory ? FIT_OTHER : FIT_NONE;
 }
 
+/* `callee` may be NULL. */
 static enum fit fit_of(const struct unwind_input *input, uint64_t return_address, struct site *callee)
 {
-    const struct mapping *mapping = address_space_find(input->space, return_address - 1);
-    if (!mapping)
+    struct site *call = sites_find(input->sites, input->space, return_address - 1);
+    if (!call)
         return FIT_NONE;
-    struct binary *binary = mapping->binary;
-    if (binary->state == BINARY_UNOPENED && binary->identity.kind == BINARY_FILE)
-        binary_open(binary);
-    const struct code_reader *reader = binary->file ? code_reader_for(binary->file->header.e_machine) : NULL;
-    if (!reader)
-        return FIT_POSSIBLE;
-    uint64_t offset = return_address - mapping->start + mapping->offset, target;
-    if (offset < LONGEST_CALL || offset > binary->file->bytes.size)
-        return FIT_NONE;
-    enum call_kind kind = reader->call_before(
-        (struct span){binary->file->bytes.data + offset - LONGEST_CALL, LONGEST_CALL}, offset, &target);
+    enum site_call kind = sites_call(input->sites, call);
     if (kind == CALL_NONE) {
         /* A signal handler returns to a trampoline that never called it. */
-        const struct cfi_rule *rule = sites_rule(input->sites, sites_in_binary(input->sites, binary, offset - 1));
+        struct site *site = sites_find(input->sites, input->space, return_address);
+        const struct cfi_rule *rule = site ? sites_rule(input->sites, site) : NULL;
         return rule && rule->is_signal_frame ? FIT_POSSIBLE : FIT_NONE;
     }
-    if (kind == CALL_INDIRECT || !callee || is_stub(binary, reader, target))
-        return FIT_POSSIBLE;
-    const struct site_function *function = sites_function(input->sites, callee);
-    if (binary != callee->binary)
-        return FIT_OTHER;
-    return !function->is_known ? FIT_POSSIBLE : function->start == target ? FIT_EXACT : FIT_OTHER;
+    return kind == CALL_DIRECT && callee ? fit_of_target(input->sites, call, callee) : FIT_POSSIBLE;
 }
 
 enum step_result recover_by_frame_pointer(const struct unwind_input *input, struct registers *registers)
 {
     const struct arch *arch = input->sites->arch;
     uint64_t fp = registers->values[SLOT_FP], return_address, saved_fp;
-    if (!registers_know(registers, SLOT_FP) || fp < registers->values[SLOT_SP] || fp % WORD)
+    if (!registers_know(registers, SLOT_FP) || fp < registers->values[SLOT_SP] || fp % arch->word_size)
         return STEP_NO_WAY;
     if (!stack_copy_read(&input->stack, fp + (uint64_t)arch->return_address_offset, &return_address) ||
         !stack_copy_read(&input->stack, fp + (uint64_t)arch->saved_fp_offset, &saved_fp))
@@ -75,31 +71,25 @@ enum step_result recover_by_frame_pointer(const struct unwind_input *input, stru
     return STEP_DONE;
 }
 
-/* The caller's registers, if the return address is at `slot`. */
-static bool step_through(const struct unwind_input *input, struct site *site, const struct prologue *prologue,
-                         uint64_t slot, struct registers *registers)
+/* A step from a call, by the first method that has a rule for it. */
+static enum step_result trial_step(const struct unwind_input *input, struct site *site, struct registers *registers)
 {
-    if (site->rule && !site->rule->cfa_expression.count)
-        return cfi_step_from(site->rule, slot + WORD, input->sites->arch, &input->stack, registers) == STEP_DONE;
-    uint64_t return_address, saved_fp;
-    if (!stack_copy_read(&input->stack, slot, &return_address))
-        return false;
-    /* Code that has pushed nothing has changed no register that it must keep. */
-    if (slot != registers->values[SLOT_SP])
-        registers->known &= prologue->saved_fp_below || site->rule ? 0 : 1U << SLOT_FP;
-    if (prologue->saved_fp_below && stack_copy_read(&input->stack, slot - prologue->saved_fp_below, &saved_fp))
-        registers_set(registers, SLOT_FP, saved_fp);
-    registers_set(registers, SLOT_PC, return_address);
-    registers_set(registers, SLOT_SP, slot + WORD);
-    return true;
+    const struct arch *arch = input->sites->arch;
+    if (site->rule)
+        return cfi_step(site->rule, arch, &input->stack, registers);
+    if (!sites_tracer(input->sites, site))
+        return recover_by_frame_pointer(input, registers);
+    const struct traced_rule *rule = sites_trace(input->sites, site, TRACE_SINCE_ENTRY, false);
+    rule = rule ? rule : sites_trace(input->sites, site, TRACE_UNTIL_RETURN, false);
+    return rule && rule->is_sure ? traced_step(rule, arch, &input->stack, registers) : STEP_UNKNOWN_REGISTER;
 }
 
 /* A frame may hold return addresses left by calls that have ended. Such a one leads nowhere, or rejoins the true stack
  * at a call to some other function. */
-static enum lead lead_of(const struct unwind_input *input, struct registers registers, bool is_exact_fit)
+static enum lead lead_of(const struct unwind_input *input, struct registers registers, bool is_exact_fit, size_t frames)
 {
     enum lead lead = LEAD_SURE;
-    for (size_t depth = 0; depth < MAX_TRIAL_FRAMES; depth++) {
+    for (size_t depth = 0; depth < frames; depth++) {
         struct site *site = sites_find(input->sites, input->space, registers.values[SLOT_PC] - 1);
         if (!site)
             return LEAD_NOWHERE;
@@ -107,8 +97,7 @@ static enum lead lead_of(const struct unwind_input *input, struct registers regi
         if (site->role == ROLE_ROOT || (!rule && sites_role(input->sites, site) == ROLE_ROOT))
             return lead;
         uint64_t sp = registers.values[SLOT_SP];
-        enum step_result result = rule ? cfi_step(rule, input->sites->arch, &input->stack, &registers)
-                                       : recover_by_frame_pointer(input, &registers);
+        enum step_result result = trial_step(input, site, &registers);
         if (result == STEP_AT_ROOT || (result == STEP_DONE && rule && rule->is_signal_frame))
             return lead;
         if (result == STEP_NO_WAY || (result == STEP_DONE && registers.values[SLOT_SP] <= sp))
@@ -124,36 +113,37 @@ static enum lead lead_of(const struct unwind_input *input, struct registers regi
     return lead;
 }
 
-/* Where the function's first instructions put the return address, which is right unless the frame grew later. */
-static bool follow_prologue(const struct unwind_input *input, struct site *site, const struct prologue *prologue,
-                            struct registers *registers)
+static enum step_result follow_trace(const struct unwind_input *input, struct site *site,
+                                     const struct traced_rule *rule, struct registers *registers)
 {
-    uint64_t slot = registers->values[SLOT_SP] + prologue->depth, return_address;
-    if (!stack_copy_read(&input->stack, slot, &return_address))
-        return false;
-    enum fit fit = fit_of(input, return_address, site);
+    if (!rule)
+        return STEP_NO_WAY;
     struct registers caller = *registers;
-    if (fit == FIT_NONE || !step_through(input, site, prologue, slot, &caller) ||
-        (fit != FIT_EXACT && lead_of(input, caller, true) < (fit == FIT_OTHER ? LEAD_SURE : LEAD_DOUBTFUL)))
-        return false;
+    enum step_result result = traced_step(rule, input->sites->arch, &input->stack, &caller);
+    if (result != STEP_DONE)
+        return rule->is_sure ? result : STEP_NO_WAY;
+    enum fit fit =
+        caller.values[SLOT_SP] < registers->values[SLOT_SP] ? FIT_NONE : fit_of(input, caller.values[SLOT_PC], site);
+    if (fit == FIT_NONE ||
+        (!rule->is_sure && fit != FIT_EXACT && lead_of(input, caller, true, CHECKED_CALLS) != LEAD_SURE))
+        return STEP_NO_WAY;
     *registers = caller;
-    return true;
+    return STEP_DONE;
 }
 
-static bool scan(const struct unwind_input *input, struct site *site, const struct prologue *prologue,
-                 struct registers *registers)
+/* For a frame that grows, whose rule counts from a frame pointer that the sample lacks. */
+static bool scan_for_return(const struct unwind_input *input, struct site *site, struct registers *registers)
 {
-    uint64_t start = registers->values[SLOT_SP] + prologue->depth, return_address;
+    uint64_t word;
     size_t trials = 0;
     enum fit needed = FIT_POSSIBLE;
-    for (uint64_t slot = start + WORD; (site->rule || slot - start < SCAN_WITHOUT_RULE) && trials < MAX_TRIALS &&
-                                       stack_copy_read(&input->stack, slot, &return_address);
-         slot += WORD) {
-        enum fit fit = fit_of(input, return_address, site);
+    for (uint64_t slot = registers->values[SLOT_SP]; trials < MAX_TRIALS && stack_copy_read(&input->stack, slot, &word);
+         slot += input->stack.word_size) {
+        enum fit fit = address_space_find(input->space, word - 1) ? fit_of(input, word, site) : FIT_NONE;
         struct registers caller = *registers;
-        if (fit == FIT_NONE || !step_through(input, site, prologue, slot, &caller))
+        if (fit == FIT_NONE || !cfi_step_through(site->rule, slot, input->sites->arch, &input->stack, &caller))
             continue;
-        enum lead lead = lead_of(input, caller, fit == FIT_EXACT);
+        enum lead lead = lead_of(input, caller, fit == FIT_EXACT, MAX_TRIAL_FRAMES);
         if (lead == LEAD_SURE && fit >= needed) {
             *registers = caller;
             return true;
@@ -171,18 +161,15 @@ static bool scan(const struct unwind_input *input, struct site *site, const stru
 enum step_result recover_step(const struct unwind_input *input, struct site *site, bool is_exact,
                               struct registers *registers)
 {
-    const struct elf_file *file = site->binary ? site->binary->file : NULL;
-    const struct code_reader *reader = file ? code_reader_for(file->header.e_machine) : NULL;
-    if (!reader)
+    struct sites *sites = input->sites;
+    if (!sites_tracer(sites, site))
         return recover_by_frame_pointer(input, registers);
-    struct prologue prologue = sites_function(input->sites, site)->prologue;
-    if (is_exact && reader->is_return(span_after(file->bytes, site->offset)))
-        prologue = (struct prologue){0};
-    bool has_fp = !site->rule && registers_know(registers, SLOT_FP);
-    /* A function that has called another has a frame, even where its prologue could not be read. */
-    if (!(has_fp && prologue.sets_fp) && (is_exact || prologue.depth) &&
-        follow_prologue(input, site, &prologue, registers))
-        return STEP_DONE;
-    enum step_result result = has_fp ? recover_by_frame_pointer(input, registers) : STEP_NO_WAY;
-    return result == STEP_DONE || scan(input, site, &prologue, registers) ? STEP_DONE : result;
+    for (enum trace_kind kind = 0; kind < TRACE_KINDS; kind++) {
+        enum step_result result = follow_trace(input, site, sites_trace(sites, site, kind, is_exact), registers);
+        if (result == STEP_DONE || result == STEP_PAST_COPY)
+            return result;
+    }
+    const struct cfi_rule *rule = site->rule;
+    bool lacks_register = rule && (rule->cfa_expression.count || !registers_know(registers, rule->cfa_slot));
+    return lacks_register && scan_for_return(input, site, registers) ? STEP_DONE : STEP_NO_WAY;
 }

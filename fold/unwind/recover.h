@@ -1,10 +1,12 @@
-/* One step without a usable rule: in code that has no call frame information, or whose rule needs a register that the
- * sample lacks, as a blocked thread's lacks its frame pointer. A guess is taken only where the code bears it out. */
+/* One step without a usable rule: in code that has no call frame information, or wrong information, or whose rule needs
+ * a register that the sample lacks, as a blocked thread's lacks its frame pointer. A step is taken only if the return
+ * address that it finds follows a call, and that call can have led to this code. */
 #pragma once
 
 #include "fold/unwind/unwinder.h"
 
-/* `is_exact` says that the thread stands at the site, and has not called from it. */
+/* `is_exact` says that the thread stands at the site, and has not called from it. On any result but STEP_DONE the
+ * registers are left as they were. */
 enum step_result recover_step(const struct unwind_input *input, struct site *site, bool is_exact,
                               struct registers *registers);
 enum step_result recover_by_frame_pointer(const struct unwind_input *input, struct registers *registers);

@@ -10,6 +10,7 @@ enum {
 struct binary_sites {
     struct map by_offset;
     struct cfi_tables tables;
+    struct tracer tracer;
     enum {
         GO_UNKNOWN,
         GO_NO,
@@ -58,6 +59,7 @@ void sites_deinit(struct sites *sites)
     for (size_t i = 0; i < sites->binaries.count; i++) {
         map_deinit(&sites->binaries.items[i]->by_offset);
         cfi_tables_deinit(&sites->binaries.items[i]->tables);
+        tracer_deinit(&sites->binaries.items[i]->tracer);
     }
     free(sites->binaries.items);
     interner_deinit(&sites->texts);
@@ -101,30 +103,59 @@ struct site *sites_find_slowly(struct sites *sites, const struct address_space *
     return site;
 }
 
+static const struct symbol *symbol_of(const struct site *site)
+{
+    return site->binary->identity.kind == BINARY_JIT ? NULL : binary_symbol_at(site->binary, site->offset);
+}
+
+/* A suffix may follow: ".abi0", ".isra.0", "@@GLIBC_2.34". */
+static bool is_named(const struct symbol *symbol, const char *name)
+{
+    struct span rest = span_of(symbol ? symbol->name : "");
+    return span_take(&rest, span_of(name)) &&
+           (rest.size == 0 || rest.data[0] == '@' || span_equal(rest, SPAN(".abi0")) ||
+            span_starts_with(rest, SPAN(".isra.")));
+}
+
+bool site_is_named(const struct site *site, const char *name)
+{
+    return is_named(symbol_of(site), name);
+}
+
 static enum site_role role_by_name(const struct site *site)
 {
-    const struct symbol *symbol =
-        site->binary->identity.kind == BINARY_JIT ? NULL : binary_symbol_at(site->binary, site->offset);
-    for (size_t i = 0; symbol && i < COUNT_OF(roles); i++) {
-        /* A suffix may follow: ".abi0", ".isra.0", "@@GLIBC_2.34". */
-        struct span rest = span_of(symbol->name);
-        if (span_take(&rest, span_of(roles[i].name)) &&
-            (rest.size == 0 || rest.data[0] == '@' || span_equal(rest, SPAN(".abi0")) ||
-             span_starts_with(rest, SPAN(".isra."))))
+    const struct symbol *symbol = symbol_of(site);
+    for (size_t i = 0; symbol && i < COUNT_OF(roles); i++)
+        if (is_named(symbol, roles[i].name))
             return roles[i].role;
-    }
     return ROLE_PLAIN;
 }
 
-bool site_may_end_call(const struct site *site)
+struct tracer *sites_tracer(struct sites *sites, const struct site *site)
 {
-    const struct elf_file *file = site->binary->file;
-    const struct code_reader *reader = file ? code_reader_for(file->header.e_machine) : NULL;
-    uint64_t target;
-    if (!reader || site->offset < LONGEST_CALL || site->offset >= file->bytes.size)
-        return true;
-    return reader->call_before((struct span){file->bytes.data + site->offset + 1 - LONGEST_CALL, LONGEST_CALL}, 0,
-                               &target) != CALL_NONE;
+    const struct elf_file *file = site->binary ? site->binary->file : NULL;
+    if (!file || !sites->arch || !sites->arch->decode || file->header.e_machine != sites->arch->elf_machine)
+        return NULL;
+    struct tracer *tracer = &sites->binaries.items[site->binary->index]->tracer;
+    tracer->binary = site->binary;
+    tracer->arch = sites->arch;
+    return tracer;
+}
+
+/* Code cannot be read backwards, so each length is tried. */
+void sites_study_call(struct sites *sites, struct site *site)
+{
+    site->call = sites_tracer(sites, site) ? CALL_NONE : CALL_INDIRECT;
+    uint64_t end = site->offset + 1;
+    for (size_t size = 1; site->call != CALL_INDIRECT && size <= LONGEST_CALL && size <= end; size++) {
+        struct span bytes = site->binary->file->bytes;
+        struct instruction call;
+        if (!sites->arch->decode(span_head(span_after(bytes, end - size), size), end - size, &call) ||
+            call.flow != FLOW_CALL || call.size != size || (call.is_direct && call.target >= bytes.size))
+            continue;
+        site->call = call.is_direct ? CALL_DIRECT : CALL_INDIRECT;
+        site->call_distance = (int32_t)(call.target - site->offset);
+    }
 }
 
 void sites_load_rule(struct sites *sites, struct site *site)
@@ -156,15 +187,27 @@ enum site_role sites_role(struct sites *sites, struct site *site)
     return site->role;
 }
 
-const struct site_function *sites_function(struct sites *sites, struct site *site)
+const struct site_code *sites_code(struct sites *sites, struct site *site)
 {
-    if (site->function)
-        return site->function;
-    struct site_function *function = site->function = arena_alloc(&sites->arena, sizeof *function);
-    const struct elf_file *file = site->binary ? site->binary->file : NULL;
-    const struct code_reader *reader = file ? code_reader_for(file->header.e_machine) : NULL;
-    function->is_known = reader && binary_function_start(site->binary, site->offset, &function->start);
-    if (function->is_known)
-        function->prologue = reader->read_prologue(span_after(span_head(file->bytes, site->offset), function->start));
-    return function;
+    if (!site->code) {
+        site->code = arena_alloc(&sites->arena, sizeof *site->code);
+        site->code->has_start = site->binary && binary_function_start(site->binary, site->offset, &site->code->start);
+    }
+    return site->code;
+}
+
+const struct traced_rule *sites_trace(struct sites *sites, struct site *site, enum trace_kind kind, bool is_exact)
+{
+    const struct site_code *code = sites_code(sites, site);
+    if (code->traced >> kind & 1)
+        return code->rules[kind];
+    struct tracer *tracer = sites_tracer(sites, site);
+    site->code->traced |= (uint8_t)(1U << kind);
+    if (kind == TRACE_UNTIL_RETURN)
+        site->code->rules[kind] = tracer_rule_until_return(tracer, site->offset, !is_exact);
+    else if (kind == TRACE_SINCE_ENTRY && code->has_start)
+        site->code->rules[kind] = tracer_rule_since_entry(tracer, code->start, site->offset);
+    else if (kind == TRACE_SINCE_PROLOGUE && !code->has_start)
+        site->code->rules[kind] = tracer_rule_since_prologue(tracer, site->offset);
+    return code->rules[kind];
 }

@@ -2,10 +2,10 @@
  * binary shares it, and it never moves. */
 #pragma once
 
-#include "fold/arch/code.h"
 #include "fold/symbols/symbolizer.h"
 #include "fold/unwind/address_space.h"
 #include "fold/unwind/cfi.h"
+#include "fold/unwind/trace.h"
 
 enum site_role {
     ROLE_UNSTUDIED,
@@ -17,22 +17,40 @@ enum site_role {
     ROLE_INTERRUPTS,     /* a signal handler made it look called, from an instruction that has not run yet */
 };
 
+/* What ends in a site's byte. */
+enum site_call {
+    CALL_UNSTUDIED,
+    CALL_NONE,
+    CALL_DIRECT,
+    CALL_INDIRECT, /* or the code cannot be read */
+};
+
 struct site {
     const struct cfi_rule *rule;
     struct binary *binary; /* NULL for a frame that is only a text */
     uint64_t offset;
     bool has_rule; /* whether it has been looked for */
-    uint8_t role;
-    frame_id frame; /* the owner's to use */
-    struct site_function *function;
+    uint8_t role, call;
+    frame_id frame;        /* the owner's to use */
+    int32_t call_distance; /* from the offset to the target of a direct call */
+    struct site_code *code;
     const char *text;
 };
 
+/* The rules of trace.h, the most trusted first. */
+enum trace_kind {
+    TRACE_SINCE_ENTRY,
+    TRACE_UNTIL_RETURN,
+    TRACE_SINCE_PROLOGUE,
+    TRACE_KINDS,
+};
+
 /* The function around a site, as its code shows it. */
-struct site_function {
-    bool is_known;
-    uint64_t start;           /* an offset */
-    struct prologue prologue; /* as far as it has run at the site */
+struct site_code {
+    bool has_start;
+    uint64_t start; /* an offset */
+    uint8_t traced; /* a bit for each kind that has been tried */
+    const struct traced_rule *rules[TRACE_KINDS];
 };
 
 struct site_cache_line {
@@ -82,9 +100,27 @@ static inline const struct cfi_rule *sites_rule(struct sites *sites, struct site
     return site->rule;
 }
 
-/* Whether a call can end in this byte. */
-bool site_may_end_call(const struct site *site);
+void sites_study_call(struct sites *sites, struct site *site);
 
-/* These two may wait for the binary's symbols, so they are for when the rule has no answer. */
+static inline enum site_call sites_call(struct sites *sites, struct site *site)
+{
+    if (site->call == CALL_UNSTUDIED)
+        sites_study_call(sites, site);
+    return site->call;
+}
+
+/* The offset that a CALL_DIRECT goes to. */
+static inline uint64_t site_call_target(const struct site *site)
+{
+    return site->offset + (uint64_t)(int64_t)site->call_distance;
+}
+
+/* NULL where the site's code cannot be read. */
+struct tracer *sites_tracer(struct sites *sites, const struct site *site);
+
+/* These may wait for the binary's symbols, so they are for when the rule has no answer. */
 enum site_role sites_role(struct sites *sites, struct site *site);
-const struct site_function *sites_function(struct sites *sites, struct site *site);
+bool site_is_named(const struct site *site, const char *name);
+const struct site_code *sites_code(struct sites *sites, struct site *site);
+/* NULL where that kind of trace finds none. Needs sites_tracer. */
+const struct traced_rule *sites_trace(struct sites *sites, struct site *site, enum trace_kind kind, bool is_exact);

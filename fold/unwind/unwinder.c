@@ -1,95 +1,40 @@
+/* Unwinding turns a thread's registers and a copy of its stack into the list of its callers.
+ *
+ *     high addresses   | _start, main    |
+ *                      | ...             |   not copied
+ *                    +-+-----------------+
+ *                    | | serve's locals  |
+ *            CFA --> | +-----------------+
+ *           the copy | | return address  | ---> just after the call in serve
+ *                    | | saved registers |
+ *                    | | parse's locals  |
+ *             sp --> +-+-----------------+       pc ---> somewhere in parse
+ *
+ * One step turns the registers of a frame into those of its caller. A rule for the instruction at pc says how far above
+ * a register the canonical frame address (CFA) is, and where the return address and the saved registers lie beside it.
+ * The CFA is the caller's sp, and the return address is its pc. The rule comes from the first of these that works:
+ *
+ *   1. The binary's call frame information (cfi.c). It is looked up once for each instruction, and kept in its site.
+ *   2. The machine code itself (trace.c), believed only if the return address follows a fitting call (recover.c).
+ *   3. The frame pointer, where the code cannot be read, as a JIT's cannot.
+ *
+ * Steps repeat until a root such as _start. Where the copy ends first, the rest comes from:
+ *
+ *   4. The kernel's walk along frame pointers, if every function on the way keeps one (chain.c).
+ *   5. The program's calls, if they leave only one way to get there (completion.c).
+ *
+ * Nothing is guessed beyond that. The stack then ends with the reason, and is shown as truncated. */
 #include "fold/unwind/unwinder.h"
 
+#include "fold/unwind/chain.h"
+#include "fold/unwind/completion.h"
 #include "fold/unwind/recover.h"
 
 /* Frames that do not move the stack pointer up: signal frames, and a function that holds its return address in a
  * register. Counting them is what makes every walk end. */
 enum {
-    MAX_SIDEWAYS = 64,
-    CHAIN_OVERLAP = 2
+    MAX_SIDEWAYS = 64
 };
-
-static size_t chain_length(const struct unwind_input *input)
-{
-    return input->chain.size / sizeof(uint64_t);
-}
-
-static uint64_t chain_address(const struct unwind_input *input, size_t index)
-{
-    uint64_t address;
-    memcpy(&address, input->chain.data + index * sizeof address, sizeof address);
-    return address;
-}
-
-static struct site *chain_site(const struct unwind_input *input, size_t index)
-{
-    return sites_find(input->sites, input->space, chain_address(input, index) - (index && !input->chain_has_calls));
-}
-
-static enum stack_ending judge_chain(const struct unwind_input *input, const struct site_list *frames, size_t first)
-{
-    /* Frame pointers end in the C library's start-up code, which may have no name, one frame below main. */
-    for (size_t back = 1; back <= 2 && back <= frames->count - first; back++) {
-        enum site_role role = sites_role(input->sites, frames->items[frames->count - back].site);
-        if (role == ROLE_ROOT || role == ROLE_NEAR_ROOT || role == ROLE_STARTS_THREAD)
-            return ENDING_ROOT;
-    }
-    const struct binary *last = frames->count > first ? frames->items[frames->count - 1].site->binary : NULL;
-    return last && last->identity.kind == BINARY_FILE && !last->file ? ENDING_UNKNOWN : ENDING_CHAIN;
-}
-
-static enum stack_ending follow_chain(const struct unwind_input *input, size_t from, struct site_list *frames)
-{
-    size_t first = frames->count, end = chain_length(input);
-    /* Past the last frame that kept a frame pointer, the kernel reads whatever the register held. */
-    while (end > 1 && end > from && input->space->version && !chain_site(input, end - 1))
-        end--;
-    for (size_t i = from; i < end; i++) {
-        struct site *site = chain_site(input, i);
-        site_list_add(frames, site ? site : sites_of_text(input->sites, SPAN(UNKNOWN_NAME)));
-    }
-    return judge_chain(input, frames, first);
-}
-
-enum stack_ending unwind_chain(const struct unwind_input *input, struct site_list *frames)
-{
-    return follow_chain(input, 0, frames);
-}
-
-/* Where the copy cannot go on, the kernel's walk over frame pointers may. It is taken only if it holds the last frames
- * found, as often as they were found, and itself reaches a root. */
-static bool finish_by_chain(const struct unwind_input *input, size_t first, size_t overlap, struct site_list *frames)
-{
-    size_t count = frames->count, times = 0, at = 0;
-    struct site *last = frames->items[count - 1].site;
-    for (size_t i = first; i < count; i++)
-        times += frames->items[i].site == last;
-    while (at < chain_length(input) && (chain_site(input, at) != last || --times))
-        at++;
-    if (at == chain_length(input) || at < overlap || count - first <= overlap)
-        return false;
-    for (size_t back = 1; back <= overlap; back++)
-        if (chain_site(input, at - back) != frames->items[count - 1 - back].site)
-            return false;
-    if (follow_chain(input, at + 1, frames) == ENDING_ROOT)
-        return true;
-    frames->count = count;
-    return false;
-}
-
-static inline enum step_result step(const struct unwind_input *input, struct site *site, bool is_exact,
-                                    struct registers *registers)
-{
-    const struct cfi_rule *rule = sites_rule(input->sites, site);
-    if (site->role == ROLE_ROOT)
-        return STEP_AT_ROOT;
-    if (site->role == ROLE_SWITCHES_STACK && !is_exact)
-        return recover_by_frame_pointer(input, registers);
-    enum step_result result = rule ? cfi_step(rule, input->sites->arch, &input->stack, registers) : STEP_NO_WAY;
-    if (rule && result != STEP_UNKNOWN_REGISTER)
-        return result;
-    return sites_role(input->sites, site) == ROLE_ROOT ? STEP_AT_ROOT : recover_step(input, site, is_exact, registers);
-}
 
 static struct site *leaf_site(const struct unwind_input *input, uint64_t pc)
 {
@@ -102,29 +47,100 @@ static struct site *leaf_site(const struct unwind_input *input, uint64_t pc)
     return before && sites_rule(input->sites, before) ? before : site;
 }
 
-/* A return address that no call pushed was planted: by the kernel for a signal handler, or by makecontext as the
- * bottom of a new stack. Either way it is the start of a function. */
-static struct site *planted_site(const struct unwind_input *input, uint64_t pc, struct site *before, bool *is_root)
+/* One frame, on the way to the root. */
+struct walk {
+    struct site *site;
+    struct registers registers;
+    bool is_exact; /* the thread stands at the site, and has not called from it */
+    bool is_root;
+};
+
+/* A return address is looked up less one, since a call may be its function's last instruction. */
+static inline struct site *calling_site(const struct unwind_input *input, const struct registers *registers)
+{
+    return sites_find(input->sites, input->space, registers->values[SLOT_PC] - 1);
+}
+
+/* A return address that no call pushed was planted: by the kernel for a signal handler, or by a stack's maker at its
+ * bottom. NULL if it is neither. */
+static struct site *planted_site(const struct unwind_input *input, uint64_t pc, bool *is_root)
 {
     struct site *site = sites_find(input->sites, input->space, pc);
-    if (!site)
-        return before;
+    struct site *before = sites_find(input->sites, input->space, pc - 1);
+    if (!site || !before)
+        return NULL;
     const struct cfi_rule *rule = sites_rule(input->sites, site);
     if (rule && rule->is_signal_frame)
         return site;
-    const struct site_function *function = sites_function(input->sites, site);
-    *is_root = function->is_known && function->start == site->offset;
-    return *is_root ? site : before;
+    if (sites_role(input->sites, before) == ROLE_ROOT || (before->rule && binary_is_go(before->binary)))
+        return before;
+    const struct site_code *code = sites_code(input->sites, site);
+    *is_root = code->has_start && code->start == site->offset;
+    return *is_root ? site : NULL;
 }
 
-/* A return address is looked up less one, since a call may be its function's last instruction. */
-static inline struct site *caller_site(const struct unwind_input *input, uint64_t pc, bool is_exact, bool *is_root)
+/* For all but the usual step, which is by the site's rule and finds a call. `result` is what the rule gave, and
+ * `by_rule` the registers. */
+static enum step_result step_with_care(const struct unwind_input *input, struct walk *walk, enum step_result result,
+                                       const struct registers *by_rule)
 {
-    struct site *site = sites_find(input->sites, input->space, pc - !is_exact);
-    if (!site || is_exact)
-        return site;
-    const struct cfi_rule *rule = sites_rule(input->sites, site);
-    return (rule ? !rule->is_signal_frame : site_may_end_call(site)) ? site : planted_site(input, pc, site, is_root);
+    struct site *site = walk->site, *caller = NULL;
+    if (sites_role(input->sites, site) == ROLE_ROOT)
+        return STEP_AT_ROOT;
+    bool is_root = false, has_rule = result == STEP_DONE;
+    uint64_t pc = by_rule->values[SLOT_PC];
+    if (has_rule)
+        caller = planted_site(input, pc, &is_root);
+    /* Hand-written tables often leave out a push, so the code has the last word. */
+    if (!caller || is_root) {
+        result = has_rule && !sites_tracer(input->sites, site)
+                     ? STEP_NO_WAY
+                     : recover_step(input, site, walk->is_exact, &walk->registers);
+        if (result == STEP_DONE) {
+            walk->site = calling_site(input, &walk->registers);
+            if (sites_call(input->sites, walk->site) == CALL_NONE)
+                walk->site = sites_find(input->sites, input->space, walk->registers.values[SLOT_PC]);
+            return result;
+        }
+    }
+    /* A stack's maker may also end it with a return address of 0. */
+    if (!caller)
+        return has_rule && pc == 0 ? STEP_AT_ROOT : result;
+    *walk = (struct walk){caller, *by_rule, .is_root = is_root};
+    return STEP_DONE;
+}
+
+/* On any result but STEP_DONE the site is left as it was. */
+static inline enum step_result step(const struct unwind_input *input, struct walk *walk)
+{
+    struct site *site = walk->site;
+    const struct cfi_rule *rule = site->rule;
+    if (site->role == ROLE_ROOT)
+        return STEP_AT_ROOT;
+    struct registers before = walk->registers;
+    enum step_result result = STEP_UNKNOWN_REGISTER;
+    if (site->role == ROLE_SWITCHES_STACK && !walk->is_exact)
+        result = recover_by_frame_pointer(input, &walk->registers);
+    else if (rule)
+        result = cfi_step(rule, input->sites->arch, &input->stack, &walk->registers);
+    if (result == STEP_DONE) {
+        bool is_exact = (rule && rule->is_signal_frame) || site->role == ROLE_INTERRUPTS;
+        struct site *caller = sites_find(input->sites, input->space, walk->registers.values[SLOT_PC] - !is_exact);
+        if (caller && (is_exact || sites_call(input->sites, caller) != CALL_NONE)) {
+            walk->site = caller;
+            walk->is_exact = is_exact;
+            return STEP_DONE;
+        }
+        if (is_exact)
+            return STEP_NO_WAY;
+    } else if (result != STEP_UNKNOWN_REGISTER) {
+        return result;
+    }
+    struct registers by_rule = walk->registers;
+    walk->registers = before;
+    result = step_with_care(input, walk, result, &by_rule);
+    walk->is_exact = false;
+    return result;
 }
 
 static enum stack_ending ending_of(const struct unwind_input *input, enum step_result result, const struct site *site)
@@ -143,31 +159,28 @@ static enum stack_ending ending_of(const struct unwind_input *input, enum step_r
 enum stack_ending unwind_stack(const struct unwind_input *input, struct registers registers, struct site_list *frames)
 {
     size_t first = frames->count, sideways = 0;
-    struct site *site = leaf_site(input, registers.values[SLOT_PC]);
-    for (bool is_exact = true, is_root = false;;) {
-        uint64_t sp = registers.values[SLOT_SP];
-        ARRAY_PUSH(frames, (struct site_frame){site, sp});
-        if (is_root)
+    struct walk walk = {leaf_site(input, registers.values[SLOT_PC]), registers, .is_exact = true};
+    enum step_result result = STEP_DONE;
+    while (result == STEP_DONE) {
+        uint64_t sp = walk.registers.values[SLOT_SP];
+        ARRAY_PUSH(frames, (struct site_frame){walk.site, sp});
+        sites_rule(input->sites, walk.site);
+        if (walk.site->role == ROLE_SWITCHES_STACK && chain_finish(input, &registers, &walk.registers, frames))
             return ENDING_ROOT;
-        sites_rule(input->sites, site);
-        if (site->role == ROLE_SWITCHES_STACK && finish_by_chain(input, first, 0, frames))
-            return ENDING_ROOT;
-        enum step_result result = step(input, site, is_exact, &registers);
-        is_exact = (site->rule && site->rule->is_signal_frame) || site->role == ROLE_INTERRUPTS;
-        if (result == STEP_DONE && registers.values[SLOT_SP] <= sp && ++sideways > MAX_SIDEWAYS)
-            result = STEP_NO_WAY;
-        /* A stack's maker may end it with a return address of 0. */
-        if (result == STEP_DONE && registers.values[SLOT_PC] == 0 && site->rule && !is_exact)
-            result = STEP_AT_ROOT;
-        struct site *caller =
-            result == STEP_DONE ? caller_site(input, registers.values[SLOT_PC], is_exact, &is_root) : NULL;
-        if (!caller) {
-            if (result != STEP_AT_ROOT && finish_by_chain(input, first, CHAIN_OVERLAP, frames))
-                return ENDING_ROOT;
-            return ending_of(input, result, site);
-        }
-        site = caller;
-        if (frames->count - first > input->stack.bytes.size + MAX_SIDEWAYS)
+        result = walk.is_root ? STEP_AT_ROOT : step(input, &walk);
+        sideways += walk.registers.values[SLOT_SP] <= sp;
+        if (result == STEP_DONE &&
+            (sideways > MAX_SIDEWAYS || frames->count - first > input->stack.bytes.size + MAX_SIDEWAYS))
             return ENDING_NO_WAY;
     }
+    enum stack_ending ending = ending_of(input, result, walk.site);
+    if (ending == ENDING_ROOT) {
+        completion_learn(input, frames, first);
+        return ending;
+    }
+    if (chain_finish(input, &registers, &walk.registers, frames)) {
+        completion_add_start_up(input, frames);
+        return ENDING_ROOT;
+    }
+    return result == STEP_PAST_COPY && completion_finish(input, frames) ? ENDING_ROOT : ending;
 }

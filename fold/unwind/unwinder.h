@@ -1,5 +1,4 @@
-/* From registers and a copy of the stack, or from a chain of addresses, to sites. The method is chosen frame by frame:
- * call frame information, else frame pointers or the function's own code (see recover.h). */
+/* From registers and a copy of the stack to sites. The head of unwinder.c explains how. */
 #pragma once
 
 #include "fold/unwind/sites.h"
@@ -33,15 +32,23 @@ static inline void site_list_add(struct site_list *frames, struct site *site)
     ARRAY_PUSH(frames, (struct site_frame){site, 0});
 }
 
+/* What a thread's whole stacks have shown of its outermost frame after the start-up code. Starts zeroed, and is zeroed
+ * again when the thread starts another program. */
+struct stack_base {
+    struct site *site, *caller;
+    uint64_t cfa;
+};
+
 struct unwind_input {
     struct sites *sites;
     const struct address_space *space;
     struct stack_copy stack;
-    struct span chain;    /* the recorder's user addresses, 64 bits each, the leaf first; may be empty */
-    bool chain_has_calls; /* its addresses are of calls, as LBR gives them, not return addresses */
-    bool in_kernel;       /* the thread may stand just after a system call */
+    struct span chain;             /* the recorder's user addresses, 64 bits each, the leaf first; may be empty */
+    bool chain_has_calls;          /* its addresses are of calls, as LBR gives them, not return addresses */
+    bool in_kernel;                /* the thread may stand just after a system call */
+    struct completion *completion; /* one for all threads */
+    struct stack_base *base;
 };
 
-/* These append to `frames`, the leaf first. */
+/* Appends to `frames`, the leaf first. */
 enum stack_ending unwind_stack(const struct unwind_input *input, struct registers registers, struct site_list *frames);
-enum stack_ending unwind_chain(const struct unwind_input *input, struct site_list *frames);

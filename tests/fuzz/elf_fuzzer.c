@@ -1,5 +1,5 @@
 /* A damaged program: its symbols, call frame information, DWARF and code. */
-#include "fold/unwind/unwinder.h"
+#include "fold/unwind/completion.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/fuzz/recording.h"
 #include "tests/fuzz/scratch.h"
@@ -21,7 +21,7 @@ static void sample_segment(struct unwind_input *input, const GElf_Phdr *segment)
     uint64_t words[STACK_WORDS];
     for (size_t i = 0; i < STACK_WORDS; i++)
         words[i] = place_in(segment, i, STACK_WORDS);
-    input->stack = (struct stack_copy){0x7000, {(const char *)words, sizeof words}};
+    input->stack = (struct stack_copy){0x7000, {(const char *)words, sizeof words}, sizeof *words};
     struct site_list frames = {0};
     for (size_t i = 0; i < PLACES; i++) {
         struct registers registers = {0};
@@ -50,9 +50,12 @@ static void sample_all_over(const char *path, size_t size)
     struct sites sites;
     sites_init(&sites, symbolizer);
     sites.arch = &arch_x86_64;
+    struct stack_base base = {0};
+    struct unwind_input input = {&sites, &space, .completion = completion_create(), .base = &base};
     for (size_t i = 0; binary->file && i < binary->file->segments.count && i < 8; i++)
         if (binary->file->segments.items[i].p_flags & PF_X)
-            sample_segment(&(struct unwind_input){.sites = &sites, .space = &space}, &binary->file->segments.items[i]);
+            sample_segment(&input, &binary->file->segments.items[i]);
+    completion_destroy(input.completion);
     sites_deinit(&sites);
     address_space_deinit(&space);
     symbolizer_destroy(symbolizer);

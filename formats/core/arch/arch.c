@@ -1,51 +1,41 @@
 #include "formats/core/arch/arch.h"
 
-#include <elf.h>
+#include <link.h>
 
-const struct arch arch_x86_64 = {
-    .name = "x86_64",
-    .elf_machine = EM_X86_64,
-    .register_count = 16,
-    .registers =
-        {
-            {8, 16, 16}, /* rip */
-            {7, 7, 19},  /* rsp */
-            {6, 6, 4},   /* rbp */
-            {1, 3, 5},   /* rbx */
-            {20, 12, 3}, /* r12 */
-            {21, 13, 2}, /* r13 */
-            {22, 14, 1}, /* r14 */
-            {23, 15, 0}, /* r15 */
-            /* Not saved by callees, but prologues that realign or probe the stack, vfork, longjmp and hand-written
-             * crypto keep the frame's address in one of these. */
-            {0, 0, 10},  /* rax */
-            {2, 2, 11},  /* rcx */
-            {3, 1, 12},  /* rdx */
-            {5, 5, 14},  /* rdi */
-            {16, 8, 9},  /* r8 */
-            {17, 9, 8},  /* r9 */
-            {18, 10, 7}, /* r10 */
-            {19, 11, 6}, /* r11 */
-        },
-    .kept_register_count = 8,
-    .system_call_return_slot = 9,
-    .saved_fp_offset = 0,
-    .return_address_offset = 8,
-    .caller_sp_offset = 16,
+#include "formats/core/memory.h"
+
+/* The linker's name for this program's own ELF header. */
+extern const ElfW(Ehdr) __ehdr_start;
+
+static const struct arch *const tables[] = {
+#define ROW(name) &(name),
+#include "formats/core/arch/arch_rows.def"
+#undef ROW
 };
 
-const struct arch *arch_named(struct span name)
+const struct arch *arch_of_machine(unsigned elf_machine)
 {
-    return span_equal(name, span_of(arch_x86_64.name)) ? &arch_x86_64 : NULL;
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        if (tables[i]->elf_machine == elf_machine)
+            return tables[i];
+    return NULL;
+}
+
+const struct arch *arch_of_program(struct span kernel, size_t word_size)
+{
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        const struct arch *arch = tables[i];
+        if (arch->register_count && arch->word_size == word_size &&
+            (span_equal(kernel, span_of(arch->name)) || (arch->kernel && span_equal(kernel, span_of(arch->kernel)))))
+            return arch;
+    }
+    return NULL;
 }
 
 const struct arch *arch_of_host(void)
 {
-#ifdef __x86_64__
-    return &arch_x86_64;
-#else
-    return NULL;
-#endif
+    const struct arch *arch = arch_of_machine(__ehdr_start.e_machine);
+    return arch && arch->register_count ? arch : NULL;
 }
 
 uint64_t arch_perf_mask(const struct arch *arch)
@@ -54,4 +44,18 @@ uint64_t arch_perf_mask(const struct arch *arch)
     for (size_t i = 0; i < arch->register_count; i++)
         mask |= (uint64_t)1 << arch->registers[i].perf;
     return mask;
+}
+
+uint64_t arch_stub_slot(const struct arch *arch, struct span code, uint64_t address)
+{
+    /* A landing mark may come first, and mold loads the stub's index. */
+    struct instruction instruction;
+    for (size_t count = 0, at = 0; count < 3 && arch->decode(span_after(code, at), address + at, &instruction);
+         count++, at += instruction.size) {
+        if (instruction.flow == FLOW_JUMP && !instruction.is_direct)
+            return instruction.target;
+        if (instruction.flow != FLOW_NEXT || (instruction.move_count && instruction.moves[0].to == SLOT_SP))
+            break;
+    }
+    return 0;
 }

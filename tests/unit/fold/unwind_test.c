@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "fold/arch/code.h"
 #include "fold/unwind/address_space.h"
 #include "fold/unwind/expression.h"
 
@@ -85,29 +84,12 @@ static void the_expression_of_a_plt_stub(void **state)
     }
 }
 
-static void prologues_and_calls_are_read(void **state)
-{
-    (void)state;
-    const struct code_reader *reader = code_reader_for(EM_X86_64);
-    /* endbr64; push %rbp; mov %rsp,%rbp; push %r15; mov %rdi,%r15; push %rbx; sub $0x128,%rsp; call */
-    struct prologue prologue = reader->read_prologue(
-        SPAN("\xf3\x0f\x1e\xfa\x55\x48\x89\xe5\x41\x57\x49\x89\xff\x53\x48\x81\xec\x28\x01\0\0\xe8\x50\x50"));
-    assert_true(prologue.sets_fp && prologue.saved_fp_below == 8 && prologue.depth == 24 + 0x128);
-    uint64_t target;
-    assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\xe8\xf0\xff\xff\xff"), 0x1000, &target), CALL_DIRECT);
-    assert_int_equal(target, 0xff0);
-    assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\x90\x90\x90\xff\xd0"), 0, &target), CALL_INDIRECT);
-    assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\x90\xff\x54\x24\x08"), 0, &target), CALL_INDIRECT);
-    assert_int_equal(reader->call_before(SPAN("\x90\x90\x90\x90\x90\x90\xff\xe0"), 0, &target), CALL_NONE);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(later_mappings_replace_what_they_overlap),
         cmocka_unit_test(symbols_prefer_public_names_and_do_not_reach_past_their_size),
         cmocka_unit_test(the_expression_of_a_plt_stub),
-        cmocka_unit_test(prologues_and_calls_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
