@@ -5,21 +5,24 @@
 #   -z now, since lazy binding inside malloc or a signal handler is not safe.
 PRELOAD_LIBRARY := $(BUILD)/lib/libflamepipe-preload.so
 PRELOAD_OBJECTS := $(call objects,$(sort $(wildcard collect/preload/*.c collect/preload/*/*.c)))
+HOST_ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+HOST_ARCH_OBJECTS := $(patsubst %.c,$(BUILD)/obj/pic/%.o,$(wildcard formats/core/arch/$(HOST_ARCH)*.c))
 without_instruments = $(filter-out -fsanitize% -fno-sanitize% -flto% --coverage -fprofile% -static%,$(1))
 PRELOAD_FLAGS = $(call without_instruments,$(CFLAGS) $(VARIANT_FLAGS)) -pthread -O2 -foptimize-sibling-calls -fPIC \
     -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables -fno-builtin-malloc -fno-builtin-calloc
 
-# collect/preload/machine.h is what another processor needs.
-ifeq ($(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m))),x86_64)
+ifeq ($(HOST_ARCH),x86_64)
 PRODUCTS += $(PRELOAD_LIBRARY)
 endif
 
-$(PRELOAD_OBJECTS): $(BUILD)/obj/%.o: %.c | check-libraries
+$(PRELOAD_OBJECTS): $(BUILD)/obj/%.o: %.c
+$(HOST_ARCH_OBJECTS): $(BUILD)/obj/pic/%.o: %.c
+$(PRELOAD_OBJECTS) $(HOST_ARCH_OBJECTS): | check-libraries
 	@mkdir -p $(@D)
 	@echo "  CC    $<"
 	@$(CC) $(SOURCE_FLAGS) $(PRELOAD_FLAGS) -MMD -MP -c $< -o $@
 
-$(PRELOAD_LIBRARY): $(PRELOAD_OBJECTS)
+$(PRELOAD_LIBRARY): $(PRELOAD_OBJECTS) $(HOST_ARCH_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(CC) -shared -static-libgcc $(PRELOAD_FLAGS) -Wl,--as-needed,-z,now,-z,defs,-z,nodelete \

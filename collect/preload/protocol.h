@@ -104,7 +104,7 @@ struct message_tick {
     uint64_t time, cpu_ns;
     uint32_t tid, unused;
     char name[SHARED_NAME_BYTES];
-    uint64_t registers[SHARED_REGISTER_WORDS]; /* as in NT_PRSTATUS */
+    uint64_t registers[SHARED_REGISTER_WORDS]; /* as in mcontext_t */
 };
 
 static inline size_t message_padded(size_t size)

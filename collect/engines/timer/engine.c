@@ -50,10 +50,10 @@ static void write_tick(struct timer_engine *engine, uint32_t image, uint32_t pid
     const struct arch *arch = arch_of_host();
     uint64_t mask = engine->attr.sample_regs_user, registers[ARCH_MAX_REGISTERS] = {0};
     for (size_t slot = 0; slot < arch->register_count; slot++)
-        registers[arch_perf_index(arch, mask, slot)] = tick->registers[arch->registers[slot].ptrace];
+        registers[arch_perf_index(arch, mask, slot)] = tick->registers[arch->registers[slot].context];
     struct perf_sample_fields sample = {.id = engine->event,
                                         .origin = {pid, tick->tid, ++engine->time},
-                                        .ip = tick->registers[arch->registers[SLOT_PC].ptrace],
+                                        .ip = tick->registers[arch->registers[SLOT_PC].context],
                                         .period = tick->cpu_ns,
                                         .registers = registers,
                                         .stack = span_after(payload, sizeof *tick)};

@@ -38,13 +38,12 @@ struct search {
 /* Takes the first frame, in case the function is never found, and then the function's caller. */
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *argument)
 {
-    static const int callee_saved[] = MACHINE_DWARF_CALLEE_SAVED;
     struct search *search = argument;
     if (search->is_next || !search->has_frame) {
         search->has_frame = true;
         search->registers->sp = _Unwind_GetCFA(context);
-        for (size_t i = 0; i < sizeof callee_saved / sizeof *callee_saved; i++)
-            search->registers->words[i] = _Unwind_GetGR(context, callee_saved[i]);
+        for (size_t slot = SLOT_FP; slot < HOST_ARCH.kept_register_count; slot++)
+            search->registers->words[slot] = _Unwind_GetGR(context, HOST_ARCH.registers[slot].dwarf);
     }
     if (search->is_next)
         return _URC_END_OF_STACK;

@@ -1,9 +1,9 @@
 /* The machine code of the most costly functions, with the cost of each instruction. */
 #include <capstone.h>
-#include <elf.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "formats/core/arch/arch.h"
 #include "formats/core/names/name.h"
 #include "render/views/reports/code_file.h"
 #include "render/views/reports/listing.h"
@@ -32,21 +32,10 @@ static const struct option_spec specs[] = {
 static const struct option_group disasm_group = {
     .title = "disasm", .specs = specs, .size = sizeof(struct disasm_options)};
 
-static const struct machine {
-    uint16_t elf;
-    cs_arch arch;
-    cs_mode mode;
-    size_t step; /* over bytes that are no instruction */
-} machines[] = {
-    {EM_X86_64, CS_ARCH_X86, CS_MODE_64, 1},
-    {EM_386, CS_ARCH_X86, CS_MODE_32, 1},
-    {EM_AARCH64, CS_ARCH_ARM64, CS_MODE_ARM, 4},
-};
-
 struct module_code {
     bool opened;
     struct code_file binary;
-    const struct machine *machine; /* NULL where it cannot be decoded */
+    const struct arch *arch; /* NULL where it cannot be decoded */
     csh decoder;
 };
 
@@ -78,14 +67,13 @@ static void open_module(struct module_code *code, const struct view_input *input
                          outcome == CODE_FILE_MISSING ? "cannot be read" : "is not the build that was profiled");
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(machines); i++)
-        if (machines[i].elf == code->binary.machine &&
-            cs_open(machines[i].arch, machines[i].mode, &code->decoder) == CS_ERR_OK)
-            code->machine = &machines[i];
-    if (!code->machine)
+    const struct arch *arch = arch_of_machine(code->binary.machine);
+    if (arch && cs_open(arch->disassembler.arch, arch->disassembler.mode, &code->decoder) == CS_ERR_OK)
+        code->arch = arch;
+    if (!code->arch)
         diagnostics_warn(input->diagnostics, "%s is for a processor that is not decoded here", path.data);
-    else if (code->machine->arch == CS_ARCH_X86)
-        cs_option(code->decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+    else if (arch->disassembler.syntax)
+        cs_option(code->decoder, CS_OPT_SYNTAX, (size_t)arch->disassembler.syntax);
 }
 
 /* Names the function that a direct call or jump leads to the start of. */
@@ -139,7 +127,7 @@ static void decode_range(struct decoding *decoding, const struct code_range *seg
             const struct position_cost *cost = decoding->cost;
             while (cost < decoding->end && (cost->position <= offset || !cost->self))
                 cost++;
-            offset = code->machine->step > 1                       ? offset + code->machine->step
+            offset = code->arch->instruction_alignment > 1         ? offset + code->arch->instruction_alignment
                      : cost < decoding->end && cost->position < to ? cost->position
                                                                    : to;
         }
@@ -153,7 +141,7 @@ static void decode_next(struct decoding *decoding)
 {
     const struct module_code *code = decoding->code;
     const struct position_cost *cost = decoding->cost;
-    const struct code_range *segment = code->machine ? code_file_segment_at(&code->binary, cost->position) : NULL;
+    const struct code_range *segment = code->arch ? code_file_segment_at(&code->binary, cost->position) : NULL;
     const struct code_range *symbol = segment ? code_file_symbol_at(&code->binary, cost->position) : NULL;
     if (symbol && symbol->size <= LARGEST_FUNCTION && code_file_segment_at(&code->binary, symbol->offset) == segment &&
         symbol->offset + symbol->size <= segment->offset + segment->size) {
@@ -204,7 +192,7 @@ static void add_function(struct table *table, const struct module_code *code, co
         decode_next(&decoding);
     listing_add_title(table, function, profile_string(profile, profile_module(profile, function->container)->path));
     table_titles(table,
-                 (const char *const[]){"flat", "flat%", "cum", "cum%", code->machine ? "address" : "offset", "", NULL});
+                 (const char *const[]){"flat", "flat%", "cum", "cum%", code->arch ? "address" : "offset", "", NULL});
     for (size_t i = 0; i < decoding.rows.count; i++) {
         const struct row *row = &decoding.rows.items[i];
         if (!is_near_cost(&decoding, i)) {
@@ -242,7 +230,7 @@ static bool write_disasm(const struct view_input *input, FILE *stream, struct er
     listing_add_rest(&table, &listing);
     table_flush(&table, stream);
     for (module_id id = 0; id < profile_module_count(input->profile); id++) {
-        if (modules[id].machine)
+        if (modules[id].arch)
             cs_close(&modules[id].decoder);
         code_file_deinit(&modules[id].binary);
     }
