@@ -72,7 +72,7 @@ struct engine {
     void (*set_paused)(void *state, bool paused);
     /* Optional. Called on SIGCHLD, in place of launch_reap, which the engine calls when it is done with the program. */
     void (*reap)(void *state);
-    /* Optional. Called at any time between attach and destroy. */
+    /* Optional. Called after each drain. */
     void (*read_totals)(void *state, struct run_totals *totals);
     /* Optional. Stops sampling, lets go of threads that still run, and writes the last records, which are never
      * dropped. One more drain follows. False makes collect exit with 125, after it has finished the stream. */

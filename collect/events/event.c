@@ -125,6 +125,11 @@ bool event_list_add(struct event_list *list, const char *text, struct error *err
     return true;
 }
 
+bool event_is_cpu_time(const struct event *event)
+{
+    return strcmp(event->unit, UNIT_NANOSECONDS) == 0 && !event->attr.exclude_user && !event->attr.exclude_kernel;
+}
+
 uint64_t event_set_rate(struct event *event, uint64_t frequency, uint64_t period)
 {
     struct perf_event_attr *attr = &event->attr;

@@ -28,5 +28,7 @@ struct event_list {
 void event_list_deinit(struct event_list *list);
 /* Adds the events of a list with commas. Call it before there is a second thread. */
 bool event_list_add(struct event_list *list, const char *text, struct error *error);
+/* Whether it counts all the time for which a thread runs. */
+bool event_is_cpu_time(const struct event *event);
 /* Sets how often the event is sampled. 0 is for what the user did not choose. Returns the nominal period, or 0. */
 uint64_t event_set_rate(struct event *event, uint64_t frequency, uint64_t period);

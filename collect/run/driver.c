@@ -15,8 +15,6 @@
 #define ROUND_NS (20 * NS_PER_MS)
 /* Signals often come in pairs, one for us and one for our group. The second must not cost the end of the stream. */
 #define SIGNAL_GRACE_NS NS_PER_SECOND
-/* How often within the span of --last the totals are read, so that it can state its own. */
-#define TOTALS_PER_WINDOW 20
 
 struct driver {
     struct run run;
@@ -69,23 +67,21 @@ static void set_paused(void *context, bool paused)
         return;
     driver->run.paused = paused;
     driver->engine->set_paused(driver->state, paused);
+    if (driver->run.stream)
+        stream_set_paused(driver->run.stream, paused);
 }
 
 static void drain(struct driver *driver)
 {
     if (driver->engine->drain)
         driver->engine->drain(driver->state);
-    if (driver->run.stream)
-        stream_end_round(driver->run.stream);
-}
-
-static void update_totals(void *context)
-{
-    struct driver *driver = context;
+    if (!driver->run.stream)
+        return;
     struct run_totals totals = {0};
     if (driver->engine->read_totals)
         driver->engine->read_totals(driver->state, &totals);
     stream_note_totals(driver->run.stream, totals);
+    stream_end_round(driver->run.stream);
 }
 
 static bool check_output(struct driver *driver)
@@ -175,7 +171,6 @@ static void on_cut(void *context)
         return;
     }
     drain(driver);
-    update_totals(driver);
     stream_cut(driver->run.stream);
 }
 
@@ -214,7 +209,6 @@ static void add_timers(struct driver *driver)
     struct loop *loop = driver->run.loop;
     uint64_t now = loop_now(), start = now + clock_of_seconds(settings->delay);
     uint64_t rotation = clock_of_seconds(driver->output->rotate_seconds);
-    uint64_t totals_interval = clock_of_seconds(driver->output->last_seconds) / TOTALS_PER_WINDOW + ROUND_NS;
     loop_add_timer(loop, now, ROUND_NS, on_round, driver);
     if (settings->delay > 0)
         loop_add_timer(loop, start, 0, on_delay, driver);
@@ -223,8 +217,6 @@ static void add_timers(struct driver *driver)
     /* Half a round late, so that a duration which it divides does not end with an empty file. */
     if (rotation)
         loop_add_timer(loop, start + rotation + ROUND_NS / 2, rotation, on_cut, driver);
-    if (driver->output->last_seconds > 0)
-        loop_add_timer(loop, now, totals_interval, update_totals, driver);
 }
 
 static void release_engine(struct driver *driver)
@@ -283,7 +275,9 @@ static void begin_stream(struct driver *driver)
         return;
     CLEANUP(buffer_deinit) struct buffer command = {0};
     target_describe(target, &command);
-    stream_begin(stream, &(struct run_description){driver->engine->name, buffer_span(&command), target_uid(target)});
+    if (driver->run.paused)
+        stream_set_paused(stream, true);
+    stream_begin(stream, &(struct run_description){driver->engine->name, buffer_span(&command), target});
     for (size_t i = 0; target->scope == SCOPE_PROCESSES && i < target->pids.count; i++)
         synthesize_process(stream_buffer(stream), target->pids.items[i], 0);
 }
@@ -326,13 +320,13 @@ static void finish_stream(struct driver *driver)
     struct error error;
     if (stream)
         stream_keep_everything(stream);
+    if (stream && !driver->target.child_ended)
+        stream_set_paused(stream, true);
     if (driver->engine->stop && !driver->engine->stop(driver->state, &error))
         report(driver, &error);
     drain(driver);
-    if (stream) {
-        update_totals(driver);
+    if (stream)
         stream_finish(stream);
-    }
 }
 
 /* The reader must see the end of the stream even if we stay, waiting for the program. */

@@ -20,11 +20,9 @@ void preamble_write_description(struct buffer *out, uint64_t id, const struct ev
     const struct {
         const char *key;
         bool is_set;
-    } flags[] = {{"default", description->is_default},
-                 {"labelled", description->labelled},
-                 {"counted", description->counted},
-                 {"snapshots", description->snapshots},
-                 {"may_be_empty", description->may_be_empty}};
+    } flags[] = {{"default", description->is_default},        {"labelled", description->labelled},
+                 {"counted", description->counted},           {"snapshots", description->snapshots},
+                 {"may_be_empty", description->may_be_empty}, {"cpu_time", description->is_cpu_time}};
     perf_write_event_name(out, id, description->name);
     size_t start = perf_fact_begin(out, FACT_EVENT, 0);
     perf_fact_number(out, "id", id);
@@ -70,7 +68,7 @@ static void write_run(struct buffer *out, const struct run_description *run, uin
     perf_fact_text(out, "command", run->command);
     perf_fact_text(out, "engine", span_of(run->engine));
     perf_fact_text(out, "arch", span_of(system.machine));
-    perf_fact_number(out, "uid", run->uid);
+    perf_fact_number(out, "uid", target_uid(run->target));
     perf_fact_number(out, "stack_bytes", stack_bytes);
     if (hex.size)
         perf_fact_text(out, "kernel_build_id", buffer_span(&hex));

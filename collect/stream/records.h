@@ -26,6 +26,25 @@ static inline struct perf_origin records_origin(const struct perf_event_header *
     return (struct perf_origin){trailer->pid, trailer->tid, trailer->time};
 }
 
+/* What every sample starts with. */
+struct sample_head {
+    struct perf_event_header header;
+    uint64_t id, ip;
+    uint32_t pid, tid;
+    uint64_t time;
+};
+
+/* Where in a sample its period is; 0 if it has none. */
+static inline size_t records_period_offset(const struct perf_event_attr *attr)
+{
+    if (!(attr->sample_type & PERF_SAMPLE_PERIOD))
+        return 0;
+    return sizeof(struct sample_head) + (attr->sample_type & PERF_SAMPLE_ADDR ? sizeof(uint64_t) : 0);
+}
+
+/* The kernel's limit for a thread's name, with its NUL. */
+#define RECORDS_NAME_SIZE 16
+
 struct comm_record {
     struct perf_event_header header;
     uint32_t pid, tid;

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
+#include "collect/stream/ledger.h"
 #include "collect/stream/live_state.h"
 #include "collect/stream/preamble.h"
 #include "collect/stream/records.h"
@@ -10,6 +12,7 @@
 #include "collect/stream/write_queue.h"
 #include "collect/system/loop.h"
 #include "collect/system/signal_option.h"
+#include "collect/target/cpu_time.h"
 #include "formats/core/interner.h"
 
 /* A reader holds each round back until the next has ended, so the last records need two more ends after them. */
@@ -21,10 +24,12 @@ struct stream {
     struct write_queue *queue;
     struct destination destination; /* until the queue takes it */
     unsigned file_number;
-    bool uses_standard_output, has_begun, keeps_everything, is_window_short, failed;
+    bool uses_standard_output, has_begun, keeps_everything, is_window_short, is_last_file, failed;
     struct error error;
 
+    const struct target *target;
     struct preamble preamble;
+    struct ledger *ledger;
     struct interner labels;
     struct buffer round;
     int empty_rounds;
@@ -73,6 +78,7 @@ struct stream *stream_create(const struct stream_settings *settings, const struc
     stream->settings = settings;
     stream->diagnostics = diagnostics;
     stream->destination = DESTINATION_NONE;
+    stream->ledger = ledger_create();
     if (!open_first_destination(stream, error)) {
         stream_destroy(stream);
         return NULL;
@@ -92,6 +98,7 @@ void stream_destroy(struct stream *stream)
     write_queue_destroy(stream->queue);
     destination_deinit(&stream->destination);
     live_state_destroy(stream->live);
+    ledger_destroy(stream->ledger);
     window_deinit(&stream->window);
     buffer_deinit(&stream->round);
     free(stream);
@@ -106,7 +113,8 @@ void stream_reset(struct stream *stream)
 {
     preamble_deinit(&stream->preamble);
     interner_deinit(&stream->labels);
-
+    ledger_destroy(stream->ledger);
+    stream->ledger = ledger_create();
     stream->round.size = 0;
 }
 
@@ -121,6 +129,8 @@ uint64_t stream_add_event(struct stream *stream, const struct perf_event_attr *a
     struct preamble *preamble = &stream->preamble;
     size_t known = preamble->events.size;
     uint64_t id = preamble_add_event(preamble, attr, description, ids, id_count);
+    if (description && description->is_cpu_time)
+        ledger_add_event(stream->ledger, attr, description->period, id_count ? ids : &id, id_count ?: 1);
     if (stream->has_begun) {
         struct span added = span_after(buffer_span(&preamble->events), known);
         buffer_add(&preamble->bytes, added);
@@ -159,11 +169,16 @@ bool stream_is_full(const struct stream *stream)
            write_queue_queued_bytes(stream->queue) > buffer_limit(stream);
 }
 
+static struct run_totals totals_now(const struct stream *stream)
+{
+    struct run_totals totals = stream->totals;
+    totals.lost += stream->dropped;
+    return totals;
+}
+
 static struct run_mark mark_now(const struct stream *stream)
 {
-    struct run_mark mark = {loop_now(), stream->totals};
-    mark.totals.lost += stream->dropped;
-    return mark;
+    return (struct run_mark){loop_now(), totals_now(stream).lost, ledger_unseen_kernel_ns(stream->ledger)};
 }
 
 static void begin_file(struct stream *stream, struct destination *destination)
@@ -177,15 +192,32 @@ static void begin_file(struct stream *stream, struct destination *destination)
     }
 }
 
+static void add_program_end(const struct target *target, struct buffer *out)
+{
+    if (!target->child_ended) {
+        perf_fact_text(out, "ended", SPAN("running"));
+        return;
+    }
+    int status = target->child_status;
+    char ended[32];
+    snprintf(ended, sizeof ended, "%s %d", WIFSIGNALED(status) ? "signal" : "exit",
+             WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+    perf_fact_text(out, "ended", span_of(ended));
+    perf_fact_number(out, "cpu_ns", cpu_time_of_program(target));
+    perf_fact_number(out, "elapsed_ns", counter_growth(target->child_start_time, target->child_end_time));
+}
+
 static void end_file(struct stream *stream)
 {
-    struct run_mark start = stream->file_start, end = mark_now(stream);
     CLEANUP(buffer_deinit) struct buffer out = {0};
+    ledger_settle(stream->ledger, &out, totals_now(stream));
+    struct run_mark start = stream->file_start, end = mark_now(stream);
     size_t fact = perf_fact_begin(&out, FACT_END, 0);
     perf_fact_number(&out, "duration_ns", counter_growth(start.time, end.time));
-    perf_fact_number(&out, "lost", counter_growth(start.totals.lost, end.totals.lost));
-    perf_fact_number(&out, "unseen_kernel_ns",
-                     counter_growth(start.totals.unseen_kernel_ns, end.totals.unseen_kernel_ns));
+    perf_fact_number(&out, "lost", counter_growth(start.lost, end.lost));
+    perf_fact_number(&out, "unseen_kernel_ns", counter_growth(start.unseen_kernel_ns, end.unseen_kernel_ns));
+    if (stream->is_last_file && stream->target->scope == SCOPE_PROGRAM)
+        add_program_end(stream->target, &out);
     perf_fact_end(&out, fact);
     write_queue_write(stream->queue, buffer_span(&out));
     write_queue_close(stream->queue);
@@ -195,6 +227,8 @@ void stream_begin(struct stream *stream, const struct run_description *descripti
 {
     preamble_complete(&stream->preamble, description);
     stream->has_begun = true;
+    stream->target = description->target;
+    ledger_begin(stream->ledger, stream->target);
     stream->file_start = mark_now(stream);
     if (!holds_back(stream))
         begin_file(stream, &stream->destination);
@@ -243,16 +277,16 @@ void stream_end_round(struct stream *stream)
     if (!stream->has_begun)
         return;
     struct buffer *round = &stream->round;
+    if (stream_is_full(stream))
+        drop_samples(stream);
+    ledger_add_round(stream->ledger, round, totals_now(stream));
     struct run_mark now = mark_now(stream);
     if (round->size)
         stream->empty_rounds = 0;
-    if (round->size || stream->empty_rounds++ < ROUNDS_TO_SETTLE) {
-        if (stream_is_full(stream))
-            drop_samples(stream);
+    if (round->size || stream->empty_rounds++ < ROUNDS_TO_SETTLE)
         perf_write_finished_round(round);
-    } else {
+    else
         stream->empty_rounds = ROUNDS_TO_SETTLE;
-    }
     if (holds_back(stream)) {
         if (round->size)
             window_add(&stream->window, buffer_span(round), now);
@@ -263,6 +297,11 @@ void stream_end_round(struct stream *stream)
         write_queue_write(stream->queue, buffer_span(round));
     }
     round->size = 0;
+}
+
+void stream_set_paused(struct stream *stream, bool paused)
+{
+    ledger_set_paused(stream->ledger, paused);
 }
 
 void stream_note_totals(struct stream *stream, struct run_totals totals)
@@ -308,6 +347,7 @@ void stream_finish(struct stream *stream)
 {
     if (!stream->has_begun)
         return;
+    stream->is_last_file = true;
     if (holds_back(stream))
         write_window(stream, &stream->destination);
     else

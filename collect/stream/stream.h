@@ -3,6 +3,7 @@
  * writing, so nothing here waits for the reader until the recording ends. Main thread only. */
 #pragma once
 
+#include "collect/target/target.h"
 #include "formats/core/diagnostics.h"
 #include "formats/core/options.h"
 #include "formats/recording/writer.h"
@@ -14,6 +15,8 @@ struct event_description {
     const char *name, *unit;
     uint64_t period;
     bool is_default, labelled, counted, snapshots, may_be_empty;
+    /* The weights are the target's CPU time, and the stream adds what they leave out: see ledger.h. For one event. */
+    bool is_cpu_time;
 };
 
 /* Declares an event, at any time before its first sample. `attr` comes from perf_attr_init. `ids` are the kernel's;
@@ -46,14 +49,14 @@ struct stream_settings {
 
 /* Sums since the start. */
 struct run_totals {
-    uint64_t lost; /* samples; the stream adds those that it dropped */
-    uint64_t unseen_kernel_ns;
+    uint64_t lost;      /* samples; the stream adds those that it dropped */
+    bool misses_kernel; /* time there is not sampled, for want of privileges */
 };
 
 struct run_description {
     const char *engine;
     struct span command;
-    uint32_t uid;
+    const struct target *target;
 };
 
 extern const struct option_group stream_options;
@@ -68,7 +71,8 @@ bool stream_uses_standard_output(const struct stream *stream);
 void stream_reset(struct stream *stream);
 /* Until this call, records only gather in the buffer. */
 void stream_begin(struct stream *stream, const struct run_description *description);
-/* The totals that the next end of a file is to state. */
+void stream_set_paused(struct stream *stream, bool paused);
+/* Before the end of each round. */
 void stream_note_totals(struct stream *stream, struct run_totals totals);
 /* Completes a numbered file: the present one of --rotate, or a copy of what --last holds. */
 void stream_cut(struct stream *stream);

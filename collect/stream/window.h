@@ -5,8 +5,7 @@
 
 /* A point in the run. */
 struct run_mark {
-    uint64_t time;
-    struct run_totals totals;
+    uint64_t time, lost, unseen_kernel_ns;
 };
 
 struct round {

@@ -7,6 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collect/system/clock.h"
+#include "collect/target/cpu_time.h"
+
 /* A failed write must reach us as an error, and an exit as a status. */
 static const struct {
     int signal;
@@ -100,6 +103,7 @@ void launch_discard(struct target *target)
 
 void launch_release(struct target *target)
 {
+    target->child_start_time = clock_read(CLOCK_MONOTONIC);
     /* Fails only if the process was killed, which its status will tell. */
     (void)!write(target->gate, "", 1);
     close_once(&target->gate);
@@ -127,8 +131,11 @@ bool launch_has_ended(pid_t child)
 
 void launch_reap(struct target *target)
 {
-    if (!target->child_ended && launch_has_ended(target->child))
-        target->child_ended = wait4(target->child, &target->child_status, 0, &target->child_usage) > 0;
+    if (target->child_ended || !launch_has_ended(target->child))
+        return;
+    target->child_end_time = clock_read(CLOCK_MONOTONIC);
+    cpu_time_of_process(target, target->child, &target->child_own_ns);
+    target->child_ended = wait4(target->child, &target->child_status, 0, &target->child_usage) > 0;
 }
 
 char *launch_find_program(const char *name)

@@ -11,10 +11,6 @@
 #include "collect/system/procfs.h"
 #include "collect/target/launch.h"
 
-/* Of the fields of /proc/PID/stat, counted from the one after the name. */
-#define STAT_STIME 12
-#define STAT_CHILDREN_STIME 14
-
 struct target_settings {
     struct option_texts pids;
     bool all;
@@ -116,30 +112,6 @@ void target_deinit(struct target *target)
 void target_set_variable(struct target *target, const char *name, const char *value)
 {
     ARRAY_PUSH(&target->variables, memory_format("%s=%s", name, value));
-}
-
-static uint64_t process_kernel_ns(pid_t pid)
-{
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    const char *name_end = procfs_read(&text, "/proc/%d/stat", pid) ? strrchr(buffer_text(&text), ')') : NULL;
-    if (!name_end)
-        return 0;
-    struct span rest = span_after(span_of(name_end), 2), field;
-    uint64_t ticks = 0, value;
-    for (int i = 0; span_take_field(&rest, ' ', &field); i++)
-        if ((i == STAT_STIME || i == STAT_CHILDREN_STIME) && span_take_decimal(&field, &value))
-            ticks += value;
-    return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-}
-
-uint64_t target_kernel_ns(const struct target *target)
-{
-    if (target->scope == SCOPE_PROGRAM && target->child_ended)
-        return clock_of_timeval(target->child_usage.ru_stime);
-    uint64_t sum = 0;
-    for (size_t i = 0; i < target->pids.count; i++)
-        sum += process_kernel_ns(target->pids.items[i]);
-    return sum;
 }
 
 uid_t target_uid(const struct target *target)

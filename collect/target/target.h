@@ -26,6 +26,8 @@ struct target {
     char *cgroup;     /* its folder, or NULL */
 
     struct rusage child_usage;
+    uint64_t child_own_ns;                     /* its CPU time without its children's, once it has ended */
+    uint64_t child_start_time, child_end_time; /* when it was let go, and when it was reaped */
     ARRAY(int) pid_fds;
     ARRAY(char *) variables;
 
@@ -37,9 +39,6 @@ struct target {
 
 /* For an engine's prepare: sets a variable in the program's environment. Both texts are copied. */
 void target_set_variable(struct target *target, const char *name, const char *value);
-
-/* The CPU time that the target has spent in the kernel, with that of the children it has waited for. */
-uint64_t target_kernel_ns(const struct target *target);
 
 /* The rest is for the driver. */
 

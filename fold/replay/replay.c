@@ -7,6 +7,18 @@
 #include "fold/replay/sample_stack.h"
 #include "fold/replay/tally.h"
 
+/* With no samples, less CPU time than this is no profile. */
+#define TELLING_GAP_NS 20000000
+
+static const struct {
+    const char *name;
+    enum fact_count count;
+} gaps[GAP_KINDS] = {
+    [GAP_UNSAMPLED] = {UNSAMPLED_NAME, COUNT_UNSAMPLED_TIME},
+    [GAP_KERNEL] = {KERNEL_NAME, COUNT_KERNEL_TIME},
+    [GAP_LOST] = {LOST_NAME, COUNT_LOST_TIME},
+};
+
 struct replay {
     const struct replay_options *options;
     struct importer *importer;
@@ -138,10 +150,31 @@ static void take_sample(struct replay *replay, const struct record *record)
     uint64_t *counts = replay->profile->facts.counts;
     replay->endings.samples[ending] += sample.count;
     counts[COUNT_SAMPLES] += sample.count;
+    counts[COUNT_SAMPLED_TIME] += record->sample.event->is_cpu_time ? sample.value : 0;
     counts[COUNT_WHOLE] += ending == ENDING_ROOT ? sample.count : 0;
     counts[COUNT_TRUNCATED] += ending > ENDING_UNKNOWN ? sample.count : 0;
     if (tally_is_large(&replay->tally))
         tally_flush(&replay->tally, replay->profile, replay->options->advice);
+}
+
+static void take_gap(struct replay *replay, const struct record *record)
+{
+    if (replay->sink->selector.chosen == NO_METRIC)
+        sample_fields_declare_events(replay->sink, &replay->recording);
+    struct sample sample = sample_fields_of_gap(replay->sink, record);
+    if (!sink_takes(replay->sink, &sample))
+        return;
+    CLEANUP(buffer_deinit) struct buffer root = {0};
+    sink_name_root(replay->sink, &sample.thread, &root);
+    replay->frames.count = 0;
+    site_list_add(&replay->frames, sites_of_text(&replay->sites, span_of(gaps[record->gap.kind].name)));
+    if (replay->sink->options->root != ROOT_NONE)
+        site_list_add(&replay->frames, sites_of_text(&replay->sites, buffer_span(&root)));
+    sample.stack = tally_stack(&replay->tally, &replay->frames);
+    sink_add_to(replay->sink, replay->tally.stacks, &sample);
+    uint64_t *counts = replay->profile->facts.counts;
+    counts[gaps[record->gap.kind].count] += sample.value;
+    counts[COUNT_UNSEEN_KERNEL] = counts[COUNT_KERNEL_TIME];
 }
 
 static void forget_samples(struct replay *replay)
@@ -161,6 +194,8 @@ static bool take_record(void *context, const struct record *record, struct error
         replay->start_time = record->time;
     if (record->kind == KIND_SAMPLE)
         take_sample(replay, record);
+    else if (record->kind == KIND_GAP)
+        take_gap(replay, record);
     else if (record->kind == KIND_MAPPING)
         mapper_apply(&replay->mapper, record);
     else if (record->kind != KIND_SNAPSHOT)
@@ -203,11 +238,16 @@ static bool finish(struct replay *replay, struct error *error)
     describe(replay, facts);
     facts->counts[COUNT_DURATION] = duration_of(replay);
     facts->counts[COUNT_LOST] = recording_lost(recording);
-    facts->counts[COUNT_UNSEEN_KERNEL] = recording->unseen_kernel;
+    if (!event || !event->is_cpu_time)
+        facts->counts[COUNT_UNSEEN_KERNEL] = recording->unseen_kernel;
+    facts->counts[COUNT_CPU] = recording->program_cpu;
+    facts->counts[COUNT_ELAPSED] = recording->program_elapsed;
+    facts_set_ended(facts, span_of(recording->ended));
     facts->complete =
         replay->has_shown_window || (recording->has_ended && event && event->may_be_empty && !is_filtered);
     facts->complete |= recording->is_run_of_pair;
-    bool is_empty = facts->counts[COUNT_SAMPLES] == 0 && !facts->complete && !is_filtered;
+    bool is_empty = facts->counts[COUNT_SAMPLES] == 0 && !facts->complete && !is_filtered &&
+                    profile_total_weight(replay->sink->profile) < TELLING_GAP_NS;
     if (is_empty && recording->is_ours && recording->has_ended &&
         (strcmp(facts->event, "cpu-clock") == 0 || metric_event_matches(span_of(facts->event), SPAN("cycles"))))
         return error_set(error, "no samples: the program may have been too short, or idle; raise -F, or see its "

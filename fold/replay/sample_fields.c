@@ -62,3 +62,12 @@ struct sample sample_fields_of(struct sink *sink, const struct record *record, c
                            .value = sample->period,
                            .count = sample->event->counted ? sample->weight : 1};
 }
+
+struct sample sample_fields_of_gap(struct sink *sink, const struct record *record)
+{
+    return (struct sample){.thread = {record->pid, record->tid, record->gap.command},
+                           .has_time = true,
+                           .time = record->time,
+                           .metric = metric_of(sink, record->gap.event),
+                           .value = record->gap.ns};
+}

@@ -12,3 +12,4 @@ const struct recorded_event *sample_fields_chosen_event(const struct sink *sink,
 bool sample_fields_measure_waiting(const struct recorded_event *event);
 /* The result points into `thread`. */
 struct sample sample_fields_of(struct sink *sink, const struct record *record, const struct thread *thread);
+struct sample sample_fields_of_gap(struct sink *sink, const struct record *record);

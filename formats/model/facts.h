@@ -26,6 +26,12 @@ enum fact_count {
     COUNT_UNSEEN_KERNEL, /* nanoseconds in the kernel that the recorder was not allowed to sample */
     COUNT_DURATION,      /* nanoseconds of wall-clock time recorded */
     COUNT_MERGED,        /* stacks that an SVG folded into their callers to stay small */
+    /* Where the recorder has balanced its samples against the kernel's CPU time: the nanoseconds in samples, and in the
+     * frames that stand for the rest. */
+    COUNT_SAMPLED_TIME,
+    COUNT_KERNEL_TIME,
+    COUNT_UNSAMPLED_TIME,
+    COUNT_LOST_TIME,
     /* What the kernel says of the whole run of a program, with its children. */
     COUNT_CPU,         /* nanoseconds, in user and kernel mode */
     COUNT_ELAPSED,     /* nanoseconds from its start to its end */
@@ -41,7 +47,7 @@ struct profile_facts {
     char event[128];   /* "" where not known */
     char unit[64];     /* one of the UNIT_ names where one fits; "" where not known */
     char command[512]; /* what was profiled, for titles */
-    char ended[32];    /* "exit 0", "signal 11", "mixed" after a merge of several kinds; "" where not known */
+    char ended[32]; /* "exit 0", "signal 11", "running", "mixed" after a merge of several kinds; "" where not known */
     enum root_kind root;
     uint64_t period; /* the weight of one sample where all are meant to weigh the same, else 0 */
     uint64_t window; /* from 1: which batch of a live stream */

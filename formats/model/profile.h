@@ -21,6 +21,10 @@ typedef uint32_t label_id;  /* a text that is no part of a frame; 0 is "" */
 
 #define ROOT_STACK ((stack_id)0)
 #define TRUNCATED_NAME "[truncated]"
+/* CPU time that has no stack. */
+#define KERNEL_NAME "[kernel]"
+#define UNSAMPLED_NAME "[unsampled]"
+#define LOST_NAME "[lost]"
 #define UNKNOWN_NAME "[unknown]"
 /* As in "[wait: futex]". */
 #define WAIT_PREFIX "[wait: "

@@ -159,6 +159,25 @@ static void take_side_band(struct cursor *cursor, struct perf_event_header heade
     }
 }
 
+static enum decode_result take_fact(const struct recording *recording, const struct fact *fact, struct record *record)
+{
+    record->time = fact->time;
+    if (fact->kind == FACT_SNAPSHOT) {
+        record->kind = KIND_SNAPSHOT;
+        record->snapshot = fact_number(fact, "number");
+        return DECODE_DONE;
+    }
+    if (fact->kind != FACT_GAP)
+        return DECODE_OF_NO_USE;
+    uint64_t kind = fact_number(fact, "kind");
+    record->kind = KIND_GAP;
+    record->pid = record->tid = (uint32_t)fact_number(fact, "pid");
+    record->gap = (struct gap_record){description_event_of(recording, fact_number(fact, "id")),
+                                      kind < GAP_KINDS ? (enum gap_kind)kind : GAP_UNSAMPLED,
+                                      fact_text(fact, "command"), fact_number(fact, "ns")};
+    return record->gap.event ? DECODE_DONE : DECODE_DAMAGED;
+}
+
 enum decode_result decode_record(const struct recording *recording, struct span bytes, struct record *record)
 {
     struct perf_event_header header;
@@ -185,10 +204,7 @@ enum decode_result decode_record(const struct recording *recording, struct span 
         record->time = event ? trailer_time(&event->attr, cursor.bytes) : 0;
         break;
     case RECORD_HEADER_FEATURE:
-        if (!fact_decode(bytes, &fact) || fact.kind != FACT_SNAPSHOT)
-            return DECODE_OF_NO_USE;
-        *record = (struct record){.kind = KIND_SNAPSHOT, .time = fact.time, .snapshot = fact_number(&fact, "number")};
-        break;
+        return fact_decode(bytes, &fact) ? take_fact(recording, &fact, record) : DECODE_OF_NO_USE;
     default:
         return DECODE_OF_NO_USE;
     }

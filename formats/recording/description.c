@@ -15,7 +15,8 @@ enum {
 
 void recording_init(struct recording *recording)
 {
-    *recording = (struct recording){.command = "", .arch = "", .kernel_release = "", .kernel_build_id = ""};
+    *recording =
+        (struct recording){.command = "", .arch = "", .kernel_release = "", .kernel_build_id = "", .ended = ""};
 }
 
 void recording_deinit(struct recording *recording)
@@ -235,6 +236,7 @@ static void add_event_fact(struct recording *recording, const struct fact *fact)
     event->counted = fact_number(fact, "counted");
     event->snapshots = fact_number(fact, "snapshots");
     event->may_be_empty = fact_number(fact, "may_be_empty");
+    event->is_cpu_time = fact_number(fact, "cpu_time");
 }
 
 static void add_fact(struct recording *recording, const struct fact *fact)
@@ -266,6 +268,9 @@ static void add_fact(struct recording *recording, const struct fact *fact)
         recording->duration = fact_number(fact, "duration_ns");
         recording->lost_in_all = fact_number(fact, "lost");
         recording->unseen_kernel = fact_number(fact, "unseen_kernel_ns");
+        recording->ended = keep_text(recording, fact, "ended");
+        recording->program_cpu = fact_number(fact, "cpu_ns");
+        recording->program_elapsed = fact_number(fact, "elapsed_ns");
         break;
     default:
         break;

@@ -54,7 +54,8 @@ enum fact_kind {
      *   labelled   a sample's ADDR field is the id of a label, or 0
      *   counted    a sample's WEIGHT field says how many samples it stands for
      *   snapshots  a sample belongs to the latest FACT_SNAPSHOT; fold shows one snapshot, by default the last
-     *   may_be_empty  no samples is a result, as after a clean leak check */
+     *   may_be_empty  no samples is a result, as after a clean leak check
+     *   cpu_time   the weights are CPU time, and FACT_GAP gives what the samples leave out */
     FACT_EVENT = 2,
     /* The payload is not text: a 64-bit offset, then those bytes of the vdso's image. */
     FACT_VDSO = 3,
@@ -63,10 +64,20 @@ enum fact_kind {
     /* number, from 1. */
     FACT_SNAPSHOT = 5,
     /* Last in a stream that ended normally. duration_ns; lost, which replaces the sum of the LOST records;
-     * unseen_kernel_ns. */
+     * unseen_kernel_ns. In the last file of a launched program: ended, as "exit 0", "signal 11" or "running"; and
+     * unless it is running, cpu_ns and elapsed_ns. */
     FACT_END = 6,
+    /* CPU time that has no sample. id, of the event; pid; command, the process's name; kind, an enum gap_kind; ns. */
+    FACT_GAP = 7,
     /* A paired recording is a row of ordinary ones. Before each, and after the last, stands a mark: the 16 bytes that
      * start a stream, and this fact. round, from 1; side, "before" and then "after"; pairing, "together" or "in-turn";
      * peak_rss_bytes; instructions. The last mark has none of these, and has failure if nothing may be concluded. */
     FACT_PAIR = 20,
+};
+
+enum gap_kind {
+    GAP_UNSAMPLED,
+    GAP_KERNEL,
+    GAP_LOST,
+    GAP_KINDS,
 };

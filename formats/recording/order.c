@@ -40,6 +40,8 @@ static size_t list_spans(struct record *record, struct span **spans)
         spans[count++] = &record->mapping.build_id;
     } else if (record->kind == KIND_COMM) {
         spans[count++] = &record->comm.name;
+    } else if (record->kind == KIND_GAP) {
+        spans[count++] = &record->gap.command;
     }
     return count;
 }

@@ -14,7 +14,7 @@ struct recorded_event {
     const char *name;
     const char *unit; /* NULL unless a fact states it */
     uint64_t period;  /* the nominal one, or 0 */
-    bool is_default, labelled, counted, snapshots, may_be_empty;
+    bool is_default, labelled, counted, snapshots, may_be_empty, is_cpu_time;
 };
 
 /* What the recording has said about itself so far. Texts are "" where it has not. */
@@ -27,11 +27,12 @@ struct recording {
     struct map labels;    /* by id: text */
     struct arena arena;
     struct buffer vdso;
-    const char *command, *arch, *kernel_release, *kernel_build_id;
+    const char *command, *arch, *kernel_release, *kernel_build_id, *ended;
     bool is_ours, is_stream, has_uid, has_ended;
     bool is_run_of_pair; /* set by the caller: the recording ends where the next one begins */
     uint32_t uid;
     uint64_t stack_bytes, duration, unseen_kernel, throttled;
+    uint64_t program_cpu, program_elapsed;
     uint64_t lost_records, lost_samples, lost_in_all; /* three witnesses of one loss: see recording_lost */
     uint64_t unreadable_records;
 };
@@ -43,6 +44,7 @@ enum record_kind {
     KIND_FORK,
     KIND_EXIT,
     KIND_SNAPSHOT,
+    KIND_GAP,
 };
 
 struct sample_record {
@@ -66,6 +68,13 @@ struct mapping_record {
     uint64_t inode, generation;
 };
 
+struct gap_record {
+    const struct recorded_event *event;
+    enum gap_kind kind;
+    struct span command;
+    uint64_t ns;
+};
+
 /* Its spans last until the handler returns. */
 struct record {
     enum record_kind kind;
@@ -74,6 +83,7 @@ struct record {
     union {
         struct sample_record sample;
         struct mapping_record mapping;
+        struct gap_record gap;
         struct {
             struct span name;
             bool exec;

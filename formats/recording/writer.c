@@ -270,6 +270,18 @@ void perf_write_snapshot(struct buffer *out, uint64_t time, uint64_t number)
     perf_fact_end(out, start);
 }
 
+void perf_write_gap(struct buffer *out, struct perf_origin origin, uint64_t event, enum gap_kind kind,
+                    struct span command, uint64_t ns)
+{
+    size_t start = perf_fact_begin(out, FACT_GAP, origin.time);
+    perf_fact_number(out, "id", event);
+    perf_fact_number(out, "pid", origin.pid);
+    perf_fact_text(out, "command", command);
+    perf_fact_number(out, "kind", kind);
+    perf_fact_number(out, "ns", ns);
+    perf_fact_end(out, start);
+}
+
 void perf_write_vdso(struct buffer *out, struct span image)
 {
     for (size_t offset = 0; offset < image.size; offset += VDSO_PIECE_SIZE) {

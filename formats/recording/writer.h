@@ -78,5 +78,7 @@ void perf_fact_end(struct buffer *out, size_t start);
 
 void perf_write_label(struct buffer *out, uint64_t id, struct span text);
 void perf_write_snapshot(struct buffer *out, uint64_t time, uint64_t number);
+void perf_write_gap(struct buffer *out, struct perf_origin origin, uint64_t event, enum gap_kind kind,
+                    struct span command, uint64_t ns);
 /* As many facts as the image needs. */
 void perf_write_vdso(struct buffer *out, struct span image);

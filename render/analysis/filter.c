@@ -118,7 +118,9 @@ static void scale_count(uint64_t *count, uint64_t kept, uint64_t all)
  * the weight of whole stacks, then that of truncated ones. */
 static void scale_counts(uint64_t *counts, const uint64_t kept[2], const uint64_t all[2])
 {
-    static const enum fact_count shared[] = {COUNT_SAMPLES, COUNT_FRAMES, COUNT_NAMED, COUNT_LOST, COUNT_UNSEEN_KERNEL};
+    static const enum fact_count shared[] = {COUNT_SAMPLES,     COUNT_FRAMES,         COUNT_NAMED,
+                                             COUNT_LOST,        COUNT_UNSEEN_KERNEL,  COUNT_SAMPLED_TIME,
+                                             COUNT_KERNEL_TIME, COUNT_UNSAMPLED_TIME, COUNT_LOST_TIME};
     bool counted = counts[COUNT_SAMPLES] && kept[0] + kept[1];
     for (size_t i = 0; i < COUNT_OF(shared); i++)
         scale_count(&counts[shared[i]], kept[0] + kept[1], all[0] + all[1]);

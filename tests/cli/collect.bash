@@ -61,13 +61,7 @@ ends_with() {
 
 # has_seconds FILE FUNCTION SECONDS: within a quarter, as the samples of a busy virtual machine are.
 has_seconds() {
-    local all
-    all=$(weight "$1" ";$2[.; ]")
-    if [[ $(header "$1" .unit) == cycles ]]; then
-        ((all > 0))
-    else
-        near "$all" "$3 * 1e9" "$3 * 0.25e9"
-    fi
+    near "$(weight "$1" ";$2[.; ]")" "$3 * 1e9" "$3 * 0.25e9"
 }
 
 # is_whole FILE: whether 99% of the stacks in `spin` reach the program's or a thread's entry.

@@ -137,7 +137,7 @@ enter_workloads() {
     as_user collect -o dd.rec dd if=/dev/urandom of=/dev/null bs=256 count=600000 status=none
     run --separate-stderr fold dd.rec
     # shellcheck disable=SC2154
-    [[ $stderr =~ ^fold:\ [0-9,]+\ samples.*whole\ stacks.*named,\ 0\ lost,\ .*s\ of\ kernel\ time\ unseen\..*\ To\ see ]]
+    [[ $stderr =~ ^fold:\ [0-9,]+\ samples.*whole\ stacks.*named,\ 0\ lost,\ [0-9.]+%\ of\ the\ time\ in\ \[kernel\].*\ To\ see ]]
 }
 
 @test "render says that a raw stream has not been through fold" {

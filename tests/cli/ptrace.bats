@@ -74,8 +74,8 @@ teardown() {
 
 @test "time that no sample caught is shown and said" {
     without_perf collect -F 20 bash -c 'for i in {1..300}; do /bin/true; done
-        while ((i++ < 100000)); do :; done; times >used' 2>said | fold -q >out
-    grep -q 'has no stack' said
+        while ((i++ < 100000)); do :; done; times >used' | fold >out 2>said
+    grep -q '% of the time in \[unsampled\]' said
     between "$(share out '\[unsampled\]')" 5 100
     used=$(tr 'ms' '  ' <used | awk '{ sum += 60 * ($1 + $3) + $2 + $4 } END { print sum }')
     near "$(seconds_in out .)" "$used" 0.05

@@ -61,8 +61,9 @@ setup() { preload_setup; }
 
 @test "time that the timer cannot see is told of" {
     build_sample split
-    run -0 collect --engine timer -o rec env -i ./split 0.3
-    [[ $output == *"of CPU time"*"has no samples"* ]]
+    collect --engine timer env -i ./split 0.3 | fold >out 2>said
+    grep -q '% of the time in \[unsampled\]' said
+    near "$(weight out ';\[unsampled\] ')" 3e8 5e7
 }
 
 @test "a killed program keeps its samples" {

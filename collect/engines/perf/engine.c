@@ -74,6 +74,7 @@ static enum start_result start_sampler(struct perf_engine *engine, struct event 
             .unit = event->unit,
             .period = event_set_rate(event, run->sampling->frequency, settings->period),
             .is_default = i == 0,
+            .is_cpu_time = i == 0 && event_is_cpu_time(event),
         };
         perf_sampler_add(engine->sampler, &event->attr, &description, event->needs_kernel);
     }
@@ -87,26 +88,18 @@ static enum start_result start_with(struct perf_engine *engine, const char *name
     return start_sampler(engine, &engine->list.events.items[engine->list.events.count - 1], 1, error);
 }
 
-static bool has_cycle_counter(void)
-{
-    struct perf_event_attr attr = access_idle_attr();
-    attr.type = PERF_TYPE_HARDWARE;
-    attr.config = PERF_COUNT_HW_CPU_CYCLES;
-    return access_try(&attr) == 0;
-}
-
 static enum start_result attach(void *state, struct run *run, struct error *error)
 {
     struct perf_engine *engine = state;
     if (engine->list.events.count)
         return start_sampler(engine, engine->list.events.items, engine->list.events.count, error);
-    bool needs_cycles = run->sampling->call_graph.method == CALL_GRAPH_LBR;
-    /* A counter that counts may still be unable to sample, or be missing on some cores. */
-    enum start_result result = has_cycle_counter() ? start_with(engine, "cycles", error) : START_REFUSED;
-    if (result == START_REFUSED && needs_cycles)
+    if (run->sampling->call_graph.method != CALL_GRAPH_LBR)
+        return start_with(engine, "cpu-clock", error);
+    enum start_result result = start_with(engine, "cycles", error);
+    if (result == START_REFUSED)
         error_fill(error, EXIT_BAD_INPUT, 0,
                    "this processor offers no call stacks from its last branch records (leave out --call-graph lbr)");
-    return result == START_REFUSED && !needs_cycles ? start_with(engine, "cpu-clock", error) : result;
+    return result;
 }
 
 static void drain(void *state)

@@ -42,7 +42,6 @@ struct perf_sampler {
     struct forwarder forwarder;
     size_t draining; /* the ring's index */
     bool is_paused, is_watching, has_priority, misses_kernel_time;
-    uint64_t kernel_ns_at_resume, unseen_kernel_ns;
 };
 
 struct perf_sampler *perf_sampler_create(struct run *run)
@@ -274,7 +273,6 @@ static void begin(struct perf_sampler *sampler)
     sampler->has_priority = getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS) == 0;
     if (run->target->scope == SCOPE_PROGRAM)
         return;
-    sampler->kernel_ns_at_resume = target_kernel_ns(run->target);
     switch_event(&sampler->events.items[sampler->sampled_count], true);
     for (size_t i = 0; !sampler->is_paused && i < sampler->sampled_count; i++)
         switch_event(&sampler->events.items[i], true);
@@ -325,30 +323,16 @@ static void take_record(void *context, const struct perf_event_header *record)
             (struct forwarder_source){&sampler->events.items[index].attr, (size_t)index, sampler->draining});
 }
 
-static void update_unseen_time(struct perf_sampler *sampler)
-{
-    if (!sampler->misses_kernel_time)
-        return;
-    uint64_t now = target_kernel_ns(sampler->run->target);
-    if (!sampler->is_paused && now > sampler->kernel_ns_at_resume)
-        sampler->unseen_kernel_ns += now - sampler->kernel_ns_at_resume;
-    sampler->kernel_ns_at_resume = now;
-}
-
 void perf_sampler_drain(struct perf_sampler *sampler)
 {
     for (sampler->draining = 0; sampler->draining < sampler->rings.all.count; sampler->draining++)
         rings_drain(&sampler->rings, sampler->draining, take_record, sampler);
-    /* A process that is not our child takes its times with it when it ends. */
-    if (sampler->run->target->scope == SCOPE_PROCESSES)
-        update_unseen_time(sampler);
 }
 
 void perf_sampler_set_paused(struct perf_sampler *sampler, bool paused)
 {
     if (sampler->is_paused == paused)
         return;
-    update_unseen_time(sampler);
     sampler->is_paused = paused;
     for (size_t i = 0; i < sampler->sampled_count; i++)
         switch_event(&sampler->events.items[i], !paused);
@@ -374,7 +358,7 @@ static struct event_sums read_sums(const struct sampled_event *event)
 /* LOST records miss what is lost at the very end, and count records that are not samples. */
 static uint64_t lost_samples(const struct perf_sampler *sampler)
 {
-    if (!sampler->access.counts_lost)
+    if (!sampler->access.counts_lost || (!sampler->is_paused && sampler->forwarder.reported_lost == 0))
         return sampler->forwarder.reported_lost;
     uint64_t lost = 0;
     for (size_t i = 0; i < sampler->sampled_count; i++)
@@ -384,8 +368,7 @@ static uint64_t lost_samples(const struct perf_sampler *sampler)
 
 void perf_sampler_read_totals(struct perf_sampler *sampler, struct run_totals *totals)
 {
-    update_unseen_time(sampler);
-    *totals = (struct run_totals){lost_samples(sampler), sampler->unseen_kernel_ns};
+    *totals = (struct run_totals){lost_samples(sampler), sampler->misses_kernel_time};
 }
 
 uint64_t perf_sampler_count(const struct perf_sampler *sampler, size_t event)

@@ -9,7 +9,6 @@
 
 /* One stack does not vouch for more time than this many periods, or milliseconds if that is more. */
 #define MOST_PERIODS_PER_SAMPLE 100
-#define UNSAMPLED_PERCENT_TO_WARN 5
 #define SLEEPING_PLACES 32
 
 struct cpu_account {
@@ -30,27 +29,22 @@ struct cpu_profile {
     struct stack_event event;
     struct stop_sampler *stop_sampler;
     struct ticker ticker;
-    bool paused, was_paused;
-    uint64_t written_ns, unsampled_ns, earlier_children_ns;
+    bool paused;
 };
 
+/* Time without a stack is left to the stream's ledger. */
 static void write_time(struct cpu_profile *profile, const struct stack *stack, struct perf_origin origin,
                        struct sample_weight charge)
 {
-    if (!charge.nanoseconds)
-        return;
-    stack_event_write(&profile->event, stack, origin, charge);
-    profile->written_ns += charge.nanoseconds;
-    if (!stack || stack_is_empty(stack))
-        profile->unsampled_ns += charge.nanoseconds;
+    if (charge.nanoseconds && stack && !stack_is_empty(stack))
+        stack_event_write(&profile->event, stack, origin, charge);
 }
 
-static void give_up_old_time(struct cpu_profile *profile, struct thread *thread, uint64_t time)
+static void give_up_old_time(struct cpu_profile *profile, struct thread *thread)
 {
     struct cpu_account *account = thread->account;
     uint64_t period = profile->ticker.period_ns > NS_PER_MS ? profile->ticker.period_ns : NS_PER_MS;
     uint64_t excess = counter_growth(account->charged_ns + MOST_PERIODS_PER_SAMPLE * period, account->clocks.run_ns);
-    write_time(profile, NULL, thread_origin(thread, time), (struct sample_weight){.nanoseconds = excess});
     account->charged_ns += excess;
 }
 
@@ -78,7 +72,7 @@ static void on_sample(void *context, struct thread *thread, const struct stopped
     account->sleeps = sample->call != NO_CALL ? sample->sleeps : account->sleeps + 1;
     if (is_useless)
         return;
-    give_up_old_time(profile, thread, sample->time);
+    give_up_old_time(profile, thread);
     write_time(profile, sample->stack, thread_origin(thread, sample->time),
                (struct sample_weight){counter_growth(account->charged_ns, sample->clocks.run_ns), 1, NULL});
     account->clocks = sample->clocks;
@@ -98,7 +92,7 @@ static void settle(void *context, struct thread *thread)
         task_read_clocks(&thread->task, &account->clocks);
     uint64_t now = loop_now(), rest = 0;
     if (!profile->paused) {
-        give_up_old_time(profile, thread, now);
+        give_up_old_time(profile, thread);
         rest = counter_growth(account->charged_ns, account->clocks.run_ns);
     }
     bool is_current = account->stack_generation == thread->process->space.generation;
@@ -159,30 +153,6 @@ static void on_tick(void *context)
     }
 }
 
-static uint64_t time_of_reaped_children(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return clock_of_timeval(usage.ru_utime) + clock_of_timeval(usage.ru_stime);
-}
-
-/* The kernel's total for the program tells how much was used by threads that came and went between two ticks. */
-static void write_unseen_time(struct cpu_profile *profile)
-{
-    const struct target *target = profile->run->target;
-    if (target->scope != SCOPE_PROGRAM || !target->child_ended || profile->was_paused)
-        return;
-    uint64_t unseen = counter_growth(profile->earlier_children_ns + profile->written_ns, time_of_reaped_children());
-    if (unseen < profile->written_ns / 100)
-        return;
-    struct perf_origin origin = {(uint32_t)target->child, (uint32_t)target->child, loop_now()};
-    struct thread *leader = thread_list_find(&profile->thread_list, target->child);
-    if (!leader || !leader->named_generation)
-        perf_write_comm(stream_buffer(profile->run->stream), origin,
-                        span_head(span_basename(span_of(target->command[0])), TASK_NAME_SIZE - 1), false);
-    write_time(profile, NULL, origin, (struct sample_weight){.nanoseconds = unseen});
-}
-
 static enum start_result prepare(void *state, struct run *run, struct error *error)
 {
     (void)state;
@@ -197,8 +167,7 @@ static enum start_result attach(void *state, struct run *run, struct error *erro
     uint64_t frequency = run->sampling->frequency ? run->sampling->frequency : SAMPLING_DEFAULT_FREQUENCY;
     uint64_t period = NS_PER_SECOND / frequency;
     profile->run = run;
-    profile->paused = profile->was_paused = run->paused;
-    profile->earlier_children_ns = time_of_reaped_children();
+    profile->paused = run->paused;
     stack_event_init(&profile->event, run, "cpu-clock", period);
     thread_list_init(&profile->thread_list, run,
                      &(struct thread_list_options){sizeof(struct cpu_account), deinit_account, settle, profile});
@@ -213,7 +182,6 @@ static void set_paused(void *state, bool paused)
     struct cpu_profile *profile = state;
     settle_all(profile);
     profile->paused = paused;
-    profile->was_paused = true;
 }
 
 static void reap(void *state)
@@ -235,12 +203,6 @@ static bool stop(void *state, struct error *error)
     ticker_stop(&profile->ticker);
     stop_sampler_finish(profile->stop_sampler);
     settle_all(profile);
-    write_unseen_time(profile);
-    if (profile->unsampled_ns > profile->written_ns / 100 * UNSAMPLED_PERCENT_TO_WARN)
-        diagnostics_warn(profile->run->diagnostics,
-                         "%.0f%% of the CPU time has no stack and shows as " LABEL_UNSAMPLED
-                         ": ptrace misses threads that run for less than a period; raise -F, or use --engine perf",
-                         100 * (double)profile->unsampled_ns / (double)profile->written_ns);
     return true;
 }
 

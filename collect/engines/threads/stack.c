@@ -106,7 +106,8 @@ void stack_event_init(struct stack_event *event, const struct run *run, const ch
                                             .period = period_ns,
                                             .is_default = true,
                                             .labelled = true,
-                                            .counted = true};
+                                            .counted = true,
+                                            .is_cpu_time = strcmp(name, "cpu-clock") == 0};
     event->stream = run->stream;
     /* perf script unwinds only if the first attr of a type has a stack copy. */
     for (size_t kind = STACK_KINDS; kind-- > 0;) {

@@ -6,20 +6,13 @@
 #include "collect/target/synthesize.h"
 #include "formats/core/arch/arch.h"
 #include "formats/core/map.h"
-#include "formats/model/amount.h"
 #include "formats/model/facts.h"
-
-/* CPU time may go unsampled in ways that the library cannot see. From this much on, it is worth a warning. */
-#define MISSED_SHARE 0.2
-#define MISSED_NS (100 * NS_PER_MS)
 
 struct timer_engine {
     struct preload_link link;
     struct perf_event_attr attr;
     uint64_t event, period;
-    uint64_t time; /* of the latest record. The ring is in order, so times never step back */
-    uint64_t sampled_ns;
-    bool was_paused;
+    uint64_t time;    /* of the latest record. The ring is in order, so times never step back */
     struct map pids;  /* by image */
     struct map names; /* a hash of each thread's latest name, by image and tid */
 };
@@ -58,7 +51,6 @@ static void write_tick(struct timer_engine *engine, uint32_t image, uint32_t pid
                                         .registers = registers,
                                         .stack = span_after(payload, sizeof *tick)};
     perf_write_sample(output(engine), &engine->attr, &sample);
-    engine->sampled_ns += tick->cpu_ns;
 }
 
 static void receive(void *context, const struct message *message, struct span payload)
@@ -97,7 +89,6 @@ static enum start_result prepare(void *state, struct run *run, struct error *err
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     engine->period = settings.interval_ns > (uint64_t)tick.tv_nsec ? settings.interval_ns : (uint64_t)tick.tv_nsec;
     engine->attr.sample_period = engine->period;
-    engine->was_paused = run->paused;
     if (!preload_link_prepare(&engine->link, run, settings, receive, engine, error))
         return START_REFUSED;
     if (run->sampling->frequency && engine->period > settings.interval_ns)
@@ -110,7 +101,8 @@ static enum start_result attach(void *state, struct run *run, struct error *erro
 {
     (void)error;
     struct timer_engine *engine = state;
-    struct event_description event = {"cpu-clock", UNIT_NANOSECONDS, engine->period, .is_default = true};
+    struct event_description event = {"cpu-clock", UNIT_NANOSECONDS, engine->period, .is_default = true,
+                                      .is_cpu_time = true};
     engine->event = stream_add_event(run->stream, &engine->attr, &event, NULL, 0);
     engine->time = loop_now();
     preload_link_drain_often(&engine->link);
@@ -125,7 +117,6 @@ static void drain(void *state)
 static void set_paused(void *state, bool paused)
 {
     struct timer_engine *engine = state;
-    engine->was_paused |= paused;
     preload_link_set_paused(&engine->link, paused);
 }
 
@@ -134,29 +125,9 @@ static void read_totals(void *state, struct run_totals *totals)
     totals->lost = atomic_load(&((struct timer_engine *)state)->link.shared->lost);
 }
 
-static void warn_of_missed_time(const struct timer_engine *engine)
-{
-    const struct run *run = engine->link.run;
-    const struct rusage *usage = &run->target->child_usage;
-    double used = (double)(clock_of_timeval(usage->ru_utime) + clock_of_timeval(usage->ru_stime));
-    double missed = used - (double)engine->sampled_ns;
-    if (engine->was_paused || missed < MISSED_NS + (double)engine->period || missed < MISSED_SHARE * used)
-        return;
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    amount_add(&text, missed, UNIT_NANOSECONDS, "");
-    diagnostics_warn(run->diagnostics,
-                     "%s of CPU time (%.0f%%) has no samples: the timer misses very short threads and processes, and "
-                     "children that are static or clear their environment",
-                     buffer_text(&text), 100 * missed / used);
-}
-
 static bool stop(void *state, struct error *error)
 {
-    struct timer_engine *engine = state;
-    if (!preload_link_close(&engine->link, error))
-        return false;
-    warn_of_missed_time(engine);
-    return true;
+    return preload_link_close(&((struct timer_engine *)state)->link, error);
 }
 
 static void destroy(void *state)

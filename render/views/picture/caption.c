@@ -66,7 +66,7 @@ static void add_gaps(struct buffer *text, const struct profile_facts *facts)
         amount_add(next_item(text), (double)counts[COUNT_LOST], UNIT_SAMPLES, "");
         buffer_add(text, SPAN(" lost"));
     }
-    if (counts[COUNT_UNSEEN_KERNEL]) {
+    if (counts[COUNT_UNSEEN_KERNEL] > counts[COUNT_KERNEL_TIME]) {
         amount_add(next_item(text), (double)counts[COUNT_UNSEEN_KERNEL], UNIT_NANOSECONDS, "");
         buffer_add(text, SPAN(" in the kernel not sampled"));
     }
