@@ -21,6 +21,7 @@ struct sampling {
     uint64_t frequency; /* 0 unless the user chose */
     struct call_graph call_graph;
     bool wants_stacks; /* perf's -g, which people type from habit; stacks are taken either way */
+    bool has_twin;     /* no option: another collect of this user samples at once, and must do so in the same way */
 };
 
 extern const struct option_group sampling_options;

@@ -1,5 +1,10 @@
 #include "collect/engines/perf/ring_size.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "collect/engines/perf/ring.h"
+#include "collect/system/procfs.h"
 #include "formats/recording/writer.h"
 
 /* Milliseconds of samples that a ring should hold, and must hold. */
@@ -20,6 +25,21 @@ size_t ring_size_for_rate(uint64_t rate, uint32_t stack_bytes, size_t cpu_count)
     size_t size = SMALLEST_RING;
     while (size < wanted && size < LARGEST_RING && (size < FAIR_RING || 2 * size * cpu_count <= ALL_RINGS))
         size *= 2;
+    return size;
+}
+
+/* The kernel charges rings to the user's allowance until that is spent, and then to the process's limit. So the second
+ * process has its limit, and what the first has left of the allowance. */
+size_t ring_size_for_twins(size_t size, size_t cpu_count)
+{
+    struct rlimit limit;
+    if (geteuid() == 0 || getrlimit(RLIMIT_MEMLOCK, &limit) != 0)
+        return size;
+    uint64_t own = limit.rlim_cur / cpu_count;
+    uint64_t allowance = (uint64_t)procfs_number("/proc/sys/kernel/perf_event_mlock_kb", 0) << 10;
+    uint64_t most = own > allowance ? own : (own + allowance) / 2;
+    while (size > RING_MIN_SIZE && size + (size_t)getpagesize() > most)
+        size /= 2;
     return size;
 }
 

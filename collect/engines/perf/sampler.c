@@ -116,7 +116,10 @@ static enum start_result map_rings(struct perf_sampler *sampler, struct sampling
     uint32_t copy = call_graph->method != CALL_GRAPH_DWARF ? 0 : call_graph->stack_bytes ?: PERF_RECORD_MAX_SIZE;
     uint64_t rate = expected_rate(sampler);
     size_t cpu_count = sampler->scope.cpus.count;
-    if (!rings_map(&sampler->rings, sampler->scope.cpus.items, cpu_count, ring_size_for_rate(rate, copy, cpu_count))) {
+    size_t size = ring_size_for_rate(rate, copy, cpu_count);
+    if (sampling->has_twin)
+        size = ring_size_for_twins(size, cpu_count);
+    if (!rings_map(&sampler->rings, sampler->scope.cpus.items, cpu_count, size)) {
         error_fill(error, EXIT_BAD_INPUT, 0,
                    "perf's buffers cannot be mapped: %s (other profilers of this user may hold all that "
                    "`ulimit -l` and kernel.perf_event_mlock_kb allow)",

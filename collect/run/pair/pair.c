@@ -10,6 +10,7 @@
 #include "collect/target/launch.h"
 
 #define DEFAULT_SECONDS 60
+#define LONGEST_NAME 80
 
 struct pair_settings {
     const char *against;
@@ -100,26 +101,42 @@ static bool plan(struct pair *pair, const struct options *options, struct error 
     return true;
 }
 
-static bool explain_failure(struct pair *pair, bool is_trial, struct error *error)
+/* Whether both programs still run well alone. If they do not, it was not their company that made one fail. */
+static bool works_in_turn(struct round_runner *runner)
 {
-    const struct round_runner *runner = &pair->runner;
+    struct error ignored;
+    return round_run(runner, (struct round_plan){.first = runner->failed}, &ignored) && !runner->has_failed;
+}
+
+/* With its arguments, since both sides may be one interpreter. */
+static void name_side(struct buffer *text, const struct round_runner *runner, enum side side)
+{
+    buffer_add(text, side == SIDE_BEFORE ? SPAN("the baseline,") : SPAN("the program,"));
+    char **word = runner->commands[side];
+    do
+        buffer_format(text, " %s", *word++);
+    while (*word && text->size + strlen(*word) < LONGEST_NAME && !strchr(*word, '\n'));
+    buffer_add(text, *word ? SPAN(" ..., ") : SPAN(", "));
+}
+
+static bool explain_failure(struct pair *pair, struct round_plan plan, struct error *error)
+{
+    struct round_runner *runner = &pair->runner;
     const struct worker *worker = &runner->workers[runner->failed];
     CLEANUP(buffer_deinit) struct buffer text = {0};
     pair->status = worker->report.status;
     worker_show_errors(worker);
-    buffer_format(&text, "the %s, %s, ", runner->failed == SIDE_BEFORE ? "baseline" : "program",
-                  runner->commands[runner->failed][0]);
+    name_side(&text, runner, runner->failed);
     if (!worker->report.engine || pair->status == EXIT_COLLECT_FAILED)
         buffer_add(&text, SPAN("could not be recorded"));
     else
         buffer_format(&text, "failed with status %d", pair->status);
-    if (is_trial)
-        return error_set(error, "%s, so nothing was compared", buffer_text(&text));
-    buffer_format(&text, " in round %" PRIu64, pair->schedule.rounds + 1);
-    if (pair->pairing == PAIRING_IN_TURN)
+    if (!plan.demands)
+        buffer_format(&text, " in round %" PRIu64, pair->schedule.rounds + 1);
+    if (!plan.shared_cpus || !works_in_turn(runner))
         return error_set(error, "%s, so nothing was compared", buffer_text(&text));
     return error_set(error,
-                     "%s. It ran well alone, and fails only together with the other; if they share a port or a file, "
+                     "%s. It runs well alone, and fails only together with the other; if they share a port or a file, "
                      "use --in-turn",
                      buffer_text(&text));
 }
@@ -149,7 +166,7 @@ static bool run_round(struct pair *pair, struct round_plan plan, struct error *e
     round_runner_poll(runner);
     if (runner->signal_count)
         return true;
-    return runner->has_failed ? explain_failure(pair, plan.demands != NULL, error) : check_engines(pair, error);
+    return runner->has_failed ? explain_failure(pair, plan, error) : check_engines(pair, error);
 }
 
 static bool run_trial(struct pair *pair, struct error *error)

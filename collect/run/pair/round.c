@@ -66,8 +66,6 @@ static void on_message(void *context)
     if (worker->report.status && !runner->has_failed) {
         runner->has_failed = true;
         runner->failed = listener->side;
-        if (!runner->signal_count)
-            signal_workers(runner, SIGTERM);
     }
 }
 

@@ -31,7 +31,8 @@ struct round_plan {
 void round_runner_init(struct round_runner *runner, char **baseline, char **program, const struct options *options,
                        const struct diagnostics *diagnostics);
 void round_runner_deinit(struct round_runner *runner);
-/* Returns when no program runs any more: the failure of one ends the other. False if one could not be started. */
+/* Returns when no program runs any more. If one fails, the other still runs to its end, and so leaves no lock file or
+ * the like behind. False if one could not be started. */
 bool round_run(struct round_runner *runner, struct round_plan plan, struct error *error);
 /* Between rounds: takes note of the signals that have come. */
 void round_runner_poll(struct round_runner *runner);

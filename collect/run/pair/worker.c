@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collect/events/sampling.h"
 #include "collect/run/driver.h"
 #include "collect/run/pair/counter.h"
 #include "collect/stream/stream.h"
@@ -92,6 +93,7 @@ static int record(struct job *job, int recording)
     output->path = path;
     output->compress = false;
     ((struct driver_settings *)options_values(task->options, &driver_options))->duration = 0;
+    ((struct sampling *)options_values(task->options, &sampling_options))->has_twin = task->cpus != NULL;
     int status = driver_run(&(struct driver_job){task->command, wait_for_go, job}, task->options, task->diagnostics);
     output->path = NULL;
     return status;
