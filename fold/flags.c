@@ -11,29 +11,6 @@ enum {
     MAX_THREADS = 256
 };
 
-static bool parse_seconds(const char *text, const char *end, uint64_t *nanoseconds)
-{
-    char *stop;
-    double seconds = strtod(text, &stop);
-    if (text != end && (stop != end || !(seconds >= 0 && seconds < 1e10)))
-        return false;
-    if (text != end)
-        *nanoseconds = (uint64_t)(seconds * 1e9 + 0.5);
-    return true;
-}
-
-static bool parse_time_range(void *field, const char *text, struct error *error)
-{
-    struct time_range *range = field;
-    *range = (struct time_range){0, UINT64_MAX};
-    const char *comma = strchr(text, ',');
-    if (comma && parse_seconds(text, comma, &range->from) &&
-        parse_seconds(comma + 1, strchr(comma, '\0'), &range->to) && range->from < range->to)
-        return true;
-    return error_usage(error, "takes FROM,TO in seconds after the first sample, such as 1.5,4 or 10, and not '%s'",
-                       text);
-}
-
 #define FIELD(name) offsetof(struct input_flags, name)
 static const struct option_group input_group = {
     .title = "Choosing samples",
@@ -45,7 +22,7 @@ static const struct option_group input_group = {
              .alias = "event-filter"},
             {"comm", 0, OPTION_TEXT, FIELD(comm), "NAME", "take only the samples of this command name", .common = true},
             {"time", 0, OPTION_CUSTOM, FIELD(time), "FROM,TO", "take only these seconds, counted from the first sample",
-             .common = true, .parse = parse_time_range},
+             .common = true, .parse = time_range_parse},
             {"state", 0, OPTION_TEXT, FIELD(state), "STATE",
              .help = "take only threads in this state, such as RUNNABLE"},
             {"snapshot", 0, OPTION_INTEGER, FIELD(snapshot), "N", "take this heap snapshot, not the last", .min = 1},
@@ -76,6 +53,8 @@ static const struct option_group output_group = {
             {"order", 0, OPTION_CHOICE, FIELD(order),
              .help = "sort the lines, or keep the samples' order for a flame chart",
              .choices = (const char *const[]){"name", "time", NULL}},
+            {"timeline", 0, OPTION_FLAG, FIELD(timeline), .help = "add each sample's time, thread and state",
+             .common = true},
             {"every", 0, OPTION_NUMBER, FIELD(every), "SECONDS",
              "write a batch for each such span of a recording, for a live view", .min = 0.01, .max = 1e6},
             {0},
@@ -161,9 +140,9 @@ const struct command fold_command = {
 
 static bool check_conflicts(const struct options *options, struct error *error)
 {
-    static const char *const pairs[][2] = {{"plain", "header"},     {"no-comm", "pid"}, {"no-comm", "tid"},
-                                           {"inline", "no-inline"}, {"every", "plain"}, {"every", "snapshot"},
-                                           {"every", "output"}};
+    static const char *const pairs[][2] = {{"plain", "header"},     {"no-comm", "pid"},   {"no-comm", "tid"},
+                                           {"inline", "no-inline"}, {"every", "plain"},   {"every", "snapshot"},
+                                           {"every", "output"},     {"timeline", "plain"}};
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (options_given(options, pairs[i][0]) && options_given(options, pairs[i][1]))
             return error_usage(error, "--%s and --%s do not go together", pairs[i][0], pairs[i][1]);
@@ -212,7 +191,7 @@ static enum root_kind root_of(const struct output_flags *output)
 /* Stacks must be the same from run to run, and the rounds travel in header lines. */
 static const char *first_unfit_for_pairs(const struct options *options)
 {
-    static const char *const names[] = {"pid", "tid", "instructions", "order", "every", "plain"};
+    static const char *const names[] = {"pid", "tid", "instructions", "order", "timeline", "every", "plain"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (options_given(options, names[i]))
             return names[i];
@@ -236,7 +215,10 @@ bool fold_flags_init(struct fold_flags *flags, const struct options *options, co
                       .time_from = input->time.from,
                       .time_to = input->time.to,
                       .snapshot = input->snapshot},
-        .sink = {.root = root_of(output), .time_order = output->order == ORDER_TIME, .counts_samples = output->samples},
+        .sink = {.root = root_of(output),
+                 .time_order = output->order == ORDER_TIME,
+                 .timeline = output->timeline ? TIMELINE_REQUIRED : TIMELINE_AS_GIVEN,
+                 .counts_samples = output->samples},
         .frames = {.keep_mangled = symbols->no_demangle,
                    .without_lines = !output->lines,
                    .without_addresses = !output->instructions},

@@ -4,10 +4,6 @@
 #include "formats/core/options.h"
 #include "formats/format.h"
 
-struct time_range {
-    uint64_t from, to;
-};
-
 struct input_flags {
     const char *format, *event, *comm, *state;
     struct time_range time;
@@ -16,7 +12,7 @@ struct input_flags {
 
 struct output_flags {
     const char *path;
-    bool samples, pid, tid, no_comm, lines, instructions, no_inline, plain, header;
+    bool samples, pid, tid, no_comm, lines, instructions, no_inline, plain, header, timeline;
     enum {
         ORDER_NAME,
         ORDER_TIME

@@ -32,6 +32,8 @@ static void shape(struct profile **profile, unsigned traits, const struct fold_f
                             });
     if (output->samples)
         profile_weigh_by_samples(profile);
+    if (output->plain)
+        (*profile)->facts.has_timeline = false;
     if (output->header)
         (*profile)->facts.has_header = true;
     if (!(*profile)->facts.has_header && !folded)
@@ -209,6 +211,9 @@ static bool add_profile(struct gathering *gathering, struct input *input, bool m
     if (profile) {
         *(profile->facts.has_header ? &gathering->with_header : &gathering->without_header) = true;
         if (gathering->sum) {
+            if (gathering->sum->facts.has_timeline != profile->facts.has_timeline)
+                diagnostics_warn(gathering->flags->read.diagnostics,
+                                 "only some inputs have a timeline, so it is dropped");
             done = profile_merge(gathering->sum, profile, error) || error_prefix(error, "%s", input_name(input));
             profile_destroy(profile);
         } else {

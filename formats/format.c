@@ -126,9 +126,12 @@ bool format_of_file_is(const char *path, const char *name)
     return is;
 }
 
-static bool check_selection(const struct format *format, const struct read_options *options, struct error *error)
+#define TIMELINE_TRAITS (FORMAT_HAS_COMMANDS | FORMAT_HAS_TIMES | FORMAT_HAS_STATES)
+
+static bool check_selection(const struct import *import, unsigned traits)
 {
-    const struct selection *selection = &options->selection;
+    const struct selection *selection = import->sink.selector.selection;
+    const struct sink_options *sink = import->sink.options;
     const struct {
         bool asked;
         unsigned trait;
@@ -136,34 +139,38 @@ static bool check_selection(const struct format *format, const struct read_optio
     } needs[] = {
         {selection->comm, FORMAT_HAS_COMMANDS, "--comm", "command names"},
         {selection->has_time_range, FORMAT_HAS_TIMES, "--time", "times"},
+        {sink->timeline == TIMELINE_REQUIRED, FORMAT_HAS_TIMES, "a timeline", "times"},
+        {selection->matches_thread, FORMAT_HAS_COMMANDS | FORMAT_HAS_THREAD_IDS, "--thread", "threads"},
         {selection->states, FORMAT_HAS_STATES, "--state", "thread states"},
-        {options->sink.time_order, FORMAT_KEEPS_ORDER, "--order time", "order of samples"},
-        {options->sink.root >= ROOT_PID, FORMAT_HAS_THREAD_IDS, "--pid or --tid", "process ids"},
+        {sink->time_order, FORMAT_KEEPS_ORDER, "--order time", "order of samples"},
+        {sink->root >= ROOT_PID, FORMAT_HAS_THREAD_IDS, "--pid or --tid", "process ids"},
         {selection->snapshot, FORMAT_HAS_SNAPSHOTS, "--snapshot", "snapshots"},
         {selection->keeps_other_metrics, FORMAT_HAS_SEVERAL_VALUES, "--event all", "samples of several values"},
     };
-    if (options->script.skip_after_count && !(format->traits & FORMAT_SCRIPT_TEXT))
-        return error_usage(error, "--skip-after takes the text of perf script or of a stack dump, and this is %s input",
-                           format->name);
     for (size_t i = 0; i < COUNT_OF(needs); i++)
-        if (needs[i].asked && !(format->traits & needs[i].trait))
-            return error_usage(error, "%s input has no %s, so %s does not apply to it", format->name, needs[i].lack,
-                               needs[i].flag);
+        if (needs[i].asked && !(traits & needs[i].trait))
+            return error_usage(
+                import->importer.error, "%s input has no %s, so %s does not apply to it%s", import->format->name,
+                needs[i].lack, needs[i].flag,
+                (traits & FORMAT_FOLDED) && (needs[i].trait & TIMELINE_TRAITS) ? "; `fold --timeline` keeps them" : "");
     return true;
 }
 
-/* A header that asks for time order may come after lines that were read without it. */
-static void drop_partial_timeline(struct profile *profile)
+/* A header that asks for time order may come after lines that were read without it, and a format that can have times
+ * need not. */
+static void settle_steps(struct profile *profile)
 {
     size_t count;
     const struct timeline_step *steps = profile_timeline(profile, &count);
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         sum += steps[i].weight;
-    if (sum != profile_total_weight(profile)) {
-        profile->facts.time_order = false;
-        profile->timeline.count = 0;
+        profile->facts.has_timeline &= steps[i].has_time;
     }
+    if (sum != profile_total_weight(profile) || !profile_keeps_steps(profile))
+        profile_drop_steps(profile);
+    if (profile->facts.has_timeline)
+        timeline_sort(&profile->timeline);
 }
 
 unsigned format_count_threads(uint64_t asked)
@@ -186,7 +193,12 @@ bool format_begin(struct import *import, struct input *input, const struct forma
                                          .threads = format_count_threads(options->threads),
                                          .diagnostics = options->diagnostics,
                                          .error = error};
-    return check_selection(format, options, error);
+    import->sink.profile->facts.has_timeline = options->sink.timeline && (format->traits & FORMAT_HAS_TIMES);
+    if (options->script.skip_after_count && !(format->traits & FORMAT_SCRIPT_TEXT))
+        return error_usage(error, "--skip-after takes the text of perf script or of a stack dump, and this is %s input",
+                           format->name);
+    /* Whether folded text has a timeline shows only at its end. */
+    return check_selection(import, format->traits | (format->traits & FORMAT_FOLDED ? TIMELINE_TRAITS : 0));
 }
 
 /* Folded text says what it measures in a header, which may come last or not at all. */
@@ -214,6 +226,8 @@ static bool conclude(struct import *import, bool fed)
     if (input_was_cut(importer->input))
         diagnostics_warn(importer->diagnostics, "%s: the file is cut short; what came before the cut is used",
                          input_name(importer->input));
+    if ((traits & FORMAT_FOLDED) && !facts->has_timeline && !check_selection(import, traits))
+        return false;
     if (traits & FORMAT_FOLDED)
         declare_folded_metric(importer);
     else
@@ -227,13 +241,15 @@ static bool conclude(struct import *import, bool fed)
         facts->counts[COUNT_SAMPLES] = profile->counted_samples;
     bool live = import->sink.options->on_window && facts->window;
     facts->window = 0;
-    drop_partial_timeline(profile);
+    settle_steps(profile);
+    if (import->sink.options->timeline == TIMELINE_REQUIRED && !facts->has_timeline)
+        return error_set(error, "a timeline needs the time of each sample, and some have none");
     if (profile_total_weight(profile) || (import->sink.options->counts_samples && profile->counted_samples) || live)
         return true;
     if (facts->complete && facts->counts[COUNT_SAMPLES] == 0)
         return true;
     if (import->sink.selector.left_any_out)
-        return error_set(error, "no samples are left after --comm, --time or --state");
+        return error_set(error, "no samples are left after --comm, --thread, --time or --state");
     return error_set(error, "no samples in this %s input; the program may have been too short, or idle",
                      import->format->name);
 }

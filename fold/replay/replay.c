@@ -68,6 +68,7 @@ static struct profile *create_window(const struct replay *replay)
 {
     struct profile *window = profile_create();
     window->facts.time_order = replay->sink->options->time_order;
+    window->facts.has_timeline = replay->sink->profile->facts.has_timeline;
     return window;
 }
 
@@ -138,11 +139,9 @@ static void take_sample(struct replay *replay, const struct record *record)
     if (replay->sink->selector.chosen == NO_METRIC)
         sample_fields_declare_events(replay->sink, &replay->recording);
     struct sample sample = sample_fields_of(replay->sink, record, thread);
-    uint64_t start = sample.time;
+    sample.state = sample_fields_state(&replay->recording, &record->sample);
     if (!sink_takes(replay->sink, &sample))
         return;
-    /* A wait that is under way where --time begins is one of the range's waits. */
-    sample.count += sample.time != start && sample.count == 0;
     enum stack_ending ending = unwind(replay, &record->sample, thread);
     sample.stack = tally_stack(&replay->tally, &replay->frames);
     sink_add_to(replay->sink, replay->tally.stacks, &sample);
@@ -275,7 +274,7 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
                                     .profile_time = input_modified(importer->input)};
     sites_init(&replay.sites, replay.symbolizer);
     replay.builder = (struct stack_builder){.sites = &replay.sites, .mapper = &replay.mapper};
-    tally_init(&replay.tally, replay.symbolizer, replay.sink->options->time_order);
+    tally_init(&replay.tally, replay.symbolizer, profile_keeps_steps(replay.profile));
 
     struct record_handler handler = {take_record, foresee_record, &replay};
     bool done = recording_read(&replay.recording, importer->input, &handler, importer->diagnostics, importer->error) &&

@@ -66,8 +66,17 @@ struct sample sample_fields_of(struct sink *sink, const struct record *record, c
 struct sample sample_fields_of_gap(struct sink *sink, const struct record *record)
 {
     return (struct sample){.thread = {record->pid, record->tid, record->gap.command},
+                           .state = SPAN(STATE_RUNNING),
                            .has_time = true,
                            .time = record->time,
                            .metric = metric_of(sink, record->gap.event),
                            .value = record->gap.ns};
+}
+
+struct span sample_fields_state(const struct recording *recording, const struct sample_record *sample)
+{
+    const char *label = sample->event->labelled ? recording_label(recording, sample->address) : NULL;
+    if (!label || !span_starts_with(span_of(label), SPAN(WAIT_PREFIX)))
+        return SPAN(STATE_RUNNING);
+    return strcmp(label, WAIT_PREFIX "cpu]") == 0 ? SPAN(STATE_READY) : SPAN(STATE_WAITING);
 }

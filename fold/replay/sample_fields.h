@@ -13,3 +13,5 @@ bool sample_fields_measure_waiting(const struct recorded_event *event);
 /* The result points into `thread`. */
 struct sample sample_fields_of(struct sink *sink, const struct record *record, const struct thread *thread);
 struct sample sample_fields_of_gap(struct sink *sink, const struct record *record);
+/* One of the STATE_ texts. */
+struct span sample_fields_state(const struct recording *recording, const struct sample_record *sample);

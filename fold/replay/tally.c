@@ -20,12 +20,12 @@ void tally_clear(struct tally *tally)
     tally->path.count = 0;
     profile_destroy(tally->stacks);
     tally->stacks = profile_create();
-    tally->stacks->facts.time_order = tally->time_order;
+    tally->stacks->facts.time_order = tally->keeps_steps;
 }
 
-void tally_init(struct tally *tally, struct symbolizer *symbolizer, bool time_order)
+void tally_init(struct tally *tally, struct symbolizer *symbolizer, bool keeps_steps)
 {
-    *tally = (struct tally){.symbolizer = symbolizer, .time_order = time_order};
+    *tally = (struct tally){.symbolizer = symbolizer, .keeps_steps = keeps_steps};
     ARRAY_PUSH(&tally->sites, NULL);
     tally_clear(tally);
 }
@@ -58,7 +58,7 @@ stack_id tally_stack(struct tally *tally, const struct site_list *frames)
 
 bool tally_is_large(const struct tally *tally)
 {
-    return profile_stack_count(tally->stacks) > LARGE_TALLY;
+    return profile_stack_count(tally->stacks) > LARGE_TALLY || tally->stacks->timeline.count > LIMIT_TIMELINE_STEPS;
 }
 
 static void map_site(void *context, struct profile *into, const struct profile *from, frame_id id,

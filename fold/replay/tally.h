@@ -15,10 +15,10 @@ struct tally {
         stack_id stack;
     })
     path;
-    bool time_order;
+    bool keeps_steps;
 };
 
-void tally_init(struct tally *tally, struct symbolizer *symbolizer, bool time_order);
+void tally_init(struct tally *tally, struct symbolizer *symbolizer, bool keeps_steps);
 void tally_deinit(struct tally *tally);
 /* The stack in `stacks`, for sink_add_to. `frames` has the leaf first. */
 stack_id tally_stack(struct tally *tally, const struct site_list *frames);

@@ -25,6 +25,7 @@ bool note_parse(struct span text, struct profile_facts *facts)
     bool parsed = folded_header_parse(bare, text, &ignored);
     if (parsed) {
         bare->facts.time_order = facts->time_order;
+        bare->facts.has_timeline = facts->has_timeline;
         *facts = bare->facts;
     }
     profile_destroy(bare);

@@ -70,6 +70,7 @@ static bool merge_alike(struct profile_facts *into, const struct profile_facts *
     into->window = into->window > from->window ? into->window : from->window;
     into->complete &= from->complete;
     into->time_order &= from->time_order;
+    into->has_timeline &= from->has_timeline;
     return true;
 }
 

@@ -41,9 +41,10 @@ enum fact_count {
 };
 
 struct profile_facts {
-    bool has_header; /* folded text gets a header line */
-    bool complete;   /* the recording ended normally, so having no samples is a result */
-    bool time_order;
+    bool has_header;   /* folded text gets a header line */
+    bool complete;     /* the recording ended normally, so having no samples is a result */
+    bool time_order;   /* the steps are kept, and folded text has its lines in their order */
+    bool has_timeline; /* the steps are kept, and each has its time */
     char event[128];   /* "" where not known */
     char unit[64];     /* one of the UNIT_ names where one fits; "" where not known */
     char command[512]; /* what was profiled, for titles */

@@ -175,6 +175,8 @@ static void extend_timeline(struct profile *profile, struct timeline_step step)
         last->weight += step.weight;
         last->samples += step.samples;
     } else if (step.weight || step.samples) {
+        if (profile->facts.has_timeline)
+            timeline_keep_small(&profile->timeline);
         ARRAY_PUSH(&profile->timeline, step);
     }
 }
@@ -194,7 +196,7 @@ static inline void add_scaled_step(struct profile *profile, struct timeline_step
         profile->samples[step.stack] += step.samples;
         profile->counted_samples += step.samples;
     }
-    if (profile->facts.time_order)
+    if (profile_keeps_steps(profile))
         extend_timeline(profile, step);
 }
 
@@ -297,6 +299,17 @@ void profile_add_other_value(struct profile *profile, size_t metric, stack_id st
         fail(profile, too_heavy);
 }
 
+static void clear_steps(struct timeline *timeline)
+{
+    *timeline = (struct timeline){.items = timeline->items, .capacity = timeline->capacity};
+}
+
+void profile_drop_steps(struct profile *profile)
+{
+    profile->facts.time_order = profile->facts.has_timeline = false;
+    clear_steps(&profile->timeline);
+}
+
 void profile_clear_weights(struct profile *profile)
 {
     memset(profile->weights, 0, profile->stacks.count * sizeof *profile->weights);
@@ -304,7 +317,8 @@ void profile_clear_weights(struct profile *profile)
     profile->samples = NULL;
     for (size_t i = 0; i < profile->other_metrics.count; i++)
         profile->other_metrics.items[i].values.count = 0;
-    profile->total_weight = profile->counted_samples = profile->timeline.count = 0;
+    profile->total_weight = profile->counted_samples = 0;
+    clear_steps(&profile->timeline);
 }
 
 double profile_amount(const struct profile *profile, uint64_t weight)

@@ -11,6 +11,7 @@
 #include "formats/core/error.h"
 #include "formats/core/interner.h"
 #include "formats/model/facts.h"
+#include "formats/model/timeline.h"
 
 typedef uint32_t string_id; /* 0 is "" */
 typedef uint32_t module_id; /* 0 is no module */
@@ -73,16 +74,6 @@ struct profile_thread {
     label_id name;
 };
 
-/* One sample, or consecutive ones that have no time and differ in nothing else. */
-struct timeline_step {
-    stack_id stack;
-    thread_id thread;
-    label_id state;
-    bool has_time;
-    uint64_t time; /* nanoseconds after the first sample of its input */
-    uint64_t weight, samples;
-};
-
 /* A metric beside the one that the weights are of. */
 struct other_metric {
     label_id event, unit;
@@ -98,7 +89,7 @@ struct profile {
     ARRAY(struct module) modules;
     ARRAY(struct frame) frames;
     ARRAY(struct stack) stacks;
-    ARRAY(struct timeline_step) timeline;
+    struct timeline timeline;
     uint64_t *weights, *samples; /* by stack; `samples` is NULL until a count is added */
     size_t weights_capacity;
     uint64_t total_weight, counted_samples;
@@ -122,7 +113,7 @@ void profile_prefetch_stack(const struct profile *profile, stack_id parent, fram
 /* `frames` runs from the root to the leaf. Checks LIMIT_STACK_DEPTH. */
 stack_id profile_add_path(struct profile *profile, stack_id parent, const frame_id *frames, size_t count);
 /* Adds to a stack's own weight, in the profile's scale. `samples` is 0 where the input does not count them. It does not
- * touch `facts.counts`. With `facts.time_order` set, the order of the calls is kept as the timeline. */
+ * touch `facts.counts`. With `facts.time_order` set, the order of the calls is kept as the steps. */
 void profile_add_weight(struct profile *profile, stack_id stack, uint64_t weight, uint64_t samples);
 /* Adds `digits` / 10^`decimals`, first rescaling every weight if the profile needs more decimals to hold it. */
 void profile_add_fraction(struct profile *profile, stack_id stack, uint64_t digits, unsigned decimals,
@@ -136,6 +127,8 @@ size_t profile_add_other_metric(struct profile *profile, struct span event, stru
 void profile_add_other_value(struct profile *profile, size_t metric, stack_id stack, uint64_t value);
 /* Remembers that a weight did not fit in 64 bits. */
 void profile_fail_overflow(struct profile *profile);
+/* Forgets the steps, and keeps no more. */
+void profile_drop_steps(struct profile *profile);
 /* Forgets weights and timeline, and keeps every id. */
 void profile_clear_weights(struct profile *profile);
 
@@ -203,7 +196,13 @@ static inline uint64_t profile_total_weight(const struct profile *profile)
     return profile->total_weight;
 }
 
-/* Empty unless `facts.time_order` was set while weights were added. */
+static inline bool profile_keeps_steps(const struct profile *profile)
+{
+    return profile->facts.time_order || profile->facts.has_timeline;
+}
+
+/* Empty unless profile_keeps_steps held while weights were added. With `facts.has_timeline`, what has been read or
+ * merged is in the order of time, and a transform keeps that. */
 static inline const struct timeline_step *profile_timeline(const struct profile *profile, size_t *count)
 {
     *count = profile->timeline.count;

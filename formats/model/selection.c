@@ -12,6 +12,29 @@ enum {
     LIST_BYTES = 500,
 };
 
+static bool parse_seconds(const char *text, const char *end, uint64_t *nanoseconds)
+{
+    char *stop;
+    double seconds = strtod(text, &stop);
+    if (text != end && (stop != end || !(seconds >= 0 && seconds < 1e10)))
+        return false;
+    if (text != end)
+        *nanoseconds = (uint64_t)(seconds * 1e9 + 0.5);
+    return true;
+}
+
+bool time_range_parse(void *field, const char *text, struct error *error)
+{
+    struct time_range *range = field;
+    *range = (struct time_range){0, UINT64_MAX};
+    const char *comma = strchr(text, ',');
+    if (comma && parse_seconds(text, comma, &range->from) &&
+        parse_seconds(comma + 1, strchr(comma, '\0'), &range->to) && range->from < range->to)
+        return true;
+    return error_usage(error, "takes FROM,TO in seconds after the first sample, such as 1.5,4 or 10, and not '%s'",
+                       text);
+}
+
 void selector_init(struct selector *selector, const struct selection *selection)
 {
     *selector = (struct selector){.selection = selection, .chosen = NO_METRIC, .earliest = UINT64_MAX};
@@ -22,6 +45,8 @@ void selector_deinit(struct selector *selector)
     free(selector->metrics.items);
     free(selector->metric_of_text.items);
     interner_deinit(&selector->texts);
+    interner_deinit(&selector->judged_threads);
+    free(selector->takes_judged_thread.items);
     buffer_deinit(&selector->scratch);
 }
 
@@ -135,8 +160,9 @@ static bool takes_time(struct selector *selector, struct sample *sample)
     if (last - first < sample->length) {
         uint64_t length = (uint64_t)(last - first);
         sample->value = (uint64_t)((__uint128_t)sample->value * length / sample->length);
-        sample->count = sample->count > 1 ? (uint64_t)((__uint128_t)sample->count * length / sample->length)
-                                          : sample->count && begins_inside;
+        /* A wait that reaches into the range is one of the range's waits, however little of it does. */
+        uint64_t count = (uint64_t)((__uint128_t)sample->count * length / sample->length);
+        sample->count = count ? count : sample->count > 0;
         sample->time += (uint64_t)(first - start);
         sample->length = length;
     }
@@ -150,6 +176,24 @@ static bool takes_command(struct selector *selector, struct span name)
     selector->scratch.size = 0;
     name_clean_command(&selector->scratch, name);
     return span_equal(name, wanted) || span_equal(buffer_span(&selector->scratch), wanted);
+}
+
+static bool takes_thread(struct selector *selector, const struct sample_thread *thread)
+{
+    const struct selection *selection = selector->selection;
+    struct buffer *key = &selector->scratch;
+    key->size = 0;
+    buffer_add_decimal(key, thread->tid);
+    size_t digits = key->size;
+    buffer_add_byte(key, ' ');
+    buffer_add(key, thread->name);
+    uint32_t id = interner_add(&selector->judged_threads, buffer_span(key));
+    if (id > selector->takes_judged_thread.count)
+        ARRAY_PUSH(&selector->takes_judged_thread,
+                   selection->matches_thread(selection->thread_pattern, span_after(buffer_span(key), digits + 1)) ||
+                       (thread->tid &&
+                        selection->matches_thread(selection->thread_pattern, span_head(buffer_span(key), digits))));
+    return selector->takes_judged_thread.items[id - 1];
 }
 
 static bool takes_state(const char *wanted, struct span state)
@@ -183,6 +227,7 @@ bool selector_takes(struct selector *selector, struct sample *sample)
         selector->latest = sample->time > selector->latest ? sample->time : selector->latest;
     }
     if ((selection->comm && !takes_command(selector, sample->thread.name)) ||
+        (selection->matches_thread && !takes_thread(selector, &sample->thread)) ||
         (selection->states && !takes_state(selection->states, sample->state)))
         return leave_out(selector, sample);
     return true;
@@ -223,8 +268,8 @@ bool selector_finish(struct selector *selector, const char *input_name, const st
         diagnostics_note(diagnostics, "%s: took the last of %ju snapshots; --snapshot picks another", input_name,
                          (uintmax_t)selector->snapshot);
     if (selector->left_out)
-        diagnostics_note(diagnostics, "%s:%s%s%s left out %ju samples", input_name, selection->comm ? " --comm" : "",
-                         selection->has_time_range ? " --time" : "", selection->states ? " --state" : "",
-                         (uintmax_t)selector->left_out);
+        diagnostics_note(diagnostics, "%s:%s%s%s%s left out %ju samples", input_name, selection->comm ? " --comm" : "",
+                         selection->matches_thread ? " --thread" : "", selection->has_time_range ? " --time" : "",
+                         selection->states ? " --state" : "", (uintmax_t)selector->left_out);
     return true;
 }

@@ -1,6 +1,6 @@
-/* Which samples of an input are wanted: those of one metric, within --comm, --time, --state and --snapshot. This is the
- * only place that chooses, whatever the format, and it keeps account of what it leaves out. Readers reach it through
- * the sink. */
+/* Which samples of an input are wanted: those of one metric, within --comm, --thread, --time, --state and --snapshot.
+ * This is the only place that chooses, whatever the format, and it keeps account of what it leaves out. Readers reach
+ * it through the sink. */
 #pragma once
 
 #include "formats/core/buffer.h"
@@ -12,11 +12,20 @@ struct selection {
     const char *event;
     bool keeps_other_metrics; /* beside the chosen one, of the samples that have several */
     const char *comm;
+    /* Optional: whether a text is one that --thread asks for. A thread is tried by its name and by its id. */
+    bool (*matches_thread)(void *pattern, struct span text);
+    void *thread_pattern;
     const char *states;  /* one, or several with commas */
     bool has_time_range; /* from <= time < to, in nanoseconds after the first sample */
     uint64_t time_from, time_to;
     uint64_t snapshot; /* from 1; 0 is the last */
 };
+
+/* For an OPTION_CUSTOM row whose field is a struct time_range. */
+struct time_range {
+    uint64_t from, to;
+};
+bool time_range_parse(void *field, const char *text, struct error *error);
 
 struct metric {
     struct span event; /* what --event calls it; may be empty */
@@ -42,6 +51,8 @@ struct selector {
     uint64_t snapshot;         /* the latest */
     uint64_t left_out;         /* samples of the chosen metric */
     bool left_any_out, lacks_times;
+    struct interner judged_threads;
+    ARRAY(bool) takes_judged_thread;
     struct buffer scratch;
 };
 

@@ -1,5 +1,7 @@
 #include "formats/model/sink.h"
 
+#include <stdlib.h>
+
 #include "formats/core/names/name.h"
 #include "formats/model/amount.h"
 
@@ -46,7 +48,7 @@ bool sink_choose_metric(struct sink *sink, metric_id *chosen, struct error *erro
 
 bool sink_needs_times(const struct sink *sink)
 {
-    return sink->selector.selection->has_time_range || sink->options->time_order;
+    return sink->selector.selection->has_time_range || profile_keeps_steps(sink->profile);
 }
 
 void sink_set_origin(struct sink *sink, uint64_t time)
@@ -120,11 +122,14 @@ void sink_add_to(struct sink *sink, struct profile *unnamed, const struct sample
     unsigned decimals = sample->decimals;
     if (selector->metrics.count)
         decimals += convert(unnamed, &selector->metrics.items[sample->metric], &step.weight);
-    if (unnamed->facts.time_order) {
+    if (profile_keeps_steps(unnamed)) {
         step.thread = profile_add_thread(unnamed, sample->thread.pid, sample->thread.tid, sample->thread.name);
         step.state = profile_add_label(unnamed, sample->state);
         step.has_time = sample->has_time;
         step.time = sample->time > selector->origin ? sample->time - selector->origin : 0;
+        /* What lies before the origin counts as at it. */
+        uint64_t early = sample->time < selector->origin ? selector->origin - sample->time : 0;
+        step.length = sample->length > early ? sample->length - early : 0;
     }
     profile_add_step(unnamed, step, decimals);
     if (sample->values && selector->selection->keeps_other_metrics)
@@ -140,6 +145,66 @@ void sink_put(struct sink *sink, struct sample sample)
 {
     if (sink_takes(sink, &sample))
         sink_add(sink, &sample);
+}
+
+static bool steps_add_up(const struct profile *profile, const struct timeline *steps, unsigned decimals)
+{
+    __uint128_t *sums = memory_alloc(profile_stack_count(profile), sizeof *sums);
+    for (size_t i = 0; i < steps->count; i++)
+        sums[steps->items[i].stack] += steps->items[i].weight;
+    bool agree = true;
+    for (stack_id id = 0; agree && id < profile_stack_count(profile); id++) {
+        __uint128_t weight = profile_weight(profile, id);
+        agree = !weight || (sums[id] >> 96 == 0 && sums[id] * amount_power_of_ten(profile_decimals(profile)) ==
+                                                       weight * amount_power_of_ten(decimals));
+    }
+    free(sums);
+    return agree;
+}
+
+/* Of a part of the samples, only their number and their time are known. Any of those that were lost may be of it. */
+static void restate_counts(struct sink *sink)
+{
+    uint64_t *counts = sink->profile->facts.counts, lost = counts[COUNT_LOST], start, end;
+    timeline_extent(&sink->profile->timeline, &start, &end);
+    uint64_t duration = sink->selector.selection->has_time_range ? end - start : counts[COUNT_DURATION];
+    memset(counts, 0, sizeof sink->profile->facts.counts);
+    counts[COUNT_SAMPLES] = sink->profile->counted_samples;
+    counts[COUNT_LOST] = lost;
+    counts[COUNT_DURATION] = duration;
+}
+
+bool sink_restore_timeline(struct sink *sink, struct timeline *steps, unsigned decimals)
+{
+    struct profile *profile = sink->profile;
+    if (!steps_add_up(profile, steps, decimals))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < steps->count; i++)
+        if (profile_weight(profile, steps->items[i].stack))
+            steps->items[kept++] = steps->items[i];
+    steps->count = kept;
+    timeline_sort(steps);
+    uint64_t total = profile_total_weight(profile);
+    profile_clear_weights(profile);
+    profile->facts.has_timeline = true;
+    profile->timeline.resolution = steps->resolution;
+    sink_set_origin(sink, 0);
+    for (const struct timeline_step *step = steps->items; step < steps->items + steps->count; step++) {
+        struct profile_thread thread = profile_thread(profile, step->thread);
+        sink_put(sink, (struct sample){.stack = step->stack,
+                                       .thread = {thread.pid, thread.tid, profile_label(profile, thread.name)},
+                                       .state = profile_label(profile, step->state),
+                                       .has_time = true,
+                                       .time = step->time,
+                                       .length = step->length,
+                                       .value = step->weight,
+                                       .decimals = decimals,
+                                       .count = step->samples});
+    }
+    if (profile_total_weight(profile) != total)
+        restate_counts(sink);
+    return true;
 }
 
 bool sink_finish(struct sink *sink, const char *input_name, const struct diagnostics *diagnostics, struct error *error)

@@ -8,9 +8,16 @@
 
 #include "formats/model/selection.h"
 
+enum timeline_wish {
+    TIMELINE_AS_GIVEN, /* only that which folded text or a picture holds */
+    TIMELINE_IF_TIMED, /* also from an input whose samples have times */
+    TIMELINE_REQUIRED, /* an input without times is an error */
+};
+
 struct sink_options {
     enum root_kind root; /* ROOT_UNSTATED: the command's name where the input has one */
-    bool time_order;     /* keep the timeline */
+    bool time_order;     /* keep the order of the samples */
+    enum timeline_wish timeline;
     bool counts_samples; /* the caller will weigh each sample 1, so a sample without weight matters */
     /* Set for a live view: called with each finished batch of a live stream, whose weights are then cleared. */
     bool (*on_window)(void *context, struct profile *profile, struct error *error);
@@ -57,6 +64,11 @@ void sink_put(struct sink *sink, struct sample sample);
 /* For a reader that can name its frames only later: as sink_add, with a stack of `unnamed`. profile_import_weights then
  * brings the sums and the timeline into the sink's profile. */
 void sink_add_to(struct sink *sink, struct profile *unnamed, const struct sample *sample);
+
+/* For folded text and pictures, whose sums are in the profile already: puts `steps` in their place, through the
+ * selection. The steps have the profile's ids, and weights with these decimals; those of a stack that has no weight are
+ * passed over. False, with nothing changed, unless they add up to each stack's weight. */
+bool sink_restore_timeline(struct sink *sink, struct timeline *steps, unsigned decimals);
 
 /* See selector_finish. */
 bool sink_finish(struct sink *sink, const char *input_name, const struct diagnostics *diagnostics, struct error *error);

@@ -82,13 +82,17 @@ void profile_import_weights(struct profile *into, const struct profile *from, co
 {
     size_t count;
     const struct timeline_step *steps = profile_timeline(from, &count);
-    bool in_order = into->facts.time_order && count;
+    bool in_order = profile_keeps_steps(into) && count;
     for (size_t i = 0; i < (in_order ? count : profile_stack_count(from)); i++) {
         struct timeline_step step = in_order ? import_step(into, from, steps[i]) : sum_of(from, (stack_id)i);
         step.stack = targets[step.stack];
         if ((step.weight || step.samples) && step.stack != DROPPED_STACK)
             profile_add_step(into, step, profile_decimals(from));
     }
+    if (in_order && from->timeline.resolution > into->timeline.resolution)
+        into->timeline.resolution = from->timeline.resolution;
+    if (into->timeline.count_when_coarsened)
+        timeline_sort(&into->timeline);
     import_other_metrics(into, from, targets);
 }
 
@@ -117,15 +121,20 @@ struct profile *profile_map_frames(const struct profile *from, frame_mapper *map
 
 bool profile_merge(struct profile *into, const struct profile *from, struct error *error)
 {
-    bool in_order = from->facts.time_order && (into->facts.time_order || profile_total_weight(into) == 0);
+    bool is_first = profile_total_weight(into) == 0;
+    bool in_order = from->facts.time_order && (into->facts.time_order || is_first);
+    bool has_timeline = from->facts.has_timeline && (into->facts.has_timeline || is_first);
     if (!facts_merge(&into->facts, &from->facts, error))
         return false;
     into->facts.time_order = in_order;
-    if (!in_order)
-        into->timeline.count = 0;
+    into->facts.has_timeline = has_timeline;
+    if (!profile_keeps_steps(into))
+        profile_drop_steps(into);
     size_t metrics_before = profile_total_weight(into) ? into->other_metrics.count : from->other_metrics.count;
     profile_import_modules(into, from);
     import_all(into, from, NULL, NULL);
+    if (has_timeline)
+        timeline_sort(&into->timeline);
     if (into->other_metrics.count != metrics_before || from->other_metrics.count != metrics_before)
         return error_set(error, "the profiles do not all have the same events; pick one that they share with --event");
     return profile_check(into, error);
@@ -193,6 +202,7 @@ void profile_weigh_by_samples(struct profile **profile)
         return;
     struct profile *into = create_like(from);
     into->decimals = 0;
+    into->timeline.resolution = from->timeline.resolution;
     into->facts.period = 1;
     facts_set_event(&into->facts, span_of(from->facts.event), SPAN(UNIT_SAMPLES));
     profile_import_modules(into, from);

@@ -24,6 +24,7 @@ enum format_trait {
     FORMAT_HAS_THREAD_IDS = 1 << 7,
     FORMAT_HAS_SNAPSHOTS = 1 << 8,
     FORMAT_HAS_SEVERAL_VALUES = 1 << 9, /* see `values` in struct sample */
+    FORMAT_WRITES_TIMELINE = 1 << 15,   /* its writer uses a timeline, so render keeps one where the input has times */
 };
 
 struct format {

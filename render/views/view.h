@@ -25,6 +25,7 @@ struct view {
     bool binary;      /* refused to a terminal */
     bool by_function; /* input that is not folded text loses its lines and addresses, as it would in plain `fold` */
     bool shows_diff;  /* without it, `comparison` is always NULL */
+    enum timeline_wish timeline;
 
     /* May run on several threads at once, for different streams. The caller finds failed writes. */
     bool (*write)(const struct view_input *input, FILE *stream, struct error *error);

@@ -7,7 +7,8 @@
 #include "formats/core/text/text_cache.h"
 #include "formats/model/paths.h"
 
-/* A line that must be dealt with in its place among the stacks: a header, or a count that cannot be used. */
+/* A line that must be dealt with in its place among the stacks: a header, a part of the timeline, or a count that
+ * cannot be used. */
 struct special_line {
     struct span text;
     size_t paths_before;

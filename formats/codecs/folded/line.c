@@ -1,6 +1,7 @@
 #include "formats/codecs/folded/line.h"
 
 #include "formats/codecs/folded/header.h"
+#include "formats/codecs/folded/timeline_lines.h"
 #include "formats/core/limits.h"
 #include "formats/core/text/words.h"
 
@@ -92,6 +93,8 @@ enum folded_line_kind folded_line_split(struct span line, struct span *stack, st
     line = without_trailing_blanks(without_byte_order_mark(line));
     if (line.size == 0)
         return FOLDED_BLANK;
+    if (timeline_line_is(line))
+        return FOLDED_TIMELINE;
     if (is_comment(line))
         return span_starts_with(line, SPAN(FOLDED_HEADER_PREFIX)) ? FOLDED_HEADER : FOLDED_COMMENT;
     size_t start = line.size;

@@ -15,6 +15,7 @@ enum folded_line_kind {
     FOLDED_BLANK,
     FOLDED_COMMENT,
     FOLDED_HEADER,
+    FOLDED_TIMELINE,  /* see timeline_lines.h */
     FOLDED_TOO_LARGE, /* a stack whose count does not fit in 64 bits */
     FOLDED_AMBIGUOUS, /* a stack whose count has a comma, which may mark decimals or thousands */
     FOLDED_OTHER,

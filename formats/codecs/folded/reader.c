@@ -6,6 +6,7 @@
 #include "formats/codecs/folded/frame_text.h"
 #include "formats/codecs/folded/header.h"
 #include "formats/codecs/folded/line.h"
+#include "formats/codecs/folded/timeline_lines.h"
 #include "formats/codecs/folded/writer.h"
 #include "formats/core/limits.h"
 #include "formats/core/text/words.h"
@@ -23,6 +24,7 @@ struct folded_reader {
     struct folded_batch *batches;
     struct path_memo memo;
     struct skipped_lines skipped;
+    struct timeline_lines timeline;
     uint64_t lines;
     bool window_is_shown; /* the next header starts the facts afresh */
 };
@@ -34,7 +36,7 @@ static enum probe_answer probe(struct span prefix, bool whole)
     struct folded_count count;
     while (span_take_field(&prefix, '\n', &line)) {
         enum folded_line_kind kind = folded_line_split(line, &stack, &count);
-        if (kind == FOLDED_HEADER)
+        if (kind == FOLDED_HEADER || kind == FOLDED_TIMELINE)
             return PROBE_CERTAIN;
         if (!whole && span_end(line) == span_end(prefix))
             break;
@@ -73,7 +75,10 @@ static bool take_special(struct folded_reader *reader, struct span line, struct 
         reader->window_is_shown = false;
         return folded_header_parse(reader->profile, without_byte_order_mark(line), error);
     }
-    return folded_line_refuse(line, kind, error);
+    if (kind != FOLDED_TIMELINE)
+        return folded_line_refuse(line, kind, error);
+    timeline_lines_add(&reader->timeline, without_byte_order_mark(line));
+    return true;
 }
 
 static bool commit(void *context, const struct chunk *chunk, struct error *error)
@@ -118,6 +123,19 @@ static bool take_lines(struct folded_reader *reader, struct buffer *lines, struc
     return commit(reader, &chunk, error);
 }
 
+static void restore_timeline(struct folded_reader *reader)
+{
+    struct timeline_lines *lines = &reader->timeline;
+    const struct importer *importer = reader->importer;
+    if (lines->has_any && (lines->is_damaged || !sink_restore_timeline(importer->sink, &lines->steps, lines->decimals)))
+        diagnostics_warn(importer->diagnostics,
+                         "%s: the timeline no longer fits the stacks, so it is dropped; the text was edited, cut, or "
+                         "joined to some that has none",
+                         input_name(importer->input));
+    timeline_lines_deinit(lines);
+    *lines = (struct timeline_lines){.stacks.profile = reader->profile};
+}
+
 /* A live stream is read by lines, so that a window is shown as soon as its empty line has come. */
 static bool read_live(struct folded_reader *reader, struct error *error)
 {
@@ -129,6 +147,7 @@ static bool read_live(struct folded_reader *reader, struct error *error)
         if ((line.size == 0 || lines.size >= CHUNK_BYTES) && !take_lines(reader, &lines, error))
             return false;
         if (line.size == 0 && reader->profile->facts.window && !reader->window_is_shown) {
+            restore_timeline(reader);
             if (!options->on_window(options->window_context, reader->profile, error))
                 return false;
             profile_clear_weights(reader->profile);
@@ -146,6 +165,7 @@ static void reader_deinit(struct folded_reader *reader)
     }
     for (unsigned i = 0; i < chunks_slots(reader->importer->threads); i++)
         folded_batch_deinit(&reader->batches[i]);
+    timeline_lines_deinit(&reader->timeline);
     path_memo_deinit(&reader->memo);
     free(reader->workers);
     free(reader->batches);
@@ -157,6 +177,7 @@ static bool read_folded(struct importer *importer)
     struct folded_reader reader = {
         .importer = importer,
         .profile = importer->profile,
+        .timeline.stacks.profile = importer->profile,
         .workers = memory_alloc(chunks_workers(importer->threads), sizeof *reader.workers),
         .batches = memory_alloc(chunks_slots(importer->threads), sizeof *reader.batches),
     };
@@ -165,6 +186,7 @@ static bool read_folded(struct importer *importer)
             : !chunks_read(importer->input, &(struct chunk_reader){&reader, cut, parse, commit}, importer->threads,
                            importer->error))
         return false;
+    restore_timeline(&reader);
     skipped_report(&reader.skipped, importer->input, "folded stacks", importer->diagnostics);
     return true;
 }

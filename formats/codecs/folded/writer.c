@@ -4,6 +4,7 @@
 
 #include "formats/codecs/folded/frame_text.h"
 #include "formats/codecs/folded/header.h"
+#include "formats/codecs/folded/timeline_lines.h"
 #include "formats/model/amount.h"
 #include "formats/model/transform.h"
 #include "formats/model/tree.h"
@@ -86,7 +87,7 @@ static void end_line(struct writer *writer, uint64_t weight)
         flush(writer);
 }
 
-static void write_timeline(struct writer *writer)
+static void write_in_time_order(struct writer *writer)
 {
     struct frame_list path = {0};
     struct timeline_step run;
@@ -180,10 +181,12 @@ bool folded_write(const struct profile *profile, FILE *stream, const struct diag
             folded_header_add(&writer.out, profile);
             buffer_add_byte(&writer.out, '\n');
         }
-        (profile->facts.time_order ? write_timeline : write_sorted)(&writer);
-        if (profile->facts.window)
-            buffer_add_byte(&writer.out, '\n');
+        (profile->facts.time_order ? write_in_time_order : write_sorted)(&writer);
         flush(&writer);
+        if (profile->facts.has_timeline)
+            timeline_lines_write(writer.profile, stream);
+        if (profile->facts.window)
+            fputc('\n', stream);
     }
     buffer_deinit(&writer.out);
     interner_deinit(&writer.texts);

@@ -1,5 +1,5 @@
-/* Writes folded text: the header if the facts ask for one, then the stacks in bytewise order, or in time order. A batch
- * of a live stream ends with an empty line. */
+/* Writes folded text: the header if the facts ask for one, then the stacks in bytewise order, or in time order, then
+ * the timeline. A batch of a live stream ends with an empty line. */
 #pragma once
 
 #include "formats/reading/codec.h"

@@ -20,7 +20,7 @@ const struct format format_perf = {
     .name = "perf",
     .summary = "collect's stream, and perf.data",
     .traits = FORMAT_BINARY | FORMAT_HAS_COMMANDS | FORMAT_HAS_TIMES | FORMAT_KEEPS_ORDER | FORMAT_HAS_THREAD_IDS |
-              FORMAT_HAS_SNAPSHOTS,
+              FORMAT_HAS_STATES | FORMAT_HAS_SNAPSHOTS,
     .probe = probe,
     .read = refuse,
 };

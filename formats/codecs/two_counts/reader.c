@@ -29,7 +29,7 @@ static struct line_counts count_lines(struct span text, bool whole)
             lines.two_counts++;
         else if (folded_line_has_count(kind) || kind == FOLDED_HEADER)
             lines.ruled_out = true;
-        else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT)
+        else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT && kind != FOLDED_TIMELINE)
             lines.others++;
     }
     return lines;

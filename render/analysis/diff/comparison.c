@@ -75,7 +75,7 @@ static bool merge_facts(struct comparison *comparison, const struct comparison_r
         facts_set_event(facts, span_of(before->event), span_of(before->unit));
     if (facts->root == ROOT_PID || facts->root == ROOT_TID)
         facts->root = ROOT_COMM;
-    facts->time_order = false;
+    facts->time_order = facts->has_timeline = false;
     return true;
 }
 
