@@ -6,6 +6,7 @@
 #include "formats/core/mapped_fault.h"
 #include "formats/core/output.h"
 #include "render/analysis/analysis.h"
+#include "render/analysis/history/history.h"
 #include "render/batch/batch.h"
 #include "render/views/output_type.h"
 #include "render/views/reports/live.h"
@@ -78,8 +79,8 @@ static void print_more_help(FILE *stream, bool all)
 /* Ends with NULL. The caller frees it. */
 static const struct option_group **list_groups(void)
 {
-    static const struct option_group *const own[] = {&job_group, &load_group, &filter_group, &comparison_group,
-                                                     &gate_group};
+    static const struct option_group *const own[] = {&job_group,        &load_group, &filter_group,
+                                                     &comparison_group, &gate_group, &history_group};
     ARRAY(const struct option_group *) groups = {0};
     for (size_t i = 0; i < COUNT_OF(own); i++)
         ARRAY_PUSH(&groups, own[i]);
@@ -95,6 +96,10 @@ static bool check_job(const struct job_options *job, const struct analysis_setti
 {
     if (job->report && (job->to || job->output || job->live))
         return error_usage(error, "--report chooses its own outputs, so it goes without --to, -o and --live");
+    for (const struct option_spec *spec = history_group.specs; spec->name; spec++)
+        if (options_given(settings->options, spec->name) &&
+            !(job->report && options_given(settings->options, "history")))
+            return error_usage(error, "--%s goes with --report DIR --history DIR", spec->name);
     const struct gate_options *gate = options_values(settings->options, &gate_group);
     if (job->live && (!job->to || strcmp(job->to, "top") != 0))
         return error_usage(error, "--live goes with --to top");

@@ -193,6 +193,15 @@ static bool compare(struct analysis *analysis, const struct analysis_settings *s
     return done;
 }
 
+void analysis_put_in_words(struct analysis *analysis)
+{
+    if (analysis->verdict.kind == VERDICT_NONE)
+        return;
+    analysis->sentence.size = 0;
+    verdict_add_sentence(&analysis->sentence, &analysis->verdict);
+    buffer_text(&analysis->sentence);
+}
+
 bool analysis_init(struct analysis *analysis, const struct analysis_settings *settings, const struct paths sides[SIDES],
                    const char *name, struct error *error)
 {
@@ -219,10 +228,7 @@ bool analysis_init(struct analysis *analysis, const struct analysis_settings *se
             return false;
         gate_judge_profile(settings->gate, analysis->profile, &analysis->verdict);
     }
-    if (analysis->verdict.kind != VERDICT_NONE) {
-        verdict_add_sentence(&analysis->sentence, &analysis->verdict);
-        buffer_text(&analysis->sentence);
-    }
+    analysis_put_in_words(analysis);
     return gate_check(settings->gate, error);
 }
 

@@ -28,4 +28,6 @@ struct analysis {
  * put before notes on the whole, or is NULL. Call analysis_deinit after a failure too. */
 bool analysis_init(struct analysis *analysis, const struct analysis_settings *settings, const struct paths sides[SIDES],
                    const char *name, struct error *error);
+/* Brings the sentence up to date after a change of the verdict. */
+void analysis_put_in_words(struct analysis *analysis);
 void analysis_deinit(struct analysis *analysis);

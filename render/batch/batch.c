@@ -7,21 +7,22 @@
 #include <sys/stat.h>
 
 #include "formats/core/output.h"
+#include "render/batch/pages.h"
 #include "render/batch/summaries.h"
 #include "render/views/output_type.h"
-#include "render/views/picture/thumbnail.h"
 
 struct batch {
     struct analysis_settings settings;
     const char *folder;
     struct benchmarks benchmarks;
+    struct history history; /* without --history, its folder is NULL */
     atomic_size_t next;
 };
 
-static bool make_folders(const char *folder, struct error *error)
+static bool make_folders(const char *folder, const char *inner, struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer path = {0};
-    buffer_format(&path, "%s/" THUMBNAIL_FOLDER "/", folder);
+    buffer_format(&path, "%s/%s/", folder, inner);
     for (char *slash = buffer_text(&path); (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (mkdir(path.data, 0777) != 0 && errno != EEXIST)
@@ -30,26 +31,17 @@ static bool make_folders(const char *folder, struct error *error)
     return true;
 }
 
-static bool write_files(const struct batch *batch, const char *slug, const struct view_input *input,
-                        struct error *error)
+static void judge_history(const struct batch *batch, struct benchmark *benchmark, struct analysis *analysis)
 {
-    const struct {
-        const char *folder, *extension;
-        bool (*write)(const struct view_input *input, FILE *stream, struct error *error);
-    } files[] = {
-        {"", "svg", view_named("svg")->write},
-        {"", "html", view_named("html")->write},
-        {THUMBNAIL_FOLDER "/", "svg", thumbnail_write},
-    };
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        CLEANUP(buffer_deinit) struct buffer path = {0};
-        CLEANUP(output_deinit) struct output output = {0};
-        buffer_format(&path, "%s/%s%s.%s", batch->folder, files[i].folder, slug, files[i].extension);
-        if (!output_init(&output, buffer_text(&path), false, error) || !files[i].write(input, output.stream, error) ||
-            !output_commit(&output, error))
-            return false;
-    }
-    return true;
+    const struct analysis_settings *settings = &batch->settings;
+    benchmark->summary = analysis->comparison
+                             ? profile_summary_of_comparison(analysis->comparison)
+                             : profile_summary_of_runs(analysis->profile, benchmark->runs[SIDE_AFTER].count);
+    trend_init(&benchmark->trend, &batch->history, benchmark->name, benchmark->summary,
+               options_values(settings->options, &comparison_group), settings->comparisons);
+    trend_sum(&benchmark->trend, &analysis->verdict.history);
+    gate_judge_history(settings->gate, &analysis->verdict);
+    analysis_put_in_words(analysis);
 }
 
 static void make_benchmark(const struct batch *batch, struct benchmark *benchmark)
@@ -60,13 +52,13 @@ static void make_benchmark(const struct batch *batch, struct benchmark *benchmar
     CLEANUP(analysis_deinit) struct analysis analysis = {0};
     struct error error = {0};
     if (analysis_init(&analysis, &batch->settings, sides, benchmark->name, &error)) {
-        struct view_input input = view_input_of(&analysis, &batch->settings);
-        input.title = benchmark->name;
-        if (write_files(batch, benchmark->slug, &input, &error)) {
-            benchmark->total = analysis.comparison
-                                   ? analysis.verdict.total.after
-                                   : profile_amount(input.profile, profile_total_weight(input.profile)) /
-                                         (double)sides[SIDE_AFTER].count;
+        benchmark->total = analysis.comparison
+                               ? analysis.verdict.total.after
+                               : profile_amount(analysis.profile, profile_total_weight(analysis.profile)) /
+                                     (double)sides[SIDE_AFTER].count;
+        if (batch->history.folder)
+            judge_history(batch, benchmark, &analysis);
+        if (pages_write(batch->folder, benchmark, &analysis, &batch->settings, &error)) {
             benchmark->verdict = analysis.verdict;
             analysis.verdict = (struct verdict){0};
             return;
@@ -159,6 +151,36 @@ static bool conclude(const struct batch *batch, struct error *error)
     return true;
 }
 
+static bool save_history(struct batch *batch, struct error *error)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < batch->benchmarks.count; i++) {
+        const struct benchmark *benchmark = &batch->benchmarks.items[i];
+        if (benchmark->summary) {
+            history_add(&batch->history, benchmark->name, benchmark->summary);
+            count++;
+        }
+    }
+    return !count || (make_folders(batch->history.folder, "", error) && history_save(&batch->history, error));
+}
+
+static bool check_compared(const struct batch *batch, struct error *error)
+{
+    const struct gate_options *gate = options_values(batch->settings.options, &gate_group);
+    for (size_t i = 0; i < batch->benchmarks.count; i++) {
+        const struct benchmark *benchmark = &batch->benchmarks.items[i];
+        if (gate->fail_over_elapsed >= 0 ? benchmark->verdict.compared : outcome_was_compared(benchmark))
+            return true;
+    }
+    if (batch->benchmarks.has_baseline)
+        return error_set(error, "no profile has a baseline of its name, so the gate compared nothing");
+    if (batch->history.folder && gate->fail_over_elapsed < 0)
+        return error_set(error,
+                         "the history starts at this commit and there is no baseline, so the gate compared nothing");
+    return error_usage(
+        error, "--fail-over needs a baseline: use `collect --against`, add --diff BASELINE_DIR, or use --budget");
+}
+
 static bool run_batch(struct batch *batch, struct error *error)
 {
     size_t present = 0, pairs = 0;
@@ -170,15 +192,16 @@ static bool run_batch(struct batch *batch, struct error *error)
     if (!present)
         return error_set(error, "there are no profiles in the folders given");
     batch->settings.comparisons = pairs ? pairs : present;
-    if (!make_folders(batch->folder, error))
+    if (!make_folders(batch->folder, THUMBNAIL_FOLDER, error))
         return false;
     make_benchmarks(batch);
+    for (size_t i = 0; i < batch->benchmarks.count; i++)
+        batch->benchmarks.has_baseline |= batch->benchmarks.items[i].verdict.compared;
     filter_warn_of_unused(batch->settings.filter, batch->settings.diagnostics);
     gate_warn_of_unused(batch->settings.gate, batch->settings.diagnostics);
-    if (!write_summaries(batch, error) || !conclude(batch, error))
-        return false;
-    return pairs || !gate_needs_baseline(batch->settings.gate) ||
-           error_set(error, "no profile has a baseline of its name, so the gate compared nothing");
+    return save_history(batch, error) && pages_remove_stale(batch->folder, &batch->benchmarks, error) &&
+           write_summaries(batch, error) && conclude(batch, error) &&
+           (!gate_needs_baseline(batch->settings.gate) || check_compared(batch, error));
 }
 
 bool batch_run(const struct analysis_settings *settings, const char *folder, const struct paths sides[SIDES],
@@ -187,12 +210,17 @@ bool batch_run(const struct analysis_settings *settings, const char *folder, con
     const struct view *page = view_named("html");
     if (!folder[0])
         return error_usage(error, "--report needs the name of a folder");
-    if (gate_needs_baseline(settings->gate) && !sides[SIDE_BEFORE].count)
-        return error_usage(error, "--fail-over needs a baseline: add --diff BASELINE_DIR, or use --budget");
+    const struct history_options *history = options_values(settings->options, &history_group);
+    if (history->folder && !history->folder[0])
+        return error_usage(error, "--history needs the name of a folder");
+    if (history->folder && options_given(settings->options, "normalize"))
+        return error_usage(error, "--history follows the total, so it goes without --normalize");
     struct batch batch = {.settings = *settings, .folder = folder};
     if (!output_type_prepare((struct output_type){.view = page}, &batch.settings, sides[SIDE_BEFORE].count, error))
         return false;
-    bool done = benchmarks_init(&batch.benchmarks, sides, folder, error) && run_batch(&batch, error);
+    bool done = (!history->folder || history_init(&batch.history, history, error)) &&
+                benchmarks_init(&batch.benchmarks, sides, folder, error) && run_batch(&batch, error);
     benchmarks_deinit(&batch.benchmarks);
+    history_deinit(&batch.history);
     return done;
 }

@@ -212,6 +212,8 @@ void benchmarks_deinit(struct benchmarks *benchmarks)
         free(benchmark->runs[SIDE_BEFORE].items);
         free(benchmark->runs[SIDE_AFTER].items);
         verdict_deinit(&benchmark->verdict);
+        json_decref(benchmark->summary);
+        trend_deinit(&benchmark->trend);
     }
     free(benchmarks->items);
     arena_deinit(&benchmarks->paths);

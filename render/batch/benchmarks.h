@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/analysis/analysis.h"
+#include "render/analysis/history/trend.h"
 
 struct benchmark {
     char *name; /* printable */
@@ -13,12 +14,14 @@ struct benchmark {
     /* What came of it. */
     double total; /* the mean of the runs after */
     struct verdict verdict;
+    json_t *summary; /* for the history, or NULL */
+    struct trend trend;
 };
 
 struct benchmarks {
     struct benchmark *items; /* by name */
     size_t count, capacity;
-    bool has_baseline;
+    bool has_baseline; /* one was given, or a profile brought its own */
     struct arena paths;
 };
 

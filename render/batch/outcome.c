@@ -3,6 +3,12 @@
 #include "formats/core/text.h"
 #include "formats/model/amount.h"
 
+bool outcome_was_compared(const struct benchmark *benchmark)
+{
+    const struct verdict *verdict = &benchmark->verdict;
+    return verdict->compared || (verdict->history.commit && verdict->has_limit);
+}
+
 enum outcome outcome_of(const struct benchmarks *benchmarks, const struct benchmark *benchmark)
 {
     static const enum outcome of_verdict[] = {
@@ -16,7 +22,7 @@ enum outcome outcome_of(const struct benchmarks *benchmarks, const struct benchm
         return OUTCOME_ERROR;
     if (!benchmark->runs[SIDE_AFTER].count)
         return OUTCOME_MISSING;
-    if (benchmarks->has_baseline && !benchmark->verdict.compared && !benchmark->verdict.fails)
+    if (benchmarks->has_baseline && !outcome_was_compared(benchmark) && !benchmark->verdict.fails)
         return OUTCOME_NEW;
     return of_verdict[benchmark->verdict.kind];
 }

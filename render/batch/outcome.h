@@ -16,6 +16,8 @@ enum outcome {
     OUTCOMES,
 };
 
+/* With a baseline, or by the gate with its history. */
+bool outcome_was_compared(const struct benchmark *benchmark);
 enum outcome outcome_of(const struct benchmarks *benchmarks, const struct benchmark *benchmark);
 const char *outcome_name(enum outcome outcome);
 /* Whether its page and pictures were written. */

@@ -6,6 +6,23 @@ static json_t *of_file(const struct benchmark *benchmark, enum outcome outcome, 
     return outcome_has_files(outcome) ? json_sprintf("%s.%s", benchmark->slug, extension) : json_null();
 }
 
+static json_t *of_history(const struct benchmark *benchmark)
+{
+    const struct history_sum *sum = &benchmark->verdict.history;
+    const struct trend *trend = &benchmark->trend;
+    json_t *jumps = json_array();
+    for (size_t i = 0; i < trend->points.count; i++)
+        if (trend->points.items[i].jump != 0)
+            json_array_append_new(jumps,
+                                  json_pack("{so so}", "commit", json_of_text(trend->points.items[i].commit),
+                                            "change_percent", json_of_rounded(100 * trend->points.items[i].jump)));
+    return json_pack("{sI so so so sb so}", "commits", (json_int_t)trend->points.count, "pinned",
+                     json_of_text(trend->points.count ? trend->points.items[trend->pinned].commit : NULL),
+                     "since_pinned", sum->commit ? json_of_change(sum->change, sum->change.before) : json_null(),
+                     "most_in", json_of_text(sum->most_in), "exceeded", sum->over && sum->change.beyond_noise,
+                     "level_changes", jumps);
+}
+
 static json_t *of_benchmark(const struct benchmarks *benchmarks, const struct benchmark *benchmark)
 {
     enum outcome outcome = outcome_of(benchmarks, benchmark);
@@ -19,6 +36,7 @@ static json_t *of_benchmark(const struct benchmarks *benchmarks, const struct be
         "unit", json_of_text(facts->unit[0] ? facts->unit : NULL), "amount",
         made ? json_of_amount(benchmark->total) : json_null());
     json_object_set_new(entry, "total", json_null());
+    json_object_set_new(entry, "history", made && benchmark->summary ? of_history(benchmark) : json_null());
     json_set_verdict(entry, made ? &benchmark->verdict : NULL);
     return entry;
 }

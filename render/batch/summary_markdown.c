@@ -1,5 +1,6 @@
 /* summary.md, for a pull request or a job summary. */
 #include "formats/core/text.h"
+#include "render/analysis/short_name.h"
 #include "render/batch/summaries.h"
 
 enum {
@@ -48,6 +49,40 @@ static void add_percent(struct buffer *out, const struct verdict *verdict, struc
         buffer_format(out, "%+.1f%%", 100 * (change.after - change.before) / verdict->total.before);
 }
 
+static void add_name(struct buffer *out, const char *lead, const char *name)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    short_name_add(&text, span_of(name));
+    buffer_add(out, span_of(lead));
+    add_code(out, buffer_text(&text));
+}
+
+/* The user's function comes first, then the library's. */
+static void add_finding(struct buffer *out, const struct verdict *verdict, const struct finding *finding)
+{
+    if (finding->function)
+        add_name(out, "", finding->user_function ? finding->user_function : finding->function);
+    if (finding->file) {
+        CLEANUP(buffer_deinit) struct buffer position = {0};
+        buffer_format(&position, "%.*s:%u", SPAN_ARGS(span_basename(span_of(finding->file))), finding->line);
+        add_name(out, " at ", buffer_text(&position));
+    }
+    const char *under = finding->named_callers[1] ? finding->named_callers[1] : finding->named_callers[0];
+    if (finding->library_function)
+        add_name(out, " calling ", finding->library_function);
+    else if (under)
+        add_name(out, " under ", under);
+    buffer_add(out, finding->function ? SPAN(" ") : SPAN("the total "));
+    add_percent(out, verdict, finding->change);
+    if (finding->most_in)
+        add_name(out, ", most in ", finding->most_in);
+}
+
+static void add_separator(struct buffer *out, size_t start)
+{
+    buffer_add(out, out->size > start ? SPAN("; ") : SPAN(""));
+}
+
 static void add_details(struct buffer *out, const struct verdict *verdict)
 {
     size_t start = out->size;
@@ -55,30 +90,32 @@ static void add_details(struct buffer *out, const struct verdict *verdict)
         const struct budget_result *budget = &verdict->budgets.items[i];
         if (!budget->exceeded)
             continue;
-        buffer_add(out, span_head(SPAN("; "), out->size > start ? 2 : 0));
+        add_separator(out, start);
         add_code(out, budget->pattern);
         buffer_format(out, " takes %.1f%%, over its budget of %g%%", budget->share, budget->limit);
     }
     for (size_t i = 0; i < verdict->findings.count && i < MOST_FINDINGS_LISTED; i++) {
-        const struct finding *finding = &verdict->findings.items[i];
-        buffer_add(out, span_head(SPAN("; "), out->size > start ? 2 : 0));
-        if (finding->function)
-            add_code(out, finding->function);
-        const char *under = finding->named_callers[1] ? finding->named_callers[1] : finding->named_callers[0];
-        if (under) {
-            buffer_add(out, SPAN(" under "));
-            add_code(out, under);
-        }
-        buffer_add(out, finding->function ? SPAN(" ") : SPAN("the total "));
-        add_percent(out, verdict, finding->change);
-        if (finding->most_in) {
-            buffer_add(out, SPAN(", most in "));
-            add_code(out, finding->most_in);
+        add_separator(out, start);
+        add_finding(out, verdict, &verdict->findings.items[i]);
+    }
+    if (verdict->compared && verdict->kind == VERDICT_INCONCLUSIVE) {
+        buffer_add(out, verdict->findings.count                          ? SPAN(" is within noise; ")
+                        : verdict->resources[RESOURCE_ELAPSED].uncertain ? SPAN("the elapsed time may have grown; ")
+                                                                         : SPAN("too few samples; "));
+        verdict_add_effort(out, verdict);
+    }
+    for (enum resource resource = 0; resource < RESOURCES; resource++) {
+        struct change change = verdict->resources[resource].change;
+        if (verdict_mentions(verdict, resource)) {
+            add_separator(out, start);
+            buffer_format(out, "%s %+.1f%%", resource_kinds[resource].name, 100 * (change.after / change.before - 1));
         }
     }
-    if (verdict->kind == VERDICT_INCONCLUSIVE) {
-        buffer_add(out, verdict->findings.count ? SPAN(" is within noise; ") : SPAN("too few samples; "));
-        verdict_add_effort(out, verdict);
+    const struct history_sum *sum = &verdict->history;
+    if (sum->commit) {
+        add_separator(out, start);
+        buffer_format(out, "%+.1f%%", 100 * (sum->change.after / sum->change.before - 1));
+        add_name(out, " since ", sum->commit);
     }
 }
 

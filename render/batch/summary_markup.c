@@ -1,6 +1,7 @@
 /* index.html and junit.xml. */
 #include "formats/core/text.h"
 #include "render/batch/summaries.h"
+#include "render/batch/trend_plot.h"
 
 static const char page_start[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -15,8 +16,7 @@ static const char page_start[] =
     "h2 span { padding: .1rem .5rem; margin-right: .3rem; border-radius: .3rem; font-size: .85rem; color: #fff; "
     "background: #666 }\n"
     ".regressed h2 span { background: #b2182b } .improved h2 span { background: #2166ac }\n"
-    ".error h2 span { background: #762a83 } .inconclusive h2 span { background: #8c5a00 }\n"
-    "</style>\n";
+    ".error h2 span { background: #762a83 } .inconclusive h2 span { background: #8c5a00 }\n";
 
 static void write_paragraph(FILE *stream, struct buffer *text)
 {
@@ -33,8 +33,9 @@ static void add_totals(struct buffer *out, const struct benchmark *benchmark)
     for (enum side side = 0; side < SIDES; side++) {
         size_t start = out->size;
         outcome_add_total(out, benchmark, side);
-        if (out->size > start && benchmark->runs[side].count > 1)
-            buffer_format(out, " (mean of %zu runs)", benchmark->runs[side].count);
+        size_t runs = benchmark->verdict.rounds ? benchmark->verdict.rounds : benchmark->runs[side].count;
+        if (out->size > start && runs > 1)
+            buffer_format(out, " (mean of %zu runs)", runs);
         if (out->size && side == SIDE_BEFORE)
             buffer_add(out, SPAN(" → "));
     }
@@ -60,6 +61,7 @@ static void write_article(const struct benchmarks *benchmarks, const struct benc
                 slug, slug, slug, slug);
     else
         fputs("</div>\n", stream);
+    trend_plot_write(&benchmark->trend, stream);
     fputs("</article>\n", stream);
 }
 
@@ -67,7 +69,7 @@ void summary_write_page(const struct benchmarks *benchmarks, FILE *stream)
 {
     CLEANUP(buffer_deinit) struct buffer tally = {0};
     outcome_add_tally(&tally, benchmarks);
-    fprintf(stream, "%s<h1>Profile report</h1>\n", page_start);
+    fprintf(stream, "%s%s</style>\n<h1>Profile report</h1>\n", page_start, trend_plot_style);
     write_paragraph(stream, &tally);
     const struct benchmark *benchmark;
     for (size_t position = 0; (benchmark = outcome_next(benchmarks, &position));)

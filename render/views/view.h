@@ -11,6 +11,7 @@ struct view_input {
     const struct options *options;       /* options_values gives the struct of any view's group */
     const struct diagnostics *diagnostics;
     const char *title;               /* in a batch, the profile's name, for use unless --title is given; else NULL */
+    const char *index;               /* in a batch, the address of the page that lists them all; else NULL */
     const char *verdict;             /* one sentence from the gate, or NULL */
     const struct verdict *judgement; /* the same in full (render/analysis/gate/verdict.h), or NULL */
     bool colour;                     /* the stream is a terminal that may be coloured */

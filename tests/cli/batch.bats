@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # render --report, and the CI recipes around it.
 load helpers
+load verdicts
 
 # profile FILE LEX: 2,101 samples, and LEX more in lex.
 profile() {
@@ -54,6 +55,27 @@ statuses() {
 @test "a gate that matched no pair is an error, under -q too" {
     run -1 render -q --report site --fail-over 5 --diff base/slower.folded now/added.folded
     [[ $output == *"compared nothing"* ]]
+}
+
+@test "paired profiles need no --diff, and a plain one beside them is new" {
+    paired pairs/slower.folded together 3000 3300
+    paired pairs/same.folded together 3000 3000
+    profile pairs/added.folded 900
+    run -3 render --report site --fail-over 1 pairs
+    [ "$(statuses site)" = "added=new same=unchanged slower=regressed" ]
+    grep 'mean of 8 runs' site/index.html
+    run -2 render --report site --fail-over 1 pairs/added.folded
+}
+
+@test "a page links to its index and states the same mean, and a rerun leaves no stale page" {
+    render -q --report site now
+    grep '<a href="index.html">' site/runs.html
+    grep -F '3,303 samples (mean of 3 runs)' site/index.html
+    for file in runs.svg runs.html; do [ "$(render --to json site/$file | jq .total)" = 3303 ]; done
+    echo mine >site/notes.html
+    echo broken >now/faster.folded
+    run -1 render --report site now/faster.folded now/slower.folded
+    [ "$(cd site && echo ./*.html ./*.svg thumbnails/*)" = './index.html ./notes.html ./slower.html ./slower.svg thumbnails/slower.svg' ]
 }
 
 @test "a bad input is reported, the rest are made, and the status is 1" {

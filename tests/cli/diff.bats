@@ -183,7 +183,7 @@ gate() {
     cp 1500 new/shop.folded
     run -3 render --report out --diff old new --fail-over 5
     [[ $output == *"regressed: label, calling snprintf: [libc.so.6+0x30] grew"* ]]
-    grep '0x30.. under .label. +' out/summary.md
+    grep 'label. calling .snprintf. +' out/summary.md
     callers() { render -q --to json --diff "${1}300" "${1}1500" | jq -c '.gate.findings[] | [.caller, .named_callers]'; }
     [ "$(callers '')" = '["[libc.so.6+0x20]",["snprintf","label"]]' ]
     [ "$(callers top)" = '["[libc.so.6+0x20]",["snprintf"]]' ]

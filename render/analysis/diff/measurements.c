@@ -5,9 +5,6 @@
 
 #include "render/analysis/outermost.h"
 
-/* The part of the risk that is kept for the profile's total. */
-#define TOTAL_PART 0.2
-
 void measurements_add_row(const struct measurements *measurements, double *into, const double *amounts)
 {
     for (size_t run = 0; run < noise_run_count(&measurements->noise); run++)
@@ -108,7 +105,7 @@ void measurements_destroy(struct measurements *measurements)
 
 double measurements_total_risk(const struct measurements *measurements)
 {
-    return measurements->risk * TOTAL_PART;
+    return measurements->risk * MEASUREMENTS_TOTAL_PART;
 }
 
 /* Bonferroni's correction with weights. Half is shared evenly and half by size, since a change that matters is hardest
@@ -118,7 +115,7 @@ double measurements_risk(const struct measurements *measurements, struct family 
     double size = size_of(measurements, amounts);
     if (!family.count || is_everything(measurements, size))
         return measurements_total_risk(measurements);
-    return family.risk * (1 - TOTAL_PART) * (fmin(1, size / family.amount) + 1 / (double)family.count) / 2;
+    return family.risk * (1 - MEASUREMENTS_TOTAL_PART) * (fmin(1, size / family.amount) + 1 / (double)family.count) / 2;
 }
 
 struct change measurements_judge(const struct measurements *measurements, const double *amounts)

@@ -5,6 +5,9 @@
 #include "formats/model/profile.h"
 #include "render/analysis/diff/noise.h"
 
+/* The part of the risk that is kept for the profile's total. */
+#define MEASUREMENTS_TOTAL_PART 0.2
+
 /* The distinct things of one kind that are compared. */
 struct family {
     double risk;

@@ -309,3 +309,25 @@ void gate_judge_comparison(const struct gate *gate, const struct comparison *com
     verdict->kind = decide(comparison, verdict->limit * percent, verdict->resolution * percent, verdict);
     verdict->fails |= gate->require_verdict && verdict->kind == VERDICT_INCONCLUSIVE;
 }
+
+void gate_judge_history(const struct gate *gate, struct verdict *verdict)
+{
+    struct history_sum *sum = &verdict->history;
+    if (!sum->commit || gate->fail_over < 0)
+        return;
+    verdict->has_limit = true;
+    verdict->limit = gate->fail_over;
+    sum->over = percent_of(sum->change) > gate->fail_over * (1 + 1e-9);
+    if (sum->over && sum->change.beyond_noise) {
+        /* What shrank, or may have grown, is not why the gate fails. */
+        while (verdict->kind != VERDICT_REGRESSED && verdict->findings.count)
+            finding_deinit(&verdict->findings.items[--verdict->findings.count]);
+        verdict->effort = (struct effort){0};
+        verdict->kind = VERDICT_REGRESSED;
+        verdict->fails = true;
+    } else if (!verdict->compared && !verdict->fails) {
+        bool improved = sum->change.beyond_noise && -percent_of(sum->change) > gate->fail_over;
+        verdict->kind = sum->over ? VERDICT_INCONCLUSIVE : improved ? VERDICT_IMPROVED : VERDICT_UNCHANGED;
+        verdict->fails = sum->over && gate->require_verdict;
+    }
+}

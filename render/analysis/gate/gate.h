@@ -24,6 +24,8 @@ bool gate_can_judge(const struct gate *gate, const struct comparison *comparison
 /* Both fill a zeroed verdict, and are safe from several threads. The budgets hold for the side after. */
 void gate_judge_comparison(const struct gate *gate, const struct comparison *comparison, struct verdict *verdict);
 void gate_judge_profile(const struct gate *gate, const struct profile *profile, struct verdict *verdict);
+/* Amends a verdict whose `history` has been filled since. */
+void gate_judge_history(const struct gate *gate, struct verdict *verdict);
 /* False if a budget's pattern took too long to match, so that its verdict is wrong. */
 bool gate_check(const struct gate *gate, struct error *error);
 /* Warns of each budget that has matched in no profile, even when quiet. */

@@ -26,6 +26,8 @@ void finding_deinit(struct finding *finding)
 
 void verdict_deinit(struct verdict *verdict)
 {
+    free(verdict->history.commit);
+    free(verdict->history.most_in);
     for (size_t i = 0; i < verdict->findings.count; i++)
         finding_deinit(&verdict->findings.items[i]);
     free(verdict->findings.items);
@@ -174,6 +176,28 @@ static void add_budget(struct buffer *out, const struct budget_result *budget)
                   budget->exceeded ? "over" : "within", budget->limit);
 }
 
+static void add_history(struct buffer *out, const struct history_sum *sum)
+{
+    struct change change = sum->change;
+    buffer_format(out, "over the %zu commit%s since %s, the total changed by %+.1f%% (interval %+.1f%% to %+.1f%%)",
+                  sum->commits, sum->commits == 1 ? "" : "s", sum->commit,
+                  100 * (change.after - change.before) / change.before, 100 * change.low / change.before,
+                  100 * change.high / change.before);
+    if (sum->most_in && change.beyond_noise)
+        add_name(out, ", most in ", sum->most_in);
+    if (sum->over)
+        buffer_add(out, change.beyond_noise ? SPAN("; to accept that, --pin a later commit")
+                                            : SPAN(", which is within noise"));
+}
+
+bool verdict_mentions(const struct verdict *verdict, enum resource resource)
+{
+    /* A profile that names what changed has said where the CPU time and the instructions went. */
+    bool is_said = verdict->findings.count && verdict->kind != VERDICT_INCONCLUSIVE &&
+                   (resource == RESOURCE_CPU || resource == RESOURCE_INSTRUCTIONS);
+    return (verdict->resources[resource].moved || verdict->resources[resource].exceeded) && !is_said;
+}
+
 void verdict_add_reason(struct buffer *out, const struct verdict *verdict)
 {
     size_t start = out->size;
@@ -185,7 +209,7 @@ void verdict_add_reason(struct buffer *out, const struct verdict *verdict)
             buffer_add(out, SPAN("; "));
         add_budget(out, budget);
     }
-    if (verdict->kind == VERDICT_INCONCLUSIVE) {
+    if (verdict->compared && verdict->kind == VERDICT_INCONCLUSIVE) {
         add_uncertain(out, verdict);
     } else if (verdict->findings.count) {
         if (out->size > start)
@@ -196,14 +220,15 @@ void verdict_add_reason(struct buffer *out, const struct verdict *verdict)
     }
     for (enum resource resource = 0; resource < RESOURCES; resource++) {
         const struct resource_result *result = &verdict->resources[resource];
-        /* A profile that names what changed has said where the CPU time and the instructions went. */
-        bool is_said = verdict->findings.count && verdict->kind != VERDICT_INCONCLUSIVE &&
-                       (resource == RESOURCE_CPU || resource == RESOURCE_INSTRUCTIONS);
-        if (!(result->moved || result->exceeded) || is_said)
+        if (!verdict_mentions(verdict, resource))
             continue;
         if (out->size > start)
             buffer_add(out, SPAN("; "));
         resource_add(out, resource, result->change.after > result->change.before ? "grew " : "shrank ", result->change);
+    }
+    if (verdict->history.commit) {
+        buffer_add(out, out->size > start ? SPAN("; ") : SPAN(""));
+        add_history(out, &verdict->history);
     }
 }
 

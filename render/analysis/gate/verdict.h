@@ -49,6 +49,15 @@ struct resource_result {
     struct change change;
 };
 
+/* The change of the total since the pinned commit of a history. */
+struct history_sum {
+    char *commit; /* NULL where there is no such change */
+    size_t commits;
+    struct change change;
+    char *most_in; /* the function that grew most, or NULL */
+    bool over;     /* it is larger than --fail-over, whether beyond noise or not */
+};
+
 struct verdict {
     enum verdict_kind kind;
     bool fails;     /* the exit status is to be 3 */
@@ -64,6 +73,7 @@ struct verdict {
     struct effort effort; /* for an inconclusive verdict */
     ARRAY(struct budget_result) budgets;
     struct resource_result resources[RESOURCES];
+    struct history_sum history;
     enum pairing pairing;
     size_t rounds;
     struct profile_facts facts; /* for the unit */
@@ -73,6 +83,8 @@ void finding_deinit(struct finding *finding);
 void verdict_deinit(struct verdict *verdict);
 /* "regressed", ...; NULL for VERDICT_NONE. */
 const char *verdict_name(enum verdict_kind kind);
+/* Whether the reason is to say how this resource changed. */
+bool verdict_mentions(const struct verdict *verdict, enum resource resource);
 /* Appends the reason, as one line of printable text without the verdict's name. */
 void verdict_add_reason(struct buffer *out, const struct verdict *verdict);
 /* Appends what it would take to settle an inconclusive verdict. */

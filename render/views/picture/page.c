@@ -25,11 +25,13 @@ static bool write_page(const struct view_input *input, FILE *stream, struct erro
         text_write_markup(stream, span_of(embedded.picture.options->notes));
         fputs("\">\n", stream);
     }
+    fprintf(stream, "<style>\n%s</style>\n</head>\n<body>\n", viewer_page_style);
+    if (input->index)
+        fprintf(stream, "<nav class=\"fp-index\"><a href=\"%s\">← All profiles</a></nav>\n", input->index);
     fprintf(stream,
-            "<style>\n%s</style>\n</head>\n<body>\n"
             "<noscript>This page needs JavaScript. <code>render FILE &gt; graph.svg</code> makes a plain image of "
             "it.</noscript>\n<script>\n%s</script>\n</body>\n</html>\n",
-            viewer_page_style, viewer_page_script);
+            viewer_page_script);
     return true;
 }
 
