@@ -12,7 +12,7 @@
 
 /* PATH:NAME. PATH is collect's descriptor under /proc. NAME is the memfd's, and guards against a reused pid. */
 #define SHARED_VARIABLE "FLAMEPIPE_PRELOAD"
-#define SHARED_VERSION 1
+#define SHARED_VERSION 2
 #define SHARED_RING_BYTES ((size_t)8 << 20)
 
 /* What one sample record of the stream can hold. */
@@ -20,6 +20,7 @@
 #define SHARED_MAX_STACK_BYTES 65528
 #define SHARED_REGISTER_WORDS 34
 #define SHARED_NAME_BYTES 16
+#define SHARED_PATH_BYTES 4096
 
 enum preload_mode {
     MODE_OFF,
@@ -35,6 +36,7 @@ enum preload_problem {
     PROBLEM_NO_TIMER = 1 << 3,   /* a thread got no timer */
     PROBLEM_UNSTOPPED = 1 << 4,  /* a thread did not stop for the leak check */
     PROBLEM_OTHER_VERSION = 1 << 5,
+    PROBLEM_SANITIZER = 1 << 6, /* the library stood aside in a process */
 };
 
 struct preload_settings {
@@ -49,6 +51,7 @@ struct shared { // NOLINT(clang-analyzer-optin.performance.Padding): writers and
     uint32_t version;
     _Atomic uint32_t problems;
     struct preload_settings settings;
+    char library_path[SHARED_PATH_BYTES]; /* as in LD_PRELOAD */
     _Atomic bool paused, closed;
     _Atomic uint32_t image_count;
     _Atomic uint64_t lost; /* timer samples that found the ring full */
@@ -68,7 +71,9 @@ enum message_kind {
     MESSAGE_FREE,     /* struct message_block */
     MESSAGE_LEAK,     /* struct message_leak */
     MESSAGE_CHECKED,  /* nothing: all of the image's leaks have been sent */
-    MESSAGE_TICK,     /* struct message_tick, then a copy of the stack */
+    MESSAGE_EXEC,     /* struct message_exec */
+    MESSAGE_EXEC_FAILED, /* the same: takes back the last one for that pid */
+    MESSAGE_TICK,        /* struct message_tick, then a copy of the stack */
 };
 
 /* The payload follows, padded to a multiple of 8. */
@@ -82,6 +87,13 @@ struct message {
 struct message_start {
     uint32_t pid;
     uint32_t forked; /* else it began with exec */
+    char name[SHARED_NAME_BYTES];
+};
+
+/* An image with this pid and a higher number than `earlier_images` is to be expected. */
+struct message_exec {
+    uint32_t pid; /* 0 where it is not known, and no image will come */
+    uint32_t earlier_images;
     char name[SHARED_NAME_BYTES];
 };
 

@@ -4,8 +4,11 @@
 #include "collect/preload/heap/heap.h"
 #include "collect/preload/heap/malloc_hooks.h"
 #include "collect/preload/heap/new_hooks.h"
+#include "collect/preload/leaks/exec_hooks.h"
 #include "collect/preload/leaks/exit.h"
+#include "collect/preload/threads.h"
 #include "collect/preload/timer/timer.h"
+#include "collect/preload/timer/waiting_hooks.h"
 
 /* glibc's lock on its list of streams. fork takes it after the handlers have run, and a thread that holds it may be
  * waiting for one that is inside a hook, so it has to come before ours. */
@@ -53,6 +56,8 @@ __attribute__((constructor)) static void finish_start(void)
 {
     int saved_errno = errno;
     process_ensure_started();
+    exec_hooks_find_next();
+    waiting_hooks_find_next();
     new_hooks_find_next();
     if (process.settings.mode != MODE_OFF)
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
@@ -60,7 +65,6 @@ __attribute__((constructor)) static void finish_start(void)
         channel_report(&process.channel, PROBLEM_OWN_MALLOC);
     else if (process_checks_leaks())
         exit_arrange_check();
-    if (process.settings.mode == MODE_TIMER)
-        timer_start();
+    threads_start();
     errno = saved_errno;
 }

@@ -9,6 +9,8 @@ setup() {
     build_sample leaky
 }
 
+teardown() { common_teardown; }
+
 # valgrind's heap starts near address 80,000,000, and the loader keeps its own running time, some tens of millions of
 # cycles, in a variable. When that falls inside a block, the block is only "possibly lost". So the heap is moved up.
 valgrind_lost() {
@@ -128,5 +130,45 @@ loses_known_bytes() {
 
 @test "--fail-on-leak does not pass a program that was not checked" {
     run -125 collect --leaks --fail-on-leak -o rec env -i ./leaky list
-    [[ $output == *"not checked for leaks"* ]]
+    [[ $output == *"not checked for leaks: leaky"* ]]
+    run -125 collect --leaks --fail-on-leak --allow-unchecked leaky -o rec env -i ./leaky list
+}
+
+@test "nor a script whose child escaped, until that child is allowed" {
+    need_static_libc
+    enter_user_dir
+    cp "$BATS_TEST_TMPDIR/leaky" dynamic
+    build_sample leaky cc -static
+    mv leaky a-static-program-with-a-long-name
+    for user in env as_user; do
+        for shell in sh bash; do
+            script=("$shell" -c './a-static* list; env -i ./dynamic list; ./missing; exec true')
+            gate=("$user" collect -q --leaks --fail-on-leak -o "$user.rec")
+            run -125 "${gate[@]}" "${script[@]}"
+            [[ $output == *"--allow-unchecked a-static-progra"* && $output == *"--allow-unchecked dynamic"* ]]
+            run -1 fold --event leak_space "$user.rec"
+            run -125 "${gate[@]}" --allow-unchecked dynamic "${script[@]}"
+            run -0 "${gate[@]}" --allow-unchecked 'dyn*' --allow-unchecked ./a-static* "${script[@]}"
+        done
+    done
+}
+
+@test "a child that escapes is noticed however it is started, and one that does not is checked" {
+    build_sample launcher
+    for way in execve execv execvp execvpe execl execle execlp fexecve posix_spawn posix_spawnp system popen; do
+        echo "$way"
+        run -125 collect --leaks --fail-on-leak -o rec ./launcher "$way" ./leaky list bare
+        [[ $output =~ "not checked for leaks: "(leaky|sh) ]]
+        run -0 collect --leaks --fail-on-leak -o rec ./launcher "$way" ./leaky roots
+        collect -q --leaks -o rec ./launcher "$way" ./leaky list
+        events rec leak_space
+        weighs leak_space lose_list 6400
+    done
+}
+
+@test "a recording that stays paused has checked nothing" {
+    for option in --paused --delay=100; do
+        run -125 collect --leaks --fail-on-leak "$option" -o rec ./leaky list
+        [[ $output == *"paused from start to end"* && $output != *"no leaks"* ]]
+    done
 }

@@ -53,8 +53,8 @@ static void receive(void *context, const struct message *message, struct span pa
         perf_write_comm(output(profile), next_origin(profile, image), preload_link_name(image->name), true);
     else if (message->kind == MESSAGE_MAPPINGS)
         add_mapping(profile, image, payload);
-    else if (message->kind == MESSAGE_LEAK && profile->on_leak)
-        profile->on_leak(profile, image, (const struct message_leak *)payload.data);
+    if (profile->on_message)
+        profile->on_message(profile, image, message, payload);
 }
 
 static bool check_options(const struct run *run, const char *option, struct error *error)

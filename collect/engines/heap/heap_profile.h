@@ -23,8 +23,8 @@ struct heap_profile {
     size_t event_count;
     uint64_t ids[HEAP_PROFILE_MAX_EVENTS];
     uint64_t time, snapshot_count;
-    /* Optional: told of each leaked block. */
-    void (*on_leak)(const struct heap_profile *profile, const struct image *image, const struct message_leak *leak);
+    /* Optional: told of each message once it is in the sums. Its first argument is the engine's state. */
+    void (*on_message)(void *state, const struct image *image, const struct message *message, struct span payload);
 };
 
 /* For an engine's prepare. `option` is the one that chose the engine, for messages. */

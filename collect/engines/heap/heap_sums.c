@@ -32,7 +32,7 @@ static void add_image(struct heap_sums *sums, uint32_t id, const struct message_
         earlier->has_called_exec = !start->forked && !earlier->has_ended;
         earlier->has_ended = true;
     }
-    struct image image = {.pid = start->pid};
+    struct image image = {.id = id, .pid = start->pid};
     memcpy(image.name, start->name, sizeof image.name);
     ARRAY_PUSH(&sums->images, image);
     *map_slot(&sums->by_id, id) = sums->images.count;

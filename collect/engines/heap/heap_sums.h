@@ -30,7 +30,7 @@ struct site {
 
 /* One process, from its fork or exec to its exec or end. */
 struct image {
-    uint32_t pid, first_stack;
+    uint32_t id, pid, first_stack;
     char name[SHARED_NAME_BYTES];
     bool has_called_exec; /* so its memory is gone */
     bool has_ended, is_checked;

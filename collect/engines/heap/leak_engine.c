@@ -2,18 +2,21 @@
 #include <inttypes.h>
 
 #include "collect/engines/heap/heap_profile.h"
+#include "collect/engines/heap/unchecked.h"
 #include "collect/target/launch.h"
 #include "formats/model/amount.h"
 #include "formats/model/facts.h"
 
 struct leak_settings {
     bool enabled, lists_addresses, fails_on_leak;
+    struct option_texts allowed;
 };
 
 struct leak_engine {
     struct heap_profile profile;
     const struct leak_settings *settings;
-    bool has_leaks, is_program_checked;
+    struct unchecked unchecked;
+    bool has_leaks, has_recorded, is_complete;
 };
 
 #define FIELD(name) offsetof(struct leak_settings, name)
@@ -21,6 +24,8 @@ static const struct option_spec specs[] = {
     {"leaks", 0, OPTION_FLAG, FIELD(enabled), .help = "find the memory that is unreachable at exit", .common = true},
     {"leak-addresses", 0, OPTION_FLAG, FIELD(lists_addresses), .help = "list each leaked block on standard error"},
     {"fail-on-leak", 0, OPTION_FLAG, FIELD(fails_on_leak), .help = "exit with 3 if there is a leak"},
+    {"allow-unchecked", 0, OPTION_TEXTS, FIELD(allowed), "NAME",
+     .help = "let a process of this name go unchecked; may repeat, takes * and ?"},
     {0},
 };
 
@@ -55,11 +60,20 @@ static void list_leak(const struct heap_profile *profile, const struct image *im
                      leak->size, SPAN_ARGS(preload_link_name(image->name)), image->pid);
 }
 
+static void on_message(void *state, const struct image *image, const struct message *message, struct span payload)
+{
+    struct leak_engine *engine = state;
+    if (message->kind == MESSAGE_LEAK && engine->settings->lists_addresses)
+        list_leak(&engine->profile, image, (const struct message_leak *)payload.data);
+    unchecked_note(&engine->unchecked, &engine->profile.sums, message, payload);
+}
+
 static enum start_result prepare(void *state, struct run *run, struct error *error)
 {
     struct leak_engine *engine = state;
     engine->settings = options_values(run->options, &leak_options);
-    engine->profile.on_leak = engine->settings->lists_addresses ? list_leak : NULL;
+    engine->profile.on_message = on_message;
+    engine->has_recorded = !run->paused;
     struct preload_settings settings = {.mode = MODE_LEAKS, .heap_rate = 1};
     return heap_profile_prepare(&engine->profile, run, "leaks", settings, error);
 }
@@ -71,6 +85,12 @@ static enum start_result attach(void *state, struct run *run, struct error *erro
     return START_DONE;
 }
 
+static void set_paused(void *state, bool paused)
+{
+    ((struct leak_engine *)state)->has_recorded |= !paused;
+    heap_profile_set_paused(state, paused);
+}
+
 static void add_tally(struct buffer *text, struct tally tally)
 {
     amount_add(text, (double)tally.bytes, UNIT_BYTES, "");
@@ -79,32 +99,35 @@ static void add_tally(struct buffer *text, struct tally tally)
     buffer_add(text, tally.samples == 1 ? SPAN(" block") : SPAN(" blocks"));
 }
 
-static void warn_of_unchecked(const struct leak_engine *engine)
+/* Whether all was checked that had to be. If not, it says why: under --fail-on-leak, even with -q. */
+static bool judge_coverage(struct leak_engine *engine, bool has_checked_any)
 {
-    const struct heap_sums *sums = &engine->profile.sums;
-    const struct image *example = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < sums->images.count; i++) {
-        const struct image *image = &sums->images.items[i];
-        if (!image->is_checked && !image->has_called_exec && count++ == 0)
-            example = image;
+    struct diagnostics diagnostics = *engine->profile.link.run->diagnostics;
+    diagnostics.quiet &= !engine->settings->fails_on_leak;
+    if (!engine->has_recorded) {
+        diagnostics_warn(&diagnostics, "not checked for leaks: the recording was paused from start to end; leave out "
+                                       "--paused or --delay, or have the program call flamepipe_start");
+        return false;
     }
-    if (!example)
-        return;
-    CLEANUP(buffer_deinit) struct buffer who = {0};
-    buffer_format(&who, "%.*s (%" PRIu32 ")", SPAN_ARGS(preload_link_name(example->name)), example->pid);
-    if (count > 1)
-        buffer_format(&who, " and %zu more", count - 1);
-    diagnostics_warn(engine->profile.link.run->diagnostics,
-                     "not checked for leaks: %s. A process is checked when it exits, not if it is killed, runs on, or "
-                     "becomes a program without the library. What it held counts as inuse_space",
-                     buffer_text(&who));
+    CLEANUP(buffer_deinit) struct buffer who = {0}, options = {0};
+    if (unchecked_describe(&engine->unchecked, &engine->profile.sums, &engine->settings->allowed, &who, &options)) {
+        diagnostics_warn(&diagnostics,
+                         "not checked for leaks: %s. A process is checked only if it has flamepipe's library and exits "
+                         "before the recording ends. To accept that, add%s",
+                         buffer_text(&who), buffer_text(&options));
+        return false;
+    }
+    if (!has_checked_any)
+        diagnostics_warn(&diagnostics, "not checked for leaks: --allow-unchecked covers every process");
+    return has_checked_any;
 }
 
 static void summarize(const struct leak_engine *engine, struct tally leaked)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
     buffer_add(&text, engine->has_leaks ? SPAN("leaked ") : SPAN("no leaks"));
+    if (!engine->has_leaks && !engine->is_complete)
+        buffer_add(&text, SPAN(" in the other processes"));
     if (engine->has_leaks)
         add_tally(&text, leaked);
     buffer_add(&text, SPAN("; still reachable: "));
@@ -117,18 +140,20 @@ static bool stop(void *state, struct error *error)
     struct leak_engine *engine = state;
     struct heap_profile *profile = &engine->profile;
     bool is_sound = preload_link_close(&profile->link, error);
-    const struct image *program = heap_sums_image_of(&profile->sums, (uint32_t)profile->link.run->target->child);
     struct tally leaked = heap_sums_total(&profile->sums, COLUMN_LEAKED);
-    engine->is_program_checked = program && program->is_checked;
+    bool has_checked_any = false;
+    for (size_t i = 0; i < profile->sums.images.count; i++)
+        has_checked_any |= engine->has_recorded && profile->sums.images.items[i].is_checked;
     engine->has_leaks = leaked.samples > 0;
+    engine->is_complete = judge_coverage(engine, has_checked_any);
 
-    warn_of_unchecked(engine);
-    if (engine->is_program_checked || engine->has_leaks)
+    if (has_checked_any)
         summarize(engine, leaked);
-    if (engine->is_program_checked) {
+    if (engine->is_complete) {
         heap_profile_restate(profile, LEAK_SPACE, true, true);
         heap_profile_restate(profile, LEAK_OBJECTS, false, true);
     } else if (!engine->has_leaks) {
+        diagnostics_note(profile->link.run->diagnostics, "the profile shows what was in use at the end, not leaks");
         heap_profile_restate(profile, LEAK_SPACE, false, false);
         heap_profile_restate(profile, INUSE_SPACE, true, false);
     }
@@ -142,7 +167,13 @@ static int exit_status(void *state, int status)
     const struct leak_engine *engine = state;
     if (engine->settings->fails_on_leak && engine->has_leaks)
         return EXIT_GATE;
-    return engine->settings->fails_on_leak && !engine->is_program_checked && status == 0 ? EXIT_COLLECT_FAILED : status;
+    return engine->settings->fails_on_leak && !engine->is_complete && status == 0 ? EXIT_COLLECT_FAILED : status;
+}
+
+static void destroy(void *state)
+{
+    unchecked_deinit(&((struct leak_engine *)state)->unchecked);
+    heap_profile_destroy(state);
 }
 
 const struct engine engine_leaks = {
@@ -155,8 +186,8 @@ const struct engine engine_leaks = {
     .prepare = prepare,
     .attach = attach,
     .drain = heap_profile_drain,
-    .set_paused = heap_profile_set_paused,
+    .set_paused = set_paused,
     .stop = stop,
     .exit_status = exit_status,
-    .destroy = heap_profile_destroy,
+    .destroy = destroy,
 };

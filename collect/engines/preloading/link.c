@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -29,18 +30,32 @@ static bool find_library(struct buffer *path, struct error *error)
     return true;
 }
 
+/* musl's loader would take the library, miss glibc's functions and refuse to start the program. But it passes in
+ * silence over a file that it cannot find, and only glibc's expands $LIB. So where musl is installed, the path takes a
+ * detour. */
+static const char *detour_for_musl(void)
+{
+    glob_t loaders;
+    bool has_musl = glob("/lib/ld-musl-*", 0, NULL, &loaders) == 0;
+    globfree(&loaders);
+    return has_musl ? "/$LIB/../../../.." : "";
+}
+
 /* Ours comes first, so that an allocator which the user preloads is the one behind the hooks. */
 static bool set_preload(struct preload_link *link, struct error *error)
 {
-    CLEANUP(buffer_deinit) struct buffer value = {0};
-    if (!find_library(&value, error))
+    CLEANUP(buffer_deinit) struct buffer path = {0};
+    if (!find_library(&path, error))
         return false;
     /* LD_PRELOAD has no way to quote its separators. */
-    if (strpbrk(buffer_text(&value), " :$")) {
-        link->library_fd = open(buffer_text(&value), O_RDONLY | O_CLOEXEC);
-        value.size = 0;
-        buffer_format(&value, "/proc/%d/fd/%d", getpid(), link->library_fd);
+    if (strpbrk(buffer_text(&path), " :$")) {
+        link->library_fd = open(buffer_text(&path), O_RDONLY | O_CLOEXEC);
+        path.size = 0;
+        buffer_format(&path, "/proc/%d/fd/%d", getpid(), link->library_fd);
     }
+    snprintf(link->shared->library_path, sizeof link->shared->library_path, "%s", buffer_text(&path));
+    CLEANUP(buffer_deinit) struct buffer value = {0};
+    buffer_format(&value, "%s%s", detour_for_musl(), buffer_text(&path));
     const char *others = getenv("LD_PRELOAD");
     if (others && *others)
         buffer_format(&value, ":%s", others);
@@ -89,8 +104,8 @@ bool preload_link_prepare(struct preload_link *link, struct run *run, struct pre
         (struct preload_link){.run = run, .memory_fd = -1, .library_fd = -1, .receive = receive, .context = context};
     if (run->target->scope != SCOPE_PROGRAM)
         return error_set(error, "flamepipe's library cannot be loaded into a running process (let collect start it)");
-    return program_takes_preload(run->target->command[0], error) && set_preload(link, error) &&
-           create_shared(link, settings, error);
+    return program_takes_preload(run->target->command[0], error) && create_shared(link, settings, error) &&
+           set_preload(link, error);
 }
 
 void preload_link_deinit(struct preload_link *link)
@@ -118,6 +133,9 @@ static size_t least_payload(uint32_t kind)
         return sizeof(struct message_block);
     case MESSAGE_LEAK:
         return sizeof(struct message_leak);
+    case MESSAGE_EXEC:
+    case MESSAGE_EXEC_FAILED:
+        return sizeof(struct message_exec);
     case MESSAGE_TICK:
         return sizeof(struct message_tick);
     default:
@@ -187,6 +205,8 @@ static void warn_of_problems(const struct preload_link *link, uint32_t problems)
         {PROBLEM_NO_MAPS, "a process could not read /proc/self/maps, so code that it loaded later has no names"},
         {PROBLEM_NO_TIMER, "some threads got no timer and are not sampled; raise ulimit -i"},
         {PROBLEM_UNSTOPPED, "a thread did not stop, so its process was not checked for leaks"},
+        {PROBLEM_SANITIZER,
+         "a program that is built with a sanitizer was left alone, and is not recorded; build it without -fsanitize"},
         {PROBLEM_OTHER_VERSION, LIBRARY_NAME " is from another version of flamepipe; build or install it again"},
     };
     for (size_t i = 0; i < COUNT_OF(warnings); i++)

@@ -49,6 +49,41 @@ static bool is_static(Elf *elf)
     return true;
 }
 
+static bool uses_musl(Elf *elf)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_INTERP) {
+            Elf_Data *path = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_BYTE);
+            return path && memmem(path->d_buf, path->d_size, "ld-musl", strlen("ld-musl"));
+        }
+    return false;
+}
+
+/* The start of its name, or NULL. A runtime is among the symbols if it is linked in, and else among the libraries. The
+ * library itself notices those that come by another way. */
+static const char *sanitizer_of(Elf *elf)
+{
+    static const struct {
+        const char *symbol, *library, *name;
+    } sanitizers[] = {{"__asan_init", "libasan.so", "Address"},
+                      {"__tsan_init", "libtsan.so", "Thread"},
+                      {"__msan_init", "libmsan.so", "Memory"},
+                      {"__lsan_init", "liblsan.so", "Leak"}};
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        const char *text;
+        for (size_t at = 0; (text = elf_strptr(elf, header.sh_link, at)); at += strlen(text) + 1)
+            for (size_t i = 0; i < COUNT_OF(sanitizers); i++)
+                if (strcmp(text, sanitizers[i].symbol) == 0 ||
+                    strncmp(text, sanitizers[i].library, strlen(sanitizers[i].library)) == 0)
+                    return sanitizers[i].name;
+    }
+    return NULL;
+}
+
 static bool check_elf(const char *path, Elf *elf, struct error *error)
 {
     if (elf_kind(elf) != ELF_K_ELF)
@@ -59,6 +94,15 @@ static bool check_elf(const char *path, Elf *elf, struct error *error)
     if (is_static(elf))
         return error_set(error, "%s is linked statically, so it cannot load flamepipe's library (link it dynamically)",
                          path);
+    if (uses_musl(elf))
+        return error_set(error, "%s is linked with musl, so it cannot load flamepipe's library (link it with glibc)",
+                         path);
+    const char *sanitizer = sanitizer_of(elf);
+    if (sanitizer)
+        return error_set(error,
+                         "%s is built with %sSanitizer, which cannot share a process with flamepipe's library (build "
+                         "it without -fsanitize)",
+                         path, sanitizer);
     return true;
 }
 

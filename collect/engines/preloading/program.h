@@ -3,6 +3,6 @@
 
 #include "formats/core/error.h"
 
-/* False, with the reason, for a static, privileged or foreign program. A script is judged by its interpreter. What
- * cannot be found or read passes, since exec will say more. */
+/* False, with the reason, for a static, privileged, sanitized or foreign program. A script is judged by its
+ * interpreter. What cannot be found or read passes, since exec will say more. */
 bool program_takes_preload(const char *name, struct error *error);

@@ -92,7 +92,9 @@ static enum start_result prepare(void *state, struct run *run, struct error *err
     if (!preload_link_prepare(&engine->link, run, settings, receive, engine, error))
         return START_REFUSED;
     if (run->sampling->frequency && engine->period > settings.interval_ns)
-        diagnostics_note(run->diagnostics, "this kernel's CPU timers fire at most %" PRIu64 " times a second",
+        diagnostics_note(run->diagnostics,
+                         "this kernel's CPU timers fire at most %" PRIu64 " times a second; only threads that compute "
+                         "for long without I/O are sampled faster",
                          NS_PER_SECOND / engine->period);
     return START_DONE;
 }

@@ -75,10 +75,26 @@ static void announce(bool forked)
     channel_begin_image(&process.channel, forked);
 }
 
+/* A sanitizer has its own hooks on the allocator, on signals and on the functions that the library itself calls. Those
+ * that have, unlike UBSan, define this. */
+extern size_t __sanitizer_get_heap_size(void) __attribute__((weak, visibility("default")));
+
+/* AddressSanitizer would end a program in which it is not the first library. With hooks that only pass their calls on,
+ * it has nothing to fear. */
+HOOK const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
 static void attach(void)
 {
     if (!channel_attach(&process.channel))
         return;
+    if (__sanitizer_get_heap_size) {
+        channel_report(&process.channel, PROBLEM_SANITIZER);
+        return;
+    }
     struct preload_settings settings = process.channel.shared->settings;
     if (settings.mode == MODE_LEAKS)
         initial_memory_note();
@@ -101,7 +117,9 @@ void process_start(void)
 {
     int saved_errno = errno;
     process.started = true;
-    find_next_functions();
+    /* Only once: this may be a free from within dlsym, which a further dlsym would repeat. */
+    if (!process.next._exit)
+        find_next_functions();
     /* A hook may be called before libc has set up the environment. The next one tries again. */
     if (environ)
         attach();

@@ -19,6 +19,7 @@ static void stay_stopped(int signal, siginfo_t *info, void *context)
 {
     (void)signal, (void)info;
     struct stopped_thread self = {.descriptor = (uintptr_t)pthread_self(), .tid = (pid_t)syscall(SYS_gettid)};
+    self.signal_stack = signal_stack_extent();
     machine_read_context(&self.registers, context);
     self.next = atomic_load(&stopped);
     while (!atomic_compare_exchange_weak(&stopped, &self.next, &self))
@@ -34,6 +35,7 @@ static bool install_handler(void)
     if (syscall(SYS_rt_sigaction, STOP_SIGNAL, NULL, &action, sizeof action.mask) != 0 || !(action.flags & SA_SIGINFO))
         return false;
     action.handler = (void *)stay_stopped;
+    action.flags |= SA_ONSTACK;
     action.mask = UINT64_MAX;
     return syscall(SYS_rt_sigaction, STOP_SIGNAL, &action, NULL, sizeof action.mask) == 0;
 }

@@ -2,12 +2,14 @@
  * with EINTR, and the process is ending anyway. */
 #pragma once
 
+#include "collect/preload/core/signal_stack.h"
 #include "collect/preload/machine.h"
 
 /* It lives on its thread's stack. */
 struct stopped_thread {
     struct machine_registers registers;
     uintptr_t descriptor; /* pthread_self */
+    struct range signal_stack;
     pid_t tid;
     struct stopped_thread *next;
 };

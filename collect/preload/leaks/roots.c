@@ -53,7 +53,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
 
 void roots_describe_caller(struct stopped_thread *self, uintptr_t function)
 {
-    *self = (struct stopped_thread){.descriptor = (uintptr_t)pthread_self()};
+    *self = (struct stopped_thread){.descriptor = (uintptr_t)pthread_self(), .signal_stack = signal_stack_extent()};
     _Unwind_Backtrace(visit_frame, &(struct search){.registers = &self->registers, .function = function});
 }
 
@@ -76,6 +76,8 @@ static void mark_thread(struct reachability *reach, const struct stopped_thread 
     /* On a coroutine's or a signal's stack, which is a block or a root itself, all of the thread's own may be live. */
     struct range stack = stack_of(reach, thread->descriptor);
     reachability_add_range(reach, range_holds(stack, sp) ? sp - red_zone : stack.start, stack.end);
+    if (range_holds(thread->signal_stack, sp))
+        reachability_add_range(reach, sp - red_zone, thread->signal_stack.end);
 }
 
 static void mark_ranges(struct reachability *reach, const struct ranges *ranges)

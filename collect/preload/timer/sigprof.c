@@ -38,7 +38,7 @@ static void handle(int signal, siginfo_t *info, void *context)
         act_for_program(info, context);
 }
 
-/* No other handler may interrupt ours, which holds locks. Go needs SA_ONSTACK, since its stacks are tiny. */
+/* No other handler may interrupt ours, which holds locks. The stack is that of signal_stack.h. */
 void sigprof_take_over(void)
 {
     struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
