@@ -195,6 +195,7 @@ static bool run(const struct options *options, const struct diagnostics *diagnos
         .filter = filter, .gate = gate, .options = options, .diagnostics = diagnostics, .comparisons = 1};
     bool done = gate && loader_init(&settings.loader, options_values(options, &load_group), diagnostics, error) &&
                 run_job(&settings, error);
+    loader_deinit(&settings.loader);
     gate_destroy(gate);
     filter_destroy(filter);
     return done;
@@ -206,8 +207,8 @@ static bool may_replace(const struct options *options, const char *path)
     const struct job_options *job = options_values(options, &job_group);
     struct output_type type;
     struct error ignored;
-    if (job->baselines.count || options_first_given(options, filter_group.specs) ||
-        !output_type_choose(&type, job->to, path, &ignored))
+    if (job->baselines.count || options_given(options, "time") || options_given(options, "thread") ||
+        options_first_given(options, filter_group.specs) || !output_type_choose(&type, job->to, path, &ignored))
         return false;
     const char *name = type.format ? type.format->name : type.view->name;
     return format_of_file_is(path, strcmp(name, "html") == 0 ? "svg" : name);

@@ -5,6 +5,7 @@
 
 #include "formats/codecs/two_counts/two_counts.h"
 #include "formats/model/transform.h"
+#include "render/analysis/pattern.h"
 
 static const struct option_spec specs[] = {
     {.name = "from",
@@ -17,6 +18,17 @@ static const struct option_spec specs[] = {
      .offset = offsetof(struct load_options, event),
      .argument = "NAME",
      .help = "the event to show, where the input has several; --to pprof also takes all"},
+    {.name = "time",
+     .type = OPTION_CUSTOM,
+     .offset = offsetof(struct load_options, time),
+     .argument = "FROM,TO",
+     .help = "show only these seconds, counted from the first sample",
+     .parse = time_range_parse},
+    {.name = "thread",
+     .type = OPTION_TEXT,
+     .offset = offsetof(struct load_options, thread),
+     .argument = "REGEX",
+     .help = "show only the threads whose name or id matches"},
     {.name = "columns",
      .type = OPTION_INTEGER,
      .offset = offsetof(struct load_options, columns),
@@ -43,7 +55,11 @@ bool loader_init(struct loader *loader, const struct load_options *options, cons
     *loader = (struct loader){
         .format = options->from ? format_named(options->from) : NULL,
         .columns = (unsigned)options->columns,
-        .read = {.selection.event = options->event,
+        .read = {.selection = {.event = options->event,
+                               .matches_thread = options->thread ? pattern_test : NULL,
+                               .has_time_range = options->time.to != 0,
+                               .time_from = options->time.from,
+                               .time_to = options->time.to},
                  .threads = format_count_threads(options->threads),
                  .diagnostics = diagnostics},
     };
@@ -54,7 +70,12 @@ bool loader_init(struct loader *loader, const struct load_options *options, cons
             return error_usage(error, "--columns 2 is for folded text, not for --from %s", options->from);
         loader->columns = 1;
     }
-    return true;
+    return !options->thread || (loader->read.selection.thread_pattern = pattern_create(options->thread, error));
+}
+
+void loader_deinit(struct loader *loader)
+{
+    pattern_destroy(loader->read.selection.thread_pattern);
 }
 
 const char *load_name(const char *path)
@@ -74,8 +95,11 @@ static bool read_one(const struct loader *loader, struct input *input, struct ru
 {
     const struct format *format = loader->format;
     struct profile *profile = format_read(input, &format, &loader->read, error);
-    if (!profile)
+    const struct pattern *threads = loader->read.selection.thread_pattern;
+    if ((threads && !pattern_check(threads, "thread", error)) || !profile) {
+        profile_destroy(profile);
         return false;
+    }
     if (lacks_names(profile)) {
         profile_destroy(profile);
         return error_set(
@@ -107,10 +131,13 @@ static bool read_sides(const struct loader *loader, struct input *input, struct 
         while (text.size && span_end(text)[-1] != '\n')
             text.size--;
     }
+    bool has_two_counts = loader->columns == 2 || two_counts_fill(text);
+    if (has_two_counts && (loader->read.selection.has_time_range || loader->read.selection.matches_thread))
+        return error_usage(error, "%s is a diff, which has no timeline, so --time and --thread do not apply to it",
+                           input_name(input));
     struct input *again = input_open_memory(input_name(input), text);
-    bool done = loader->columns == 2 || two_counts_fill(text)
-                    ? two_counts_read(again, runs, loader->read.diagnostics, error)
-                    : read_one(loader, again, runs, error);
+    bool done = has_two_counts ? two_counts_read(again, runs, loader->read.diagnostics, error)
+                               : read_one(loader, again, runs, error);
     input_close(again);
     return done;
 }

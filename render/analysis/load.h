@@ -8,8 +8,10 @@
 struct load_options {
     const char *from;
     const char *event;
-    uint64_t columns; /* 0: tell from the file */
-    uint64_t threads; /* 0: one for each processor */
+    const char *thread;
+    struct time_range time; /* zero where not given */
+    uint64_t columns;       /* 0: tell from the file */
+    uint64_t threads;       /* 0: one for each processor */
 };
 
 extern const struct option_group load_group;
@@ -23,6 +25,7 @@ struct loader {
 
 bool loader_init(struct loader *loader, const struct load_options *options, const struct diagnostics *diagnostics,
                  struct error *error);
+void loader_deinit(struct loader *loader);
 /* Fills zeroed `runs`, on failure too: one after, or both sides for a file of two-count lines. `path` is "-" for
  * standard input. Safe from several threads. */
 bool load_file(const struct loader *loader, const char *path, struct runs *runs, struct error *error);

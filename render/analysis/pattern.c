@@ -117,12 +117,9 @@ struct matcher {
 
 /* Backtracking is quick, but exponential for a pattern such as (\w+)+$. From the first name that takes it too long,
  * PCRE2's automaton takes over. That cannot follow back references. */
-static bool string_matches(struct matcher *matcher, string_id id)
+static bool text_matches(struct matcher *matcher, struct span text)
 {
     struct pattern *pattern = matcher->pattern;
-    if (!id || matcher->answers[id] != NOT_TRIED || atomic_load(&pattern->gave_up))
-        return matcher->answers[id] == MATCHES;
-    struct span text = profile_string(matcher->profile, id);
     int result = 0, workspace[AUTOMATON_WORKSPACE];
     if (matcher->backtracks)
         result = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.size, 0, 0, matcher->data, pattern->limits);
@@ -132,8 +129,22 @@ static bool string_matches(struct matcher *matcher, string_id id)
                                  pattern->limits, workspace, COUNT_OF(workspace));
     if (result < PCRE2_ERROR_NOMATCH)
         atomic_store(&pattern->gave_up, true);
-    matcher->answers[id] = result >= 0 ? MATCHES : MISSES;
     return result >= 0;
+}
+
+static bool string_matches(struct matcher *matcher, string_id id)
+{
+    if (id && matcher->answers[id] == NOT_TRIED && !atomic_load(&matcher->pattern->gave_up))
+        matcher->answers[id] = text_matches(matcher, profile_string(matcher->profile, id)) ? MATCHES : MISSES;
+    return matcher->answers[id] == MATCHES;
+}
+
+bool pattern_test(void *pattern, struct span text)
+{
+    struct matcher matcher = {.pattern = pattern, .data = pcre2_match_data_create(1, NULL), .backtracks = true};
+    bool matches = text_matches(&matcher, text);
+    pcre2_match_data_free(matcher.data);
+    return matches;
 }
 
 void pattern_mark_frames(struct pattern *pattern, const struct profile *profile, enum pattern_scope scope,

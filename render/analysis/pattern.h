@@ -13,6 +13,9 @@ void pattern_destroy(struct pattern *pattern);
 /* For a fixed pattern in PCRE2's own syntax, and a few texts. */
 bool pattern_matches(const char *pattern, struct span text);
 
+/* For a few texts of the input. `pattern` is a struct pattern. Safe from several threads. */
+bool pattern_test(void *pattern, struct span text);
+
 enum pattern_scope {
     PATTERN_NAMES,
     PATTERN_NAMES_AND_PATHS, /* a frame's source file and module too */

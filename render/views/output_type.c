@@ -146,14 +146,16 @@ bool output_type_prepare(struct output_type type, struct analysis_settings *sett
     settings->loader.read.sink.time_order = view && view->needs_order && view->needs_order(settings->options);
     if (settings->loader.read.sink.time_order && is_diff)
         return error_usage(error, "a flame chart cannot show a diff, since two runs have no common order");
-    bool writes_timeline = !view && (type.format->traits & FORMAT_WRITES_TIMELINE);
-    settings->loader.read.sink.timeline = view              ? view->timeline
-                                          : writes_timeline ? TIMELINE_IF_TIMED
-                                                            : TIMELINE_AS_GIVEN;
+    if (view)
+        settings->loader.read.sink.timeline = view->timeline;
+    else if (type.format->traits & FORMAT_WRITES_TIMELINE)
+        settings->loader.read.sink.timeline = TIMELINE_IF_TIMED;
     struct selection *selection = &settings->loader.read.selection;
     if (selection->event && strcmp(selection->event, "all") == 0 && !is_diff &&
-        strcmp(output_type_name(type), "pprof") == 0)
-        *selection = (struct selection){.keeps_other_metrics = true};
+        strcmp(output_type_name(type), "pprof") == 0) {
+        selection->event = NULL;
+        selection->keeps_other_metrics = true;
+    }
     warn_of_idle_options(type, settings->options, settings->diagnostics);
     return true;
 }

@@ -49,6 +49,21 @@ stacks() {
     [[ $(fold --order time shop.folded | stacks) == "$(fold --order time script.txt | stacks)" ]]
 }
 
+@test "render chooses by time and thread, for any output" {
+    for input in shop.folded script.txt; do
+        [[ $(render -q --time 0.001,1.5 --thread '^cl' --to folded "$input" | stacks) == 'clerk;main;serve 5000' ]]
+        [[ $(render -q --thread '^(7|9)$' --to folded "$input" | stacks) == 'clerk;main;serve 3000 shop;main;load 5000' ]]
+    done
+    [[ $(render -q --time 2, shop.folded | fold -q | stacks) == 'clerk;main;save 5000' ]]
+    [[ $(render -q --focus load --hide main --to folded shop.folded | fold -q --time 1, | stacks) == 'shop;load 4000' ]]
+    run -1 render --thread nobody --to top shop.folded
+    [[ $output == *'no samples are left'* ]]
+    for text in 'main;work 5' 'main;work 5 6'; do
+        run -2 render --thread main --to top <<<"$text"
+        [[ $output == *timeline* ]]
+    done
+}
+
 @test "after grep or sed the timeline is still right" {
     [[ $(grep -v serve shop.folded | fold -q --time 0,1.5 | stacks) == 'shop;main;load 5000' ]]
     [[ $(grep -E '^#|save' shop.folded | fold -q --time 2, | stacks) == 'clerk;main;save 5000' ]]
