@@ -80,10 +80,12 @@ static bool add_name(struct buffer *out, const struct script_frames *frames, con
     if (mark == FRAME_JIT || mark == FRAME_INLINED)
         take_suffix(&symbol, mark == FRAME_JIT ? SPAN("_[j]") : SPAN("_[i]"));
     bool from_jit = frame_line_kind(line->module) == FRAME_JIT;
+    /* Text without offsets is mostly an old perf's, and is held to what stackcollapse-perf.pl makes of it. */
+    unsigned flags = (from_jit ? NAME_FROM_JIT : 0) | (line->has_offset ? 0 : NAME_KEEP_OCAML);
     if (span_equal(symbol, SPAN(UNKNOWN_NAME)))
         name_add_unknown(out, line->module, options->addrs ? line->address : SPAN(""));
     else
-        name_clean(out, symbol, frame_options_name_flags(frames->detail) | (from_jit ? NAME_FROM_JIT : 0));
+        name_clean(out, symbol, frame_options_name_flags(frames->detail) | flags);
     bool ends_stack = script_options_end_stack_at(options, symbol) ||
                       script_options_end_stack_at(options, span_after(buffer_span(out), start));
     if (options->srcline)

@@ -9,6 +9,8 @@
 #include <demangle.h>
 #endif
 
+#include "formats/core/memory.h"
+#include "formats/core/names/signature.h"
 #include "formats/core/text.h"
 #include "formats/core/text/words.h"
 
@@ -28,6 +30,11 @@ struct sink {
 };
 
 typedef int demangler(const char *symbol, int options, demangle_callbackref callback, void *context);
+
+static bool is_upper(char byte)
+{
+    return byte >= 'A' && byte <= 'Z';
+}
 
 static void sink_add(const char *text, size_t size, void *context)
 {
@@ -68,6 +75,79 @@ bool demangle_symbol(struct buffer *out, struct span symbol)
         !(itanium && run_demangler(out, text, cplus_demangle_v3_callback, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT)))
         return false;
     buffer_add(out, span_after(symbol, unversioned.size));
+    return true;
+}
+
+/* libiberty's D demangler cannot be stopped once it runs, so the name's length is bounded first. "Q" and a distance
+ * in base 26 repeat an earlier identifier, which starts with a digit, or a type, which ends before the "Q". */
+static bool d_name_is_bounded(struct span symbol)
+{
+    uint32_t sizes[LONGEST_SYMBOL + 1] = {0}; /* the most that the bytes before each place can stand for */
+    for (size_t at = 0; at < symbol.size; at++) {
+        size_t distance = 0, end = at + 1;
+        for (; symbol.data[at] == 'Q' && end < symbol.size && distance <= at && is_upper(symbol.data[end]); end++)
+            distance = (distance + (size_t)(symbol.data[end] - 'A')) * 26;
+        distance += end < symbol.size ? (uint8_t)(symbol.data[end] - 'a') : 0;
+        bool repeats_type = symbol.data[at] == 'Q' && distance <= at && !is_digit(symbol.data[at - distance]);
+        sizes[at + 1] = sizes[at] + 1 + (repeats_type ? sizes[at] - sizes[at - distance] : 0);
+        if (sizes[at + 1] > LONGEST_NAME)
+            return false;
+    }
+    return true;
+}
+
+bool demangle_d(struct buffer *out, struct span symbol)
+{
+    struct span unversioned = text_before(symbol, SPAN("@")), core = text_before(unversioned, SPAN("."));
+    if (!span_starts_with(core, SPAN("_D")) || core.size > LONGEST_SYMBOL || !d_name_is_bounded(core))
+        return false;
+    char *text = memory_copy(core.data, core.size), *name = dlang_demangle(text, DMGL_NO_OPTS);
+    bool is_d = name;
+    if (is_d) {
+        buffer_add(out, signature_without_arguments(span_of(name), false));
+        buffer_add(out, span_after(symbol, unversioned.size));
+    }
+    free(name);
+    free(text);
+    return is_d;
+}
+
+/* "$2b" is '+'. Where `$` also parts the names it is doubled, and no name starts with a digit. */
+static bool take_ocaml_escape(struct buffer *out, struct span *rest, bool dollar_parts_names)
+{
+    struct span after = *rest;
+    bool is_doubled = span_take(&after, SPAN("$$"));
+    if (!is_doubled && !span_take(&after, SPAN("$")))
+        return false;
+    struct span digits = span_head(after, 2);
+    uint64_t byte;
+    if (digits.size < 2 || (dollar_parts_names && !is_doubled && !is_digit(digits.data[0])) ||
+        !span_take_hex(&digits, &byte) || digits.size || byte < ' ')
+        return false;
+    buffer_add_byte(out, (char)byte);
+    *rest = span_after(after, 2);
+    return true;
+}
+
+/* Compilers have parted the names with "__", "." and "$" in turn. */
+bool demangle_ocaml(struct buffer *out, struct span symbol)
+{
+    struct span rest = symbol;
+    if (!span_take(&rest, SPAN("caml")) || !rest.size || !is_upper(rest.data[0]))
+        return false;
+    bool has_dot = memchr(rest.data, '.', rest.size);
+    if (!has_dot && !span_find(rest, SPAN("__")) && !memchr(rest.data, '$', rest.size))
+        return false;
+    while (rest.size) {
+        if (take_ocaml_escape(out, &rest, !has_dot))
+            continue;
+        if (span_take(&rest, SPAN("__")) || span_take(&rest, SPAN("$"))) {
+            buffer_add_byte(out, '.');
+        } else {
+            buffer_add_byte(out, rest.data[0]);
+            rest = span_after(rest, 1);
+        }
+    }
     return true;
 }
 

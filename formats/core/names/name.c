@@ -50,6 +50,11 @@ void name_clean(struct buffer *out, struct span symbol, unsigned flags)
         name_make_foldable(out, start);
         return;
     }
+    if (demangle && symbol.size > 2 &&
+        (symbol.data[0] == '_' ? demangle_d(out, symbol) : !(flags & NAME_KEEP_OCAML) && demangle_ocaml(out, symbol))) {
+        name_make_foldable(out, start);
+        return;
+    }
     unsigned traits = traits_of(symbol);
     if (traits & HAS_BRACKET)
         symbol = signature_without_arguments(symbol, from_jit);

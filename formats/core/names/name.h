@@ -7,11 +7,12 @@ enum name_flag {
     NAME_KEEP_MANGLED = 1 << 0,
     /* From a JIT's symbol map or a script engine, where a name is free text or a JVM signature. */
     NAME_FROM_JIT = 1 << 1,
+    NAME_KEEP_OCAML = 1 << 2,
 };
 
-/* Appends the name: C++ and Rust demangled, without argument list or Rust hash, and with `;` as `:` and line breaks as
- * spaces. A return type is left out when demangling, but stays where the symbol came as text, as in the stackcollapse
- * scripts. Cleaning a cleaned name changes nothing. Safe from any thread. */
+/* Appends the name: C++, Rust, D and OCaml demangled, without argument list or Rust hash, and with `;` as `:` and line
+ * breaks as spaces. A return type is left out when demangling, but stays where the symbol came as text, as in the
+ * stackcollapse scripts. Cleaning a cleaned name changes nothing. Safe from any thread. */
 void name_clean(struct buffer *out, struct span symbol, unsigned flags);
 /* Appends a command's name as a first frame: spaces become `_`, and `;` becomes `:`. */
 void name_clean_command(struct buffer *out, struct span command);

@@ -44,7 +44,8 @@ static bool is_jvm_descriptor(struct span text)
 /* What may follow an argument list: qualifiers, "[clone .cold]", .NET's "[OptimizedTier1]", a symbol version. */
 static bool is_trailer(struct span text)
 {
-    static const char *const words[] = {" ", "&", "const", "volatile", "restrict", "noexcept"};
+    static const char *const words[] = {" ",        "&",         "const", "volatile", "restrict",
+                                        "noexcept", "immutable", "inout", "shared"};
     while (text.size && text.data[0] != '@') {
         size_t size = text.size;
         for (size_t i = 0; i < COUNT_OF(words); i++)

@@ -72,6 +72,48 @@ static void rust_and_go_keep_their_brackets(void **state)
     expect_all(pairs, COUNT_OF(pairs), 0);
 }
 
+static void d_and_ocaml_are_demangled(void **state)
+{
+    (void)state;
+    static const char *const pairs[][2] = {
+        {"_Dmain", "D main"},
+        {"_D4mesh6refineFiZv", "mesh.refine"},
+        {"_D4mesh6refineFiZv.part.0", "mesh.refine"},
+        {"_D4mesh4Grid4areaMyFZi", "mesh.Grid.area"},
+        {"_D4mesh__T3sumTiZQhFiZi", "mesh.sum!(int).sum"},
+        {"_DYNAMIC"},
+        {"camlStdlib__List__map_482", "Stdlib.List.map_482"},
+        {"camlStdlib__List.map_482", "Stdlib.List.map_482"},
+        {"camlLedger$add_12", "Ledger.add_12"},
+        {"camlLedger__$2b$3b_7", "Ledger.+:_7"},
+        {"camlLedger$$$5e$$2a_272", "Ledger.^*_272"},
+        {"caml_call_gc"},
+        {"camlCase"},
+    };
+    expect_all(pairs, COUNT_OF(pairs), 0);
+    expect("_Dmain", NAME_KEEP_MANGLED, NULL);
+    expect("camlLedger__entry", NAME_KEEP_MANGLED, NULL);
+}
+
+/* Each type is an associative array from the one within it to that one again. */
+static void a_d_name_of_exponential_length_stays_mangled(void **state)
+{
+    (void)state;
+    for (int depth = 2; depth <= 100; depth += 98) {
+        CLEANUP(buffer_deinit) struct buffer symbol = {0};
+        buffer_add(&symbol, SPAN("_D1m1fF"));
+        for (int i = 0; i < depth; i++)
+            buffer_add_byte(&symbol, 'H');
+        size_t type = symbol.size;
+        buffer_add_byte(&symbol, 'i');
+        for (int i = 0; i < depth; i++, type--)
+            buffer_format(&symbol, "Q%c%c", (int)('A' + (symbol.size - type) / 26),
+                          (int)('a' + (symbol.size - type) % 26));
+        buffer_add(&symbol, SPAN("Zv"));
+        expect(buffer_text(&symbol), 0, depth == 2 ? "m.f" : NULL);
+    }
+}
+
 static void jit_names_are_free_text(void **state)
 {
     (void)state;
@@ -121,6 +163,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cxx_loses_only_its_arguments),
         cmocka_unit_test(rust_and_go_keep_their_brackets),
+        cmocka_unit_test(d_and_ocaml_are_demangled),
+        cmocka_unit_test(a_d_name_of_exponential_length_stays_mangled),
         cmocka_unit_test(jit_names_are_free_text),
         cmocka_unit_test(long_symbols_are_demangled),
         cmocka_unit_test(a_name_of_exponential_length_stays_mangled),
