@@ -7,6 +7,7 @@
 
 #include "collect/system/procfs.h"
 #include "collect/target/build_id.h"
+#include "collect/target/moved_text.h"
 #include "formats/core/map.h"
 
 bool synthesize_comm(struct buffer *out, struct perf_origin origin, bool exec)
@@ -53,6 +54,38 @@ bool synthesize_next_mapping(struct span *maps, struct perf_mapping *mapping)
     return false;
 }
 
+static bool is_anonymous_code(const struct perf_mapping *mapping)
+{
+    return (mapping->protection & PROT_EXEC) &&
+           (span_equal(mapping->path, SPAN("//anon")) || span_starts_with(mapping->path, SPAN("/anon_hugepage")));
+}
+
+static void add_line(struct buffer *text, const struct perf_mapping *mapping)
+{
+    buffer_format(text, "%" PRIx64 "-%" PRIx64 " r-xp %" PRIx64 " %x:%x %" PRIu64 " %.*s\n", mapping->start,
+                  mapping->start + mapping->size, mapping->offset, mapping->major, mapping->minor, mapping->inode,
+                  SPAN_ARGS(mapping->path));
+}
+
+bool synthesize_read_maps(struct buffer *text, uint32_t pid, uint32_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer read = {0};
+    if (!procfs_read(&read, "/proc/%u/task/%u/maps", pid, tid))
+        return false;
+    struct perf_mapping mapping, before = {0}, after;
+    for (struct span maps = buffer_span(&read), from = maps; synthesize_next_mapping(&maps, &mapping); from = maps) {
+        struct span rest = maps;
+        if (is_anonymous_code(&mapping) &&
+            ((before.inode && moved_text_restore(tid, &mapping, &before)) ||
+             (synthesize_next_mapping(&rest, &after) && after.inode && moved_text_restore(tid, &mapping, &after))))
+            add_line(text, &mapping);
+        else
+            buffer_add(text, span_head(from, from.size - maps.size));
+        before = mapping;
+    }
+    return text->size;
+}
+
 /* The file may be deleted or in another mount namespace, and the process may be gone. The inode tells which way of
  * reaching it is right. */
 static struct build_id find_build_id(uint32_t tid, const struct perf_mapping *mapping)
@@ -84,7 +117,7 @@ bool synthesize_mappings(struct buffer *out, struct perf_origin origin)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
     CLEANUP(map_deinit) struct map inodes_with_code = {0};
-    if (!procfs_read(&text, "/proc/%u/task/%u/maps", origin.pid, origin.tid) || text.size == 0)
+    if (!synthesize_read_maps(&text, origin.pid, origin.tid))
         return false;
     struct perf_mapping mapping;
     for (struct span maps = buffer_span(&text); synthesize_next_mapping(&maps, &mapping);)

@@ -16,6 +16,8 @@ bool synthesize_process(struct buffer *out, pid_t pid, uint64_t time);
 /* For an engine that polls for changes. Parses the next line of a /proc/PID/maps text; false at its end. The path
  * points into that text, and the build-id is left empty. */
 bool synthesize_next_mapping(struct span *maps, struct perf_mapping *mapping);
+/* Fills an empty `text` with /proc/PID/maps, in which code that was moved onto huge pages has its file again. */
+bool synthesize_read_maps(struct buffer *text, uint32_t pid, uint32_t tid);
 /* Writes one such mapping, with the build-id of its file as the process sees it. */
 void synthesize_mapping(struct buffer *out, struct perf_origin origin, const struct perf_mapping *mapping);
 

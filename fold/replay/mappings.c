@@ -153,6 +153,14 @@ static void apply_kernel(struct mapper *mapper, const struct record *record, str
     }
 }
 
+/* A program is never unloaded, so memory that takes the place of its code is a copy of it, as on huge pages. */
+static bool is_moved_text(const struct address_space *space, const struct mapping *anonymous)
+{
+    const struct mapping *old = address_space_find(space, anonymous->start);
+    return old && old->binary == space->program && old->binary->identity.kind == BINARY_FILE &&
+           anonymous->end <= old->end;
+}
+
 void mapper_apply(struct mapper *mapper, const struct record *record)
 {
     const struct mapping_record *from = &record->mapping;
@@ -169,6 +177,7 @@ void mapper_apply(struct mapper *mapper, const struct record *record)
         mapping.offset = mapping.start;
     else if (span_starts_with(from->path, SPAN("[")))
         mapping.offset = 0;
-    processes_map(mapper->processes, &processes_thread(mapper->processes, record->pid, record->tid)->process->space,
-                  mapping);
+    struct address_space *space = &processes_thread(mapper->processes, record->pid, record->tid)->process->space;
+    if (mapping.binary->identity.kind != BINARY_JIT || !is_moved_text(space, &mapping))
+        processes_map(mapper->processes, space, mapping);
 }

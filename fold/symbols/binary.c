@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "fold/symbols/elf_dynamic.h"
 #include "fold/symbols/elf_symbols.h"
 #include "fold/symbols/go_table.h"
 #include "fold/symbols/text_symbols.h"
@@ -160,11 +161,12 @@ static void load_file_symbols(struct binary *binary)
     if (binary->mini_file)
         elf_add_symbols(&binary->symbols, binary->mini_file);
     symbol_table_sort(&binary->symbols);
+    elf_end_open_symbols(&binary->symbols, file);
     elf_add_plt_stubs(&binary->stubs, file, &binary->symbols);
     symbol_table_sort(&binary->stubs);
     binary->is_go = elf_file_is_go(file);
-    if (binary->identity.path[0] != '[' && elf_file_soname(file)[0])
-        binary->short_name = elf_file_soname(file);
+    if (binary->identity.path[0] != '[' && elf_dynamic_soname(file)[0])
+        binary->short_name = elf_dynamic_soname(file);
 }
 
 static void load_kernel_symbols(struct binary *binary)

@@ -49,7 +49,7 @@ static bool attach_shared(struct debug_info *info, const struct search_options *
     CLEANUP(buffer_deinit) struct buffer hex = {0};
     buffer_add_hex_bytes(&hex, (struct span){id, (size_t)size});
     info->shared_file = search_shared_debug_file(search, info->file, name, buffer_text(&hex));
-    info->shared = info->shared_file ? dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL) : NULL;
+    info->shared = info->shared_file ? elf_file_begin_dwarf(info->shared_file) : NULL;
     if (info->shared)
         dwarf_setalt(info->dwarf, info->shared);
     else
@@ -79,7 +79,7 @@ struct debug_info *debug_info_create(const struct elf_file *file, const struct s
     for (size_t i = 0; info->file && i < COUNT_OF(unread) - with_lines; i++)
         elf_file_hide_section(info->file, unread[i]);
     if (info->file && info->file->header.e_type != ET_REL && elf_file_has_debug(info->file, "info"))
-        info->dwarf = dwarf_begin_elf(info->file->elf, DWARF_C_READ, NULL);
+        info->dwarf = elf_file_begin_dwarf(info->file);
     if (!info->dwarf) {
         debug_info_destroy(info);
         return NULL;

@@ -1,13 +1,12 @@
 #include "fold/symbols/dwarf_unit.h"
 
-#include "fold/symbols/address_ranges.h"
-#include "formats/core/bisect.h"
-
 #include <dwarf.h>
 #include <stdlib.h>
 
-enum {
+#include "fold/symbols/address_ranges.h"
+#include "formats/core/bisect.h"
 
+enum {
     MAX_SCOPES = 64
 };
 
@@ -203,20 +202,57 @@ static size_t scope_around(const struct dwarf_unit *unit, const char *entry)
     return place;
 }
 
+/* A lambda is a type that has no name and can be called. */
+static bool is_lambda(Dwarf_Die type)
+{
+    Dwarf_Die member;
+    if (dwarf_diename(&type) || dwarf_tag(&type) == DW_TAG_namespace || dwarf_tag(&type) == DW_TAG_subprogram ||
+        dwarf_child(&type, &member) != 0)
+        return false;
+    do {
+        const char *name = dwarf_diename(&member);
+        if (name && span_starts_with(span_of(name), SPAN("operator()")))
+            return true;
+    } while (dwarf_siblingof(&member, &member) == 0);
+    return false;
+}
+
+static uint64_t source_position(Dwarf_Die die)
+{
+    int line = 0, column = 0;
+    dwarf_decl_line(&die, &line);
+    dwarf_decl_column(&die, &column);
+    return (uint64_t)line << 32 | (uint32_t)column;
+}
+
+/* From 1, in the order of the source, among the lambdas of its scope. */
+static size_t lambda_number(const struct dwarf_unit *unit, size_t place)
+{
+    const struct scope *scopes = unit->scopes.items;
+    size_t parent = scopes[place].parent, number = 1;
+    uint64_t position = source_position(scopes[place].die);
+    /* A scope's own follow it. NO_PLACE + 1 is 0. */
+    for (size_t i = parent + 1; i < unit->scopes.count && scopes[i].parent + 1 >= parent + 1; i++)
+        if (scopes[i].parent == parent && is_lambda(scopes[i].die))
+            number += source_position(scopes[i].die) < position + (i < place);
+    return number;
+}
+
 void dwarf_unit_add_scope(const struct dwarf_unit *unit, Dwarf_Die *declaration, struct buffer *out)
 {
-    Dwarf_Die chain[MAX_SCOPES];
-    size_t count = 0;
+    size_t chain[MAX_SCOPES], count = 0;
     for (size_t place = scope_around(unit, declaration->addr); place != NO_PLACE && count < MAX_SCOPES;
          place = unit->scopes.items[place].parent)
-        chain[count++] = unit->scopes.items[place].die;
+        chain[count++] = place;
     while (count--) {
-        const char *name = dwarf_diename(&chain[count]),
-                   *member = count ? dwarf_diename(&chain[count - 1]) : dwarf_diename(declaration);
-        const char *unnamed = member && strncmp(member, "operator()", 10) == 0 ? "{lambda}" : "{unnamed type}";
-        buffer_format(out, "%s::",
-                      name                                           ? name
-                      : dwarf_tag(&chain[count]) == DW_TAG_namespace ? "(anonymous namespace)"
-                                                                     : unnamed);
+        Dwarf_Die scope = unit->scopes.items[chain[count]].die;
+        const char *name = dwarf_diename(&scope);
+        if (is_lambda(scope))
+            buffer_format(out, "{lambda#%zu}::", lambda_number(unit, chain[count]));
+        else
+            buffer_format(out, "%s::",
+                          name                                    ? name
+                          : dwarf_tag(&scope) == DW_TAG_namespace ? "(anonymous namespace)"
+                                                                  : "{unnamed type}");
     }
 }

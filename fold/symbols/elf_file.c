@@ -5,9 +5,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "formats/core/buffer.h"
 #include "formats/core/regular_file.h"
+
+enum {
+    COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+    MAX_COMPRESSION_RATIO = 1024,
+};
 
 __attribute__((constructor)) static void start_libelf(void)
 {
@@ -83,6 +89,7 @@ void elf_file_destroy(struct elf_file *file)
     free(file->image);
     free(file->build_id);
     free(file->segments.items);
+    arena_deinit(&file->inflated);
     free(file);
 }
 
@@ -121,6 +128,35 @@ void elf_file_hide_section(struct elf_file *file, const char *name)
     }
 }
 
+/* libelf does this itself only from version 0.189 on, and only if it was built with zstd. */
+static void inflate_zstd(struct elf_file *file, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    GElf_Chdr packing;
+    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &packing) || packing.ch_type != COMPRESSED_BY_ZSTD)
+        return;
+    struct span packed = span_after(span_head(span_after(file->bytes, header.sh_offset), header.sh_size),
+                                    gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+    Elf_Data *raw = elf_rawdata(section, NULL), *data = elf_getdata(section, NULL);
+    if (!raw || !data || packing.ch_size / MAX_COMPRESSION_RATIO > packed.size)
+        return;
+    void *bytes = arena_alloc(&file->inflated, packing.ch_size);
+    if (ZSTD_decompress(bytes, packing.ch_size, packed.data, packed.size) != packing.ch_size)
+        return;
+    raw->d_buf = data->d_buf = bytes;
+    raw->d_size = data->d_size = packing.ch_size;
+    raw->d_type = data->d_type = ELF_T_BYTE;
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+}
+
+Dwarf *elf_file_begin_dwarf(struct elf_file *file)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        inflate_zstd(file, section);
+    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
 bool elf_file_has_debug(const struct elf_file *file, const char *name)
 {
     char plain[32], compressed[32];
@@ -132,20 +168,6 @@ bool elf_file_has_debug(const struct elf_file *file, const char *name)
 bool elf_file_is_go(const struct elf_file *file)
 {
     return elf_file_section(file, ".note.go.buildid", NULL) || elf_file_section(file, ".gopclntab", NULL);
-}
-
-const char *elf_file_soname(const struct elf_file *file)
-{
-    GElf_Shdr header;
-    Elf_Scn *section = elf_file_section(file, ".dynamic", &header);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    GElf_Dyn entry;
-    for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
-        const char *name = entry.d_tag == DT_SONAME ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val) : NULL;
-        if (name)
-            return name;
-    }
-    return "";
 }
 
 bool elf_file_address_at(const struct elf_file *file, uint64_t offset, uint64_t *address)

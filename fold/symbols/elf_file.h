@@ -2,9 +2,11 @@
  * libelf's handle is for one thread at a time, and elf_file_duplicate makes another. */
 #pragma once
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "formats/core/arena.h"
 #include "formats/core/memory.h"
 #include "formats/core/span.h"
 
@@ -18,6 +20,7 @@ struct elf_file {
     struct span bytes;
     char *build_id;            /* hex, or "" */
     ARRAY(GElf_Phdr) segments; /* the loaded ones */
+    struct arena inflated;
 };
 
 /* These return NULL for anything that is not a readable ELF file. */
@@ -32,11 +35,11 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 struct span elf_file_section_bytes(const struct elf_file *file, const char *name, uint64_t *address);
 /* Makes a section look empty through this handle, so that libdw does not inflate it. */
 void elf_file_hide_section(struct elf_file *file, const char *name);
+/* NULL if it has none that can be read. End it before the file is destroyed. */
+Dwarf *elf_file_begin_dwarf(struct elf_file *file);
 /* Whether it has the DWARF section ".debug_NAME", compressed or not. */
 bool elf_file_has_debug(const struct elf_file *file, const char *name);
 bool elf_file_is_go(const struct elf_file *file);
-/* "" if it has none. */
-const char *elf_file_soname(const struct elf_file *file);
 
 /* Between offsets in the file and the addresses that its symbols use. False outside its segments. */
 bool elf_file_address_at(const struct elf_file *file, uint64_t offset, uint64_t *address);

@@ -6,6 +6,8 @@
 
 /* From .symtab and .dynsym. */
 void elf_add_symbols(struct symbol_table *table, const struct elf_file *file);
+/* In a sorted table, ends each symbol that has no size where its code does: what follows may be stripped functions. */
+void elf_end_open_symbols(struct symbol_table *table, const struct elf_file *file);
 /* "name@plt" for each stub. `functions` is sorted, and names the targets that the loader chooses at run time. */
 void elf_add_plt_stubs(struct symbol_table *table, const struct elf_file *file, const struct symbol_table *functions);
 /* The range of each entry of .eh_frame, named "". */

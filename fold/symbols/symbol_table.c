@@ -1,8 +1,8 @@
 #include "fold/symbols/symbol_table.h"
 
-#include "formats/core/bisect.h"
-
 #include <stdlib.h>
+
+#include "formats/core/bisect.h"
 
 /* How far back to look for a function that encloses smaller ones. */
 enum {

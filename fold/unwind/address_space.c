@@ -1,8 +1,8 @@
 #include "fold/unwind/address_space.h"
 
-#include "formats/core/bisect.h"
-
 #include <stdlib.h>
+
+#include "formats/core/bisect.h"
 
 void address_space_deinit(struct address_space *space)
 {
@@ -15,6 +15,7 @@ void address_space_copy(struct address_space *into, const struct address_space *
     into->mappings.count = 0;
     for (size_t i = 0; i < from->mappings.count; i++)
         ARRAY_PUSH(&into->mappings, from->mappings.items[i]);
+    into->program = from->program;
     into->version = from->version;
 }
 
@@ -57,5 +58,6 @@ void address_space_map(struct address_space *space, struct mapping mapping, uint
     memmove(items + first + count, items + after, (space->mappings.count - after) * sizeof *items);
     memcpy(items + first, pieces, count * sizeof *items);
     space->mappings.count += count - (after - first);
+    space->program = space->program ? space->program : mapping.binary;
     space->version = version;
 }

@@ -11,6 +11,7 @@ struct mapping {
 
 struct address_space {
     ARRAY(struct mapping) mappings; /* sorted, and apart */
+    struct binary *program;         /* the first to be mapped */
     uint64_t version;               /* spaces with the same version have the same mappings; 0 has none */
 };
 

@@ -20,7 +20,7 @@ static void open_debug_frame(struct cfi_tables *tables, struct binary *binary)
     bool in_file = tables->file && elf_file_has_debug(tables->file, "frame");
     tables->debug_file = elf_file_duplicate(in_file ? binary->file : binary_debug_file(binary));
     if (tables->debug_file && elf_file_has_debug(tables->debug_file, "frame"))
-        tables->dwarf = dwarf_begin_elf(tables->debug_file->elf, DWARF_C_READ, NULL);
+        tables->dwarf = elf_file_begin_dwarf(tables->debug_file);
     tables->debug_frame = dwarf_getcfi(tables->dwarf);
 }
 

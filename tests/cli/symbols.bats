@@ -240,3 +240,73 @@ END
     [[ $(header out.folded ".modules[] | select(.path == \"$PWD/split\") | .build_id") == "$(build_id split)" ]]
     fold --instructions split.rec | grep -E ';blend @split\+0x[0-9a-f]+;mix @split\+0x[0-9a-f]+_\[i\]' >/dev/null
 }
+
+@test "a symbol without a size does not name the stripped function after it" {
+    need_x86_64
+    cc -shared -x assembler -Wl,-z,noexecstack -s -o libbare.so - <<'END'
+.globl sizeless, spin
+.type sizeless, @function; sizeless: mov $1000000, %ecx; jmp 2f; 1: ret; 2: dec %ecx; jnz 2b; jmp 1b
+hidden: mov $1000000, %ecx; 1: dec %ecx; jnz 1b; ret
+.type spin, @function; spin: push %rax; call hidden; pop %rax; ret; .size spin, .-spin
+END
+    cc -x c -o bare - -L. -lbare -Wl,-rpath,"$PWD" <<'END'
+#include <time.h>
+void sizeless(void), spin(void);
+int main(void) { while (clock() < 100000) sizeless(); while (clock() < 200000) spin(); }
+END
+    collect -q ./bare | fold >out.folded
+    between "$(share out.folded ';main;sizeless[; ]')" 30 70
+    between "$(share out.folded ';main;spin;.libbare.so.0x')" 30 70
+}
+
+@test "inlined lambdas of one function stay apart, numbered as in the source" {
+    need c++
+    c++ -O2 -g -x c++ -o lambdas - <<'END'
+#include <ctime>
+static volatile long sink;
+int main() {
+    auto first = [] { for (int i = 0; i < 1000000; i++) sink = sink + 1; };
+    while (clock() < 300000) first();
+    while (clock() < 400000) [](auto n) { for (int i = 0; i < 1000000; i++) sink = sink ^ n; }(3);
+}
+END
+    collect -q ./lambdas | fold >out.folded
+    near "$(share out.folded ';main;main::.lambda[^;]*#1.::operator')" 75 12
+    near "$(share out.folded ';main;main::.lambda[^;]*#2.::operator')" 25 12
+}
+
+@test "a file without section headers keeps its exported names, and its functions stay apart" {
+    need_x86_64
+    cc -O2 -pthread -rdynamic "$ROOT/samples/programs/split.c" -o split
+    start=$(nm split | sed -n 's/^0*\([0-9a-f]*\) t blend$/\1/p')
+    # e_shoff, then e_shnum and e_shstrndx
+    dd if=/dev/zero of=split bs=1 seek=40 count=8 conv=notrunc status=none
+    dd if=/dev/zero of=split bs=1 seek=60 count=4 conv=notrunc status=none
+    collect -q ./split 0.2 | fold >out.folded 2>message
+    near "$(share out.folded "^split;_start;.*;main;.split.0x$start.[; ]")" 15 7
+    grep -q 'split is stripped' message
+}
+
+@test "debug sections that zstd has compressed" {
+    record
+    objcopy --compress-debug-sections=zstd split 2>/dev/null || skip "objcopy cannot compress with zstd"
+    readelf -t split | grep ZSTD >/dev/null
+    has_inlined_names
+    fold --lines split.rec | grep -E ';blend \([^)]*split.c:[0-9]+\)' >/dev/null
+}
+
+@test "code that was moved into anonymous memory keeps its names" {
+    need_x86_64
+    need_perf_event
+    need_attach
+    build_sample moved_text
+    collect -q ./moved_text | fold >out.folded
+    between "$(share out.folded '^moved_text;_start;.*;main;after_move')" 80 100
+    ./moved_text moved 3>&- &
+    SERVER=$!
+    eventually test -e moved
+    for engine in perf ptrace; do
+        collect -q --engine "$engine" -p "$SERVER" -d 0.4 | fold >out.folded
+        between "$(share out.folded '^moved_text;_start;.*;main;after_move')" 60 100
+    done
+}

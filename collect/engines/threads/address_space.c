@@ -5,7 +5,6 @@
 
 #include "collect/engines/threads/ticker.h"
 #include "collect/system/loop.h"
-#include "collect/system/procfs.h"
 #include "collect/target/synthesize.h"
 #include "formats/core/bisect.h"
 
@@ -80,8 +79,8 @@ static bool read_mappings(struct address_space *space, struct task *task, const 
     CLEANUP(buffer_deinit) struct buffer maps = {0};
     struct task_stat after;
     uint64_t started = ticker_cpu_time();
-    if (!procfs_read(&maps, "/proc/%d/task/%d/maps", task->pid, task->tid) || !maps.size ||
-        !task_read_stat(task, &after) || after.image != stat->image)
+    if (!synthesize_read_maps(&maps, (uint32_t)task->pid, (uint32_t)task->tid) || !task_read_stat(task, &after) ||
+        after.image != stat->image)
         return false;
     space->read_cost = ticker_cpu_time() - started;
     space->read_time = loop_now();
