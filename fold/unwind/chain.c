@@ -47,8 +47,7 @@ static bool keeps_frame_pointer(struct sites *sites, struct site *site)
     const struct cfi_rule *rule = sites_rule(sites, site);
     if (rule)
         return !rule->is_signal_frame && (rule->cfa_slot == SLOT_FP || rule->cfa_expression.count);
-    return sites_code(sites, site)->has_start &&
-           tracer_has_frame_record(sites_tracer(sites, site), site->code->start, site->offset);
+    return sites_has_frame_record(sites, site);
 }
 
 bool chain_finish(const struct unwind_input *input, const struct registers *sampled, const struct registers *last,

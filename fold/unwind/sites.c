@@ -196,6 +196,12 @@ const struct site_code *sites_code(struct sites *sites, struct site *site)
     return site->code;
 }
 
+bool sites_has_frame_record(struct sites *sites, struct site *site)
+{
+    return sites_code(sites, site)->has_start &&
+           tracer_has_frame_record(sites_tracer(sites, site), site->code->start, site->offset);
+}
+
 const struct traced_rule *sites_trace(struct sites *sites, struct site *site, enum trace_kind kind, bool is_exact)
 {
     const struct site_code *code = sites_code(sites, site);

@@ -122,5 +122,7 @@ struct tracer *sites_tracer(struct sites *sites, const struct site *site);
 enum site_role sites_role(struct sites *sites, struct site *site);
 bool site_is_named(const struct site *site, const char *name);
 const struct site_code *sites_code(struct sites *sites, struct site *site);
+/* Whether the frame pointer points at a record of this call. Needs sites_tracer. */
+bool sites_has_frame_record(struct sites *sites, struct site *site);
 /* NULL where that kind of trace finds none. Needs sites_tracer. */
 const struct traced_rule *sites_trace(struct sites *sites, struct site *site, enum trace_kind kind, bool is_exact);

@@ -119,7 +119,7 @@ static inline enum step_result step(const struct unwind_input *input, struct wal
         return STEP_AT_ROOT;
     struct registers before = walk->registers;
     enum step_result result = STEP_UNKNOWN_REGISTER;
-    if (site->role == ROLE_SWITCHES_STACK && !walk->is_exact)
+    if (site->role == ROLE_SWITCHES_STACK)
         result = recover_by_frame_pointer(input, &walk->registers);
     else if (rule)
         result = cfi_step(rule, input->sites->arch, &input->stack, &walk->registers);
@@ -156,7 +156,8 @@ static enum stack_ending ending_of(const struct unwind_input *input, enum step_r
     return result == STEP_PAST_COPY ? ENDING_PAST_COPY : ENDING_NO_WAY;
 }
 
-enum stack_ending unwind_stack(const struct unwind_input *input, struct registers registers, struct site_list *frames)
+static enum stack_ending walk_stack(const struct unwind_input *input, struct registers registers,
+                                    struct site_list *frames, size_t *switched)
 {
     size_t first = frames->count, sideways = 0;
     struct walk walk = {leaf_site(input, registers.values[SLOT_PC]), registers, .is_exact = true};
@@ -165,8 +166,11 @@ enum stack_ending unwind_stack(const struct unwind_input *input, struct register
         uint64_t sp = walk.registers.values[SLOT_SP];
         ARRAY_PUSH(frames, (struct site_frame){walk.site, sp});
         sites_rule(input->sites, walk.site);
-        if (walk.site->role == ROLE_SWITCHES_STACK && chain_finish(input, &registers, &walk.registers, frames))
-            return ENDING_ROOT;
+        if (walk.site->role == ROLE_SWITCHES_STACK) {
+            *switched = *switched < frames->count ? *switched : frames->count;
+            if (chain_finish(input, &registers, &walk.registers, frames))
+                return ENDING_ROOT;
+        }
         result = walk.is_root ? STEP_AT_ROOT : step(input, &walk);
         sideways += walk.registers.values[SLOT_SP] <= sp;
         if (result == STEP_DONE &&
@@ -183,4 +187,30 @@ enum stack_ending unwind_stack(const struct unwind_input *input, struct register
         return ENDING_ROOT;
     }
     return result == STEP_PAST_COPY && completion_finish(input, frames) ? ENDING_ROOT : ending;
+}
+
+/* Frame pointers pass over the caller of a function that has made no frame record, as systemstack before Go 1.21 has
+ * not. The call that led to it names it, unless that went through a pointer. */
+static bool insert_passed_caller(struct sites *sites, struct site_list *frames, size_t at)
+{
+    struct site *callee = frames->items[at - 1].site, *caller = frames->items[at].site;
+    if (!sites_tracer(sites, callee) || sites_has_frame_record(sites, callee))
+        return false;
+    struct site *passed = sites_call(sites, caller) == CALL_DIRECT
+                              ? sites_in_binary(sites, caller->binary, site_call_target(caller))
+                              : sites_of_text(sites, SPAN(UNKNOWN_NAME));
+    site_list_add(frames, passed);
+    memmove(&frames->items[at + 1], &frames->items[at], (frames->count - 1 - at) * sizeof *frames->items);
+    frames->items[at] = (struct site_frame){passed, 0};
+    return true;
+}
+
+enum stack_ending unwind_stack(const struct unwind_input *input, struct registers registers, struct site_list *frames)
+{
+    size_t switched = SIZE_MAX; /* the first frame past a change of stacks */
+    enum stack_ending ending = walk_stack(input, registers, frames, &switched);
+    for (size_t at = switched; at < frames->count; at++)
+        if (sites_role(input->sites, frames->items[at - 1].site) == ROLE_SWITCHES_STACK)
+            at += insert_passed_caller(input->sites, frames, at);
+    return ending;
 }

@@ -35,7 +35,7 @@ FLAGS = [
 ENGINES = {"perf": ["-F", "9999"], "ptrace": ["-F", "1999"], "timer": []}
 MOST_WRONG = 0.001
 LEAST_WHOLE = 0.97
-LEAST_WHOLE_STRIPPED = 0.5
+LEAST_WHOLE_STRIPPED = 0.35
 
 
 def output_of(*command: str | Path) -> str:

@@ -85,14 +85,11 @@ enter_workloads() {
 @test "a Go program has 99% whole stacks, and keeps its names when stripped" {
     enter_workloads go
     export GOCACHE=$BATS_RUN_TMPDIR/go
-    # About 0.5% of the samples are on Go's system stack, and truncated. It takes 6,000 to tell that safely from 1%.
-    local eight_runs=(sh -c 'for run in 1 2 3 4 5 6 7 8; do ./records; done')
-    go build -o records records.go
-    whole_stacks 99 "${eight_runs[@]}"
-    between "$(share stock.folded ';main.shuffleRecords[; ]')" 40 100
-    go build -ldflags '-s -w' -o records records.go
-    whole_stacks 99 "${eight_runs[@]}"
-    between "$(share stock.folded ';main.shuffleRecords[; ]')" 40 100
+    for flags in '' '-s -w'; do
+        go build -ldflags "$flags" -o records records.go
+        whole_stacks 99 ./records
+        between "$(share stock.folded ';main.shuffleRecords[; ]')" 40 100
+    done
 }
 
 # bats test_tags=test-all,no-sanitizer

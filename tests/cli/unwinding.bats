@@ -101,7 +101,7 @@ unwinds_realigned() {
     need_perf_event
     build_sample awkward gcc -fno-omit-frame-pointer
     profile huge
-    mostly ';main;in_huge_stack;recurse'
+    mostly '^awkward;_start;.*;main;in_huge_stack;recurse'
     [[ $(awk -F ';recurse' '/;main;.*;recurse[^;]*;spin/ { print NF - 1 }' out.folded | sort -u) == 61 ]]
 }
 

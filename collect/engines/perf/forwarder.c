@@ -10,6 +10,7 @@ void forwarder_deinit(struct forwarder *forwarder)
 {
     map_deinit(&forwarder->known_processes);
     map_deinit(&forwarder->sources);
+    stack_pages_deinit(&forwarder->stack_pages);
 }
 
 static void discover(struct forwarder *forwarder, uint32_t pid)
@@ -40,6 +41,9 @@ void forwarder_take_sample(struct forwarder *forwarder, const struct perf_event_
     if (forwarder->may_see_double && is_double(forwarder, &sample, source))
         return;
     discover(forwarder, sample.origin.pid);
+    uint64_t early_end = sample_early_end(source.attr, &sample);
+    if (early_end)
+        stack_pages_fill(&forwarder->stack_pages, sample.origin.pid, sample.origin.tid, early_end);
     sample_drop_repeated_chain(source.attr, &sample);
     if (!forwarder->filter || forwarder->filter(forwarder->filter_context, record, &sample))
         sample_append_trimmed(forwarder->out, record, &sample);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collect/engines/perf/sampler.h"
+#include "collect/engines/perf/stack_pages.h"
 #include "formats/core/map.h"
 
 /* Zero it, then set the first group of fields. */
@@ -17,6 +18,7 @@ struct forwarder {
 
     uint64_t reported_lost, throttles, births, exits;
     struct map known_processes;
+    struct stack_pages stack_pages;
     struct map sources; /* thread, ring and event -> the one id whose samples count */
 };
 

@@ -6,6 +6,8 @@
 /* In code without frame pointers that register may point anywhere, and a walk then takes a step or two by chance. */
 #define CREDIBLE_STEPS 2
 #define CREDIBLE_FRAME_SIZE (UINT64_C(8) << 20)
+#define CREDIBLE_CODE_SIZE (UINT64_C(1) << 30)
+#define LOWEST_CODE 0x10000
 
 static const uint64_t *take_words(struct cursor *cursor, uint64_t count)
 {
@@ -49,13 +51,37 @@ static uint64_t register_value(const struct perf_event_attr *attr, const struct 
     return fields->registers[arch_perf_index(arch_of_host(), attr->sample_regs_user, slot)];
 }
 
+uint64_t sample_early_end(const struct perf_event_attr *attr, const struct perf_sample_fields *fields)
+{
+    if (!fields->registers || fields->stack.size == 0)
+        return 0;
+    /* The room for the copy stands before it. */
+    uint64_t room = ((const uint64_t *)fields->stack.data)[-1];
+    return fields->stack.size < room ? register_value(attr, fields, SLOT_SP) + fields->stack.size : 0;
+}
+
+static bool is_near(uint64_t address, uint64_t other)
+{
+    return address - other + CREDIBLE_CODE_SIZE < 2 * CREDIBLE_CODE_SIZE;
+}
+
+/* Go runs parts of its runtime on another stack, and the frame pointer leads back. A list in the heap can be walked
+ * too, but what passes for its return addresses are small numbers, or other places in the heap. */
+static bool walks_other_stack(const uint64_t *returns, size_t steps, uint64_t frame)
+{
+    for (size_t i = 0; i < steps; i++)
+        if (returns[i] < LOWEST_CODE || is_near(returns[i], frame) || !is_near(returns[i], returns[0]))
+            return false;
+    return steps >= CREDIBLE_STEPS;
+}
+
 /* Whether a walk of this many steps followed true frame records, and got beyond the copy. */
 static bool walk_knows_more(const struct perf_event_attr *attr, const struct perf_sample_fields *fields, size_t steps)
 {
     const struct arch *arch = arch_of_host();
     uint64_t top = register_value(attr, fields, SLOT_SP), frame = register_value(attr, fields, SLOT_FP);
     if (frame - top > CREDIBLE_FRAME_SIZE)
-        return false;
+        return walks_other_stack(fields->callchain + fields->callchain_count - steps, steps, frame);
     struct cursor cursor = cursor_over(fields->stack);
     for (size_t inside = 0; inside < steps; inside++) {
         cursor_seek(&cursor, frame - top + (uint64_t)arch->return_address_offset + sizeof frame);

@@ -13,3 +13,5 @@ void sample_drop_repeated_chain(const struct perf_event_attr *attr, struct perf_
 /* Appends the record with only as much callchain and stack copy as `fields` has. Most of a copy is never filled. */
 void sample_append_trimmed(struct buffer *out, const struct perf_event_header *record,
                            const struct perf_sample_fields *fields);
+/* The address at which the stack copy ended, if that was before it was full; else 0. */
+uint64_t sample_early_end(const struct perf_event_attr *attr, const struct perf_sample_fields *fields);

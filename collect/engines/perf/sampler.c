@@ -273,6 +273,9 @@ static void begin(struct perf_sampler *sampler)
     for (size_t i = 0; i < sampler->rings.all.count; i++)
         loop_watch(run->loop, sampler->rings.all.items[i].fd, request_drain, run->loop);
     sampler->is_watching = true;
+    /* Stack copies may be cut short until a drain has seen one of them: stack_pages.h says why. */
+    for (uint64_t ms = 2; ms <= 8; ms *= 2)
+        loop_add_timer(run->loop, loop_now() + ms * NS_PER_MS, 0, request_drain, run->loop);
     sampler->has_priority = getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS) == 0;
     if (run->target->scope == SCOPE_PROGRAM)
         return;
