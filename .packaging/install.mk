@@ -23,6 +23,7 @@ setup:
 install: all
 	install -D -m 755 -t "$(root)/bin" .packaging/flamepipe
 	install -D -m 755 -t "$(root)/libexec/flamepipe/bin" $(TOOL_PROGRAMS)
+	install -D -m 755 -t "$(root)/libexec/flamepipe" samples/ci/profile-gate.sh
 	install -D -m 644 -t "$(root)/libexec/flamepipe/lib" $(BUILD)/lib/libflamepipe-preload.so
 	install -D -m 644 -t "$(root)/include" collect/preload/flamepipe.h
 	install -D -m 644 -t "$(root)/share/man/man1" $(MAN_PAGES)
@@ -33,6 +34,7 @@ install: all
 	install -D -m 644 -t "$(root)/share/doc/flamepipe/docs/guides" docs/guides/*.md
 	install -D -m 644 -t "$(root)/share/doc/flamepipe/docs/reference" docs/reference/*.md
 	install -D -m 644 -t "$(root)/share/doc/flamepipe/docs/images" docs/images/*
+	install -D -m 644 -t "$(root)/share/doc/flamepipe/samples/ci" samples/ci/*.yml
 
 uninstall:
 	rm -rf "$(root)/libexec/flamepipe" "$(root)/share/doc/flamepipe"

@@ -1,5 +1,5 @@
-# Copy to .github/workflows/profile.yml, with profile-gate.sh and your benchmarks.txt in ci/.
-# Hosted runners differ in speed, so the baseline is built and measured in the same job.
+# Copy to .github/workflows/profile.yml, and list your benchmarks in ci/benchmarks.txt (see `flamepipe gate --help`).
+# Set the repository variable FLAMEPIPE_REPOSITORY to the OWNER/NAME that you take flamepipe from.
 name: profile
 on: pull_request
 permissions:
@@ -8,26 +8,28 @@ permissions:
 jobs:
   profile:
     runs-on: ubuntu-latest
+    timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      # This is the pull request merged into its base, so the commit before it is that base.
+      - uses: actions/checkout@v7
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
-      # Set the repository variable FLAMEPIPE_REPOSITORY to the OWNER/NAME that you take flamepipe from.
-      - uses: actions/checkout@v4
-        with:
-          repository: ${{ vars.FLAMEPIPE_REPOSITORY }}
-          path: flamepipe
-      - name: Build flamepipe
+          fetch-depth: 2
+      - name: Install flamepipe
+        env:
+          REPOSITORY: ${{ vars.FLAMEPIPE_REPOSITORY }}
         run: |
-          flamepipe/.ci/packages install build
-          make -C flamepipe -j"$(nproc)"
-      - name: Build both versions
-        run: make -C base && make
-      - name: Measure and compare
-        run: PATH=$PWD/flamepipe/build/bin:$PATH BASE_TREE=base ci/profile-gate.sh ci/benchmarks.txt
-      - uses: actions/upload-artifact@v4
+          git clone --depth 1 "$GITHUB_SERVER_URL/$REPOSITORY" "$RUNNER_TEMP/flamepipe"
+          cd "$RUNNER_TEMP/flamepipe"
+          make setup
+          make -j"$(nproc)"
+          sudo make install
+      - name: Build the base commit
+        run: git worktree add --detach ../base HEAD^ && make -C ../base
+      - name: Build the change
+        run: make
+      - name: Compare
+        run: BASE_TREE=../base flamepipe gate ci/benchmarks.txt
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: profile-report

@@ -1,5 +1,4 @@
-# Add to .gitlab-ci.yml, with profile-gate.sh and your benchmarks.txt in ci/.
-# Shared runners differ in speed, so the baseline is built and measured in the same job.
+# Add to .gitlab-ci.yml, and list your benchmarks in ci/benchmarks.txt (see `flamepipe gate --help`).
 # Set the CI/CD variable FLAMEPIPE_URL to the Git repository that you take flamepipe from.
 profile:
   image: debian:12
@@ -8,15 +7,15 @@ profile:
   variables:
     GIT_DEPTH: "0"
   before_script:
-    - apt-get update && apt-get install -y git
+    - apt-get update && apt-get install -y git make
     - git clone --depth 1 "$FLAMEPIPE_URL" /opt/flamepipe
-    - /opt/flamepipe/.ci/packages install build
-    - make -C /opt/flamepipe -j"$(nproc)"
+    - make -C /opt/flamepipe setup
+    - make -C /opt/flamepipe -j"$(nproc)" install
   script:
-    - git worktree add --force --detach base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
-    - make -C base
+    - git worktree add --force --detach /tmp/base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+    - make -C /tmp/base
     - make
-    - PATH=/opt/flamepipe/build/bin:$PATH BASE_TREE=base ci/profile-gate.sh ci/benchmarks.txt
+    - BASE_TREE=/tmp/base flamepipe gate ci/benchmarks.txt
   artifacts:
     when: always
     expose_as: Profile report

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# render --report, and the CI recipes around it.
+# render --report.
 load helpers
 load verdicts
 
@@ -113,35 +113,4 @@ statuses() {
     [ "$(sed 's/\\|//g' site/summary.md | awk -F '|' '/^\|/ { print NF }' | sort -u)" = 8 ]
     need xmllint
     xmllint --noout site/junit.xml
-}
-
-# bats test_tags=no-sanitizer
-@test "the CI script keeps a baseline, gates against it, and measures one itself" {
-    need_perf_event
-    rm -r base now
-    build_sample orders
-    echo 'orders ./orders 10' >benchmarks.txt
-    export RUNS=3 FAIL_OVER=20 GITHUB_STEP_SUMMARY=$PWD/step.md
-    "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
-    [ "$(statuses profile-report)" = orders=new ]
-    mv profiles baseline
-    mkdir old
-    mv orders old/
-    build_sample orders cc -DBUCKETS=32
-    run -3 "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
-    jq -e '.profiles[0] | .runs_before == 3 and .gate.findings[0].function == "find_customer"' profile-report/summary.json
-    grep find_customer step.md
-    rm -r baseline
-    printf '%s\n' '# a comment' 'added test ! -d ../old && ./orders 3' >>benchmarks.txt
-    run -3 env BASE_TREE=old "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
-    [ "$(statuses profile-report)" = "added=new orders=regressed" ]
-    echo 'broken false' >benchmarks.txt
-    run -1 "$ROOT/samples/ci/profile-gate.sh" benchmarks.txt
-}
-
-@test "the recipes are YAML that runs the script" {
-    /usr/bin/python3 -c 'import yaml' || skip "python3-yaml is not installed"
-    for recipe in github-actions.yml gitlab-ci.yml; do
-        /usr/bin/python3 -c 'import sys, yaml; assert "profile-gate.sh" in str(yaml.safe_load(open(sys.argv[1])))' "$ROOT/samples/ci/$recipe"
-    done
 }

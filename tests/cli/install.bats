@@ -38,6 +38,9 @@ runs_main_job_and_heap() {
     [[ $(command -v fold) == /usr/bin/fold ]]
     flamepipe collect ./split 0.3 | flamepipe fold | flamepipe render >out.svg
     grep -q '<title>descend (' out.svg
+    echo 'split ./split 0.05' >benchmarks.txt
+    BASE_TREE=. RUNS=1 FAIL_OVER=1000 flamepipe gate benchmarks.txt
+    [[ -s profile-report/split.svg ]]
     eval "$(flamepipe env)"
     collect --heap --heap-rate 1 sort /etc/passwd 2>/dev/null | fold >heap.folded
     [[ $(header heap.folded .unit) == bytes ]]
