@@ -1,4 +1,4 @@
-// Renders profiles with the build under test, and opens the results in headless Chromium.
+// Renders profiles with the build under test, and opens the results in each browser.
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
@@ -7,11 +7,11 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
+import { BROWSERS, launch } from './browsers.mjs';
+import { Visit } from './visit.mjs';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const BUILD = resolve(process.env.FLAMEPIPE_BUILD ?? join(ROOT, 'build'));
-const FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
 
 const folder = mkdtempSync(join(tmpdir(), 'flamepipe-browser-'));
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
@@ -23,114 +23,54 @@ export function save(extension, contents) {
     return path;
 }
 
+// What one of the tools prints.
+export function run(tool, ...flags) {
+    return execFileSync(join(BUILD, 'bin', tool), ['-q', ...flags], { encoding: 'utf8', maxBuffer: Infinity });
+}
+
 export function render(format, folded, ...flags) {
     const path = save(format, '');
-    execFileSync(join(BUILD, 'bin/render'), ['-q', '-o', path, ...flags, save('folded', folded)]);
+    run('render', '-o', path, ...flags, save('folded', folded));
     return path;
 }
 
-// A page, and the things that a user does with the graph on it.
-class Visit {
-    constructor(page) {
-        this.page = page;
-    }
-
-    label(text) {
-        return this.page.locator('.fp-labels > div').filter({ has: this.page.getByText(text, { exact: true }) });
-    }
-
-    labels() {
-        return this.page.locator('.fp-name').allTextContents();
-    }
-
-    // A frame's width as a share of the graph's, in whole percents.
-    async share(text) {
-        const graph = await this.page.locator('.fp-layer').boundingBox();
-        return Math.round((100 * (await this.label(text).first().boundingBox()).width) / graph.width);
-    }
-
-    async hover(text) {
-        await this.label(text).first().hover();
-        return this.tooltip();
-    }
-
-    async tooltip() {
-        return (await this.page.locator('.fp-tooltip').innerText()).replace(/\s+/g, ' ').trim();
-    }
-
-    text(selector) {
-        return this.page.locator(selector).textContent();
-    }
-
-    click(name) {
-        return this.page.getByRole('button', { name, exact: true }).click();
-    }
-
-    async press(...keys) {
-        for (const key of keys) await this.page.keyboard.press(key);
-    }
-
-    // The colour on the canvas at a frame's top right corner.
-    colour(text) {
-        return this.label(text)
-            .first()
-            .evaluate((label) => {
-                const canvas = label.closest('.fp-layer').querySelector('canvas');
-                const at = [label.offsetLeft + label.offsetWidth - 4, label.offsetTop + 4];
-                const [red, green, blue, alpha] = canvas.getContext('2d').getImageData(...at, 1, 1).data;
-                return { red, green, blue, alpha };
-            });
-    }
-
-    rows(selector) {
-        return this.page
-            .locator(`${selector} tbody tr`)
-            .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent.trim())));
-    }
-
-    // Waits until `read` gives what is expected, for what follows from an event that the browser sends later.
-    async eventually(read, expected) {
-        for (const end = Date.now() + 20000; Date.now() < end; await this.page.waitForTimeout(25)) {
-            // A repaint may replace an element while it is being measured.
-            const value = await read().catch(() => undefined);
-            if (JSON.stringify(value) === JSON.stringify(expected)) return;
-        }
-        assert.deepEqual(await read(), expected);
-    }
-}
-
 /**
- * Runs named scenarios in one browser. Each gets `open(path)`, and fails on any console error, or any request but for
+ * Runs named scenarios in each browser. Each gets `open(path)`, and fails on any console error, or any request but for
  * a file that it opened.
  */
 export function browserTests(title, scenarios) {
-    const executablePath = process.env.CHROMIUM;
-    test(title, { skip: !executablePath && 'chromium is not installed' }, async (suite) => {
-        const browser = await chromium.launch({ executablePath, args: FLAGS });
-        suite.after(() => browser.close());
-        const page = await browser.newPage();
-        const faults = [];
-        const opened = new Set();
-        page.on('pageerror', (error) => faults.push(error.stack));
-        page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
-        page.on('dialog', (dialog) => (faults.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
-        page.on('request', (request) => opened.has(request.url().split('#')[0]) || faults.push(request.url()));
-        const open = async (path, { fragment = '', ready = '.fp', also = [] } = {}) => {
-            for (const each of [path, ...also]) opened.add(pathToFileURL(each).href);
-            await page.goto(pathToFileURL(path).href + fragment);
-            await page.locator(ready).first().waitFor();
-            return new Visit(page);
-        };
-        for (const [name, scenario] of Object.entries(scenarios)) {
-            await suite.test(name, async () => {
-                await page.setViewportSize({ width: 1200, height: 800 });
+    for (const [name, { executablePath }] of Object.entries(BROWSERS)) {
+        test(`${title}, in ${name}`, { skip: !executablePath && `${name} is not installed` }, async (suite) => {
+            const browser = await launch(name);
+            suite.after(() => browser.close());
+            const page = await browser.newPage();
+            const faults = [];
+            const opened = new Set(['about:blank']);
+            const isOwn = (url) => url.startsWith('data:') || opened.has(url.split('#')[0]);
+            page.on('pageerror', (error) => faults.push(error.stack));
+            page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
+            page.on('dialog', (dialog) => (faults.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
+            page.on('request', (request) => isOwn(request.url()) || faults.push(request.url()));
+            const open = async (path, { fragment = '', ready = '.fp', also = [], width = 1200 } = {}) => {
+                const url = pathToFileURL(path).href;
+                if (opened.has(url)) await page.goto('about:blank');
+                for (const each of [path, ...also]) opened.add(pathToFileURL(each).href);
+                if (page.viewport().width !== width) await page.setViewport({ width, height: 800 });
                 await page.mouse.move(0, 0);
-                try {
-                    await scenario(open);
-                } finally {
-                    assert.deepEqual(faults.splice(0), []);
-                }
-            });
-        }
-    });
+                await page.goto(url + fragment, { timeout: 120000 });
+                const visit = new Visit(page);
+                await visit.eventually(() => visit.isVisible(ready), true);
+                return visit;
+            };
+            for (const [behaviour, scenario] of Object.entries(scenarios)) {
+                await suite.test(behaviour, async () => {
+                    try {
+                        await scenario(open);
+                    } finally {
+                        assert.deepEqual(faults.splice(0), []);
+                    }
+                });
+            }
+        });
+    }
 }

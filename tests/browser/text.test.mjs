@@ -21,7 +21,7 @@ test('labels are shortened as the table says', () => {
 });
 
 test("amounts read as in the still picture's tooltips", () => {
-    const weights = [0.25, 1, 12, 999, 1000, 1023, 1536, 99960, 999600, 1220661953, 5e12];
+    const weights = [0.125, 0.25, 1, 1.125, 12, 999, 1000, 1023, 1536, 99960, 999600, 1220661953, 5e12];
     for (const unit of ['nanoseconds', 'milliseconds', 'bytes', 'samples', 'count', 'joules']) {
         const header = `# flamepipe ${JSON.stringify({ version: 1, event: 'cycles', unit })}\n`;
         const folded = header + weights.map((weight, i) => `f${i} ${weight}\n`).join('');

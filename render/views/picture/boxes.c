@@ -100,7 +100,10 @@ static void add_words(struct mason *mason, struct frame_box *box, rgb colour)
                                    .colour = colour_is_dark(colour) ? LIGHT_INK : DARK_INK};
     mason->name.size = text->size = 0;
     picture_add_name(&mason->name, picture, node->frame);
-    label_add(text, &mason->metrics, buffer_span(&mason->name), room);
+    /* A frame that is gone must not pass for one that shrank, so its name makes way for the word. */
+    bool gone = picture->comparison && !picture->comparison->sides[SIDE_AFTER].totals[node->stack];
+    double word = font_metrics_measure(&mason->metrics, SPAN("gone")) + size + 1;
+    label_add(text, &mason->metrics, buffer_span(&mason->name), gone && room > 2 * word ? room - word : room);
     box->label.text = scene_keep(mason->scene, buffer_span(text));
 
     room -= font_metrics_measure(&mason->metrics, box->label.text) + size;

@@ -129,7 +129,7 @@ static void list_changes(struct caption *caption, const struct picture *picture)
 
 static void list_categories(struct caption *caption, const struct picture *picture)
 {
-    unsigned present = picture->outline.merged_stacks && picture->order != ORDER_TIME ? 1U << CATEGORY_MERGED : 0;
+    unsigned present = picture->outline.merged_stacks ? 1U << CATEGORY_MERGED : 0;
     for (size_t i = OUTLINE_FIRST_FRAME; i < picture->outline.frames.count; i++)
         present |= 1U << picture->styles[i].category;
     if (!(present & ~(1U << CATEGORY_NATIVE | 1U << CATEGORY_PLAIN)))
@@ -186,8 +186,10 @@ void caption_init(struct caption *caption, const struct picture *picture, bool c
     if (merged) {
         buffer_add(&text, SPAN("To keep the file small, the lightest "));
         amount_add_grouped(&text, (double)merged);
-        buffer_format(&text, " stacks are merged into their %s. Totals are exact.",
-                      picture->reversed ? "callees" : "callers");
+        buffer_format(&text, " stacks are merged into their %s%s.", picture->reversed ? "callees" : "callers",
+                      picture->profile->facts.counts[COUNT_MERGED]
+                          ? ", so a function's sums may be too low, and its own part too high"
+                          : ". A sum that may lack some of them is marked \xe2\x89\xa5");
         end_line(caption, LINE_WARNING, &text);
     }
     if (!profile_total_weight(picture->profile))

@@ -98,7 +98,8 @@ static size_t add_profile(struct buffer *out, const struct picture *picture)
     return tree_start;
 }
 
-/* For each frame: its colour, its category, and how many bytes of its text follow its function's name. */
+/* For each frame: its colour, its category, how many bytes of its text follow its function's name, and the paths that
+ * --focus would match. */
 static void add_styles(struct buffer *out, const struct picture *picture)
 {
     for (size_t i = 0; i < picture->outline.frames.count; i++) {
@@ -106,6 +107,9 @@ static void add_styles(struct buffer *out, const struct picture *picture)
         add_number(out, picture->styles[i].colour);
         add_number(out, picture->styles[i].category);
         add_number(out, frame->id ? frame->text.size - profile_frame_name(picture->profile, frame->id).size : 0);
+        const struct frame *own = profile_frame(picture->profile, frame->id);
+        add_text(out, profile_string(picture->profile, own->file));
+        add_text(out, profile_string(picture->profile, profile_module(picture->profile, own->module)->path));
     }
 }
 

@@ -110,7 +110,8 @@ static struct census take_census(const struct source *source)
     return (struct census){totals, bands, weighted};
 }
 
-/* Takes the nodes whose total is at least `least`. Their totals are overwritten by their places. */
+/* Takes the nodes whose total is at least `least`. Their totals are overwritten by their places, and a node's
+ * `end` is its index in the source. */
 static void gather(struct kept_frames *kept, const struct source *source, uint64_t *totals, uint64_t least)
 {
     for (size_t i = 0, count = source->count; i < count; i++) {
@@ -124,6 +125,7 @@ static void gather(struct kept_frames *kept, const struct source *source, uint64
             .frame = source->links[i].frame,
             .depth = i ? kept->items[parent].depth + 1 : 0,
             .parent = parent,
+            .end = (uint32_t)i,
             .stack = source->stacks ? source->stacks[i] : (stack_id)i,
         };
         totals[i] = kept->count;
@@ -154,6 +156,35 @@ static void trim_band(struct kept_frames *kept, unsigned band, size_t room)
     free(scratch);
 }
 
+/* Gives a chart one node without a frame for the callees that were left out between two that were kept. */
+static void mark_left_out(struct kept_frames *kept, const struct source *source)
+{
+    struct kept_frames marked = {0};
+    uint32_t *nearest = memory_alloc(source->count, sizeof *nearest); /* the place of the node, or of a kept caller */
+    ARRAY_PUSH(&marked, kept->items[0]);
+    for (size_t i = 1, next = 1; i < source->count; i++) {
+        uint32_t caller = nearest[i] = nearest[source->links[i].parent];
+        if (next < kept->count && kept->items[next].end == i) {
+            kept->items[next].parent = caller;
+            nearest[i] = (uint32_t)marked.count;
+            ARRAY_PUSH(&marked, kept->items[next]);
+            next++;
+            continue;
+        }
+        struct outline_node last = marked.items[marked.count - 1], above = marked.items[caller];
+        if (marked.count == 1 || last.frame || last.parent != caller)
+            ARRAY_PUSH(&marked, (struct outline_node){.start = source->starts[i],
+                                                      .depth = above.depth + 1,
+                                                      .parent = caller,
+                                                      .stack = above.stack});
+        marked.items[marked.count - 1].self += source->weights[i];
+        marked.items[marked.count - 1].total += source->weights[i];
+    }
+    free(nearest);
+    free(kept->items);
+    *kept = marked;
+}
+
 uint64_t kept_frames_choose(struct kept_frames *kept, const struct profile *profile, bool chart, size_t whole_limit,
                             size_t kept_limit)
 {
@@ -179,6 +210,8 @@ uint64_t kept_frames_choose(struct kept_frames *kept, const struct profile *prof
     uint64_t left_out = census.weighted;
     for (size_t i = 1; i < kept->count; i++)
         left_out -= kept->items[i].self != 0;
+    if (chart && left_out)
+        mark_left_out(kept, &source);
     free(census.totals);
     free(census.bands);
     return left_out;

@@ -3,7 +3,8 @@
 
 #include "render/views/picture/outline.h"
 
-/* Each node comes after its parent. `frame` is the profile's id, `end` is unset, and so is `start` but in a chart. */
+/* Each node comes after its parent. `frame` is the profile's id, `end` means nothing, and neither does `start` but in a
+ * chart. A chart also has nodes of frame 0, for what was left out. */
 struct kept_frames {
     struct outline_node *items;
     size_t count, capacity;

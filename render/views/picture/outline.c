@@ -19,6 +19,7 @@ static void list_frames(struct outline *outline, const struct profile *profile, 
     CLEANUP(buffer_deinit) struct buffer text = {0};
     ARRAY_PUSH(&outline->frames, (struct outline_frame){.text = SPAN("all")});
     ARRAY_PUSH(&outline->frames, (struct outline_frame){.text = SPAN("[merged]")});
+    index[0] = OUTLINE_MERGED;
     for (size_t i = 1; i < kept->count; i++) {
         frame_id id = kept->items[i].frame;
         if (index[id])
@@ -39,7 +40,7 @@ static void list_frames(struct outline *outline, const struct profile *profile, 
 }
 
 /* Accounts for the weight of the callees that were left out. */
-static void add_merged(struct kept_frames *kept, enum outline_order order)
+static void add_merged(struct kept_frames *kept)
 {
     size_t count = kept->count;
     uint64_t *callees = memory_alloc(count, sizeof *callees);
@@ -48,9 +49,7 @@ static void add_merged(struct kept_frames *kept, enum outline_order order)
     for (uint32_t i = 0; i < count; i++) {
         struct outline_node node = kept->items[i];
         uint64_t missing = node.total - node.self - callees[i];
-        if (order == ORDER_TIME)
-            kept->items[i].self += missing;
-        else if (missing)
+        if (missing)
             ARRAY_PUSH(kept, (struct outline_node){.total = missing,
                                                    .self = missing,
                                                    .frame = OUTLINE_MERGED,
@@ -162,7 +161,7 @@ void outline_init(struct outline *outline, const struct profile *profile, enum o
     outline->merged_stacks = kept_frames_choose(&kept, profile, order == ORDER_TIME, whole_limit, kept_limit);
     list_frames(outline, profile, &kept);
     if (outline->merged_stacks)
-        add_merged(&kept, order);
+        add_merged(&kept);
     arrange(outline, &kept, order);
     if (order != ORDER_TIME)
         pack_left(outline);

@@ -13,7 +13,7 @@ enum outline_order {
 
 /* The first two of an outline's frames. The rest are in the bytewise order of their texts. */
 #define OUTLINE_ROOT 0
-/* Stands for all the callees of its parent that were left out. A flame chart counts them as the parent's own time. */
+/* Stands for the callees of its parent that were left out; in a flame chart, for those between two that were kept. */
 #define OUTLINE_MERGED 1
 #define OUTLINE_FIRST_FRAME 2
 

@@ -1,13 +1,7 @@
 #include "render/views/picture/settings.h"
 
-#include <stdlib.h>
-
 #include "formats/core/text.h"
-#include "render/analysis/outermost.h"
-#include "render/views/picture/changes.h"
-
-/* Functions past this are added up by the page, from the frames that it has. */
-#define TABLE_BYTES 1000000
+#include "render/views/picture/function_tables.h"
 
 static void add_string(struct buffer *out, const char *key, const char *text)
 {
@@ -138,67 +132,6 @@ static void add_links(struct buffer *out, const struct embedded_profile *embedde
     close_with(out, '}');
 }
 
-struct function_sum {
-    string_id name;
-    uint64_t self, total;
-};
-
-static int compare_sums(const void *a, const void *b, void *profile)
-{
-    const struct function_sum *left = a, *right = b;
-    if (left->total != right->total)
-        return COMPARE(right->total, left->total);
-    return span_compare(profile_string(profile, left->name), profile_string(profile, right->name));
-}
-
-/* One for each of the profile's strings, the heaviest first. */
-static struct function_sum *sum_functions(const struct profile *profile, size_t count)
-{
-    struct function_sum *sums = memory_alloc(count, sizeof *sums);
-    uint64_t *totals = profile_sum_subtrees(profile);
-    bool *outermost = outermost_calls(profile);
-    for (stack_id id = 1; id < profile_stack_count(profile); id++) {
-        string_id name = profile_stack_name(profile, id);
-        sums[name].name = name;
-        sums[name].self += profile_weight(profile, id);
-        sums[name].total += outermost[id] ? totals[id] : 0;
-    }
-    free(totals);
-    free(outermost);
-    qsort_r(sums, count, sizeof *sums, compare_sums, (void *)profile);
-    return sums;
-}
-
-static void add_verdict(struct buffer *out, const char *key, const struct comparison *comparison, string_id name,
-                        enum measure measure)
-{
-    struct change change = comparison_of_function(comparison, name, measure);
-    buffer_format(out, ",\"%s\":[%.15g,%.15g,%.6g,%.6g,%d]", key, change.before, change.after, change.low, change.high,
-                  changes_shade(comparison, &change));
-}
-
-/* What the page cannot work out from the tree: sums over merged frames, and a diff's intervals. */
-static void add_functions(struct buffer *out, const struct picture *picture)
-{
-    const struct profile *profile = picture->profile;
-    size_t count = interner_count(&profile->strings), start = out->size;
-    struct function_sum *sums = sum_functions(profile, count);
-    for (size_t i = 0; i < count && sums[i].total && out->size - start < TABLE_BYTES; i++) {
-        buffer_add_byte(out, '{');
-        buffer_add(out, SPAN("\"name\":"));
-        text_add_json(out, profile_string(profile, sums[i].name));
-        if (picture->comparison) {
-            add_verdict(out, "self", picture->comparison, sums[i].name, MEASURE_SELF);
-            add_verdict(out, "total", picture->comparison, sums[i].name, MEASURE_TOTAL);
-        } else {
-            buffer_format(out, ",\"self\":[%.15g],\"total\":[%.15g]", profile_amount(profile, sums[i].self),
-                          profile_amount(profile, sums[i].total));
-        }
-        close_with(out, '}');
-    }
-    free(sums);
-}
-
 void settings_add(struct buffer *out, const struct embedded_profile *embedded, bool page)
 {
     const struct picture *picture = &embedded->picture;
@@ -207,9 +140,9 @@ void settings_add(struct buffer *out, const struct embedded_profile *embedded, b
     add_style(out, picture);
     add_measures(out, picture);
     add_links(out, embedded);
-    buffer_add(out, SPAN("\"functions\":["));
+    buffer_add(out, SPAN("\"functions\":{"));
     if (page && (picture->comparison || picture->outline.merged_stacks))
-        add_functions(out, picture);
-    close_with(out, ']');
+        function_tables_add(out, picture);
+    close_with(out, '}');
     out->data[out->size - 1] = '}';
 }

@@ -67,11 +67,9 @@ void tooltip_add_aside(struct buffer *out, const struct picture *picture, const 
             return;
         struct change change = changes_of_node(picture, node);
         const struct comparison_side *sides = picture->comparison->sides;
-        if (!change.beyond_noise)
-            return;
         if (!sides[SIDE_BEFORE].totals[node->stack] || !sides[SIDE_AFTER].totals[node->stack])
-            buffer_add(out, change.after > 0 ? SPAN("new") : SPAN("gone"));
-        else
+            buffer_add(out, sides[SIDE_AFTER].totals[node->stack] ? SPAN("new") : SPAN("gone"));
+        else if (change.beyond_noise)
             changes_add_signed(out, picture, change.after - change.before);
         return;
     }

@@ -2,24 +2,67 @@
 
 /** @typedef {Record<string, string>} State an empty or absent value is the default */
 
-/** @returns {State} */
-export function readFragment() {
-    return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+/** @param {string} fragment */
+function parseState(fragment) {
+    return Object.fromEntries(new URLSearchParams(fragment));
 }
 
-/**
- * @param {State} state
- * @param {boolean} isStep whether the browser's Back should return to the view before
- */
-export function writeFragment(state, isStep) {
-    const fragment = new URLSearchParams(Object.entries(state).filter(([, value]) => value)).toString();
-    if (fragment === location.hash.slice(1)) return;
-    const url = location.href.split('#')[0] + (fragment ? `#${fragment}` : '');
-    try {
-        history[isStep ? 'pushState' : 'replaceState'](null, '', url);
-    } catch (error) {
-        // A sandboxed frame has no history, and the viewer works without.
-        if (!(error instanceof DOMException)) throw error;
+/** The views so far. Each is an entry of the browser's history, so that its Back and the viewer's are the same. */
+export class Trail {
+    /** @param {(state: State) => void} follow called when a step is taken back, or a link is followed */
+    constructor(follow) {
+        this.follow = follow;
+        this.fragment = location.hash.slice(1);
+        /** @type {number} */
+        this.depth = history.state?.depth ?? 0;
+        /** @type {string[]} the steps before, where the browser keeps none, as in some sandboxed frames */
+        this.unkept = [];
+        this.gesture = '';
+        addEventListener('popstate', () => {
+            this.depth = history.state?.depth ?? 0;
+            this.goTo(location.hash.slice(1));
+        });
+    }
+
+    get state() {
+        return parseState(this.fragment);
+    }
+
+    /** @param {string} fragment */
+    goTo(fragment) {
+        this.fragment = fragment;
+        this.gesture = '';
+        this.follow(this.state);
+    }
+
+    /**
+     * @param {State} state
+     * @param {string} gesture changes in a row that name the same one, such as the letters of a search, are one step
+     */
+    record(state, gesture) {
+        const fragment = new URLSearchParams(Object.entries(state).filter(([, value]) => value))
+            .toString()
+            .replaceAll('%2C', ',');
+        if (fragment === this.fragment) return;
+        const isStep = !gesture || gesture !== this.gesture;
+        if (isStep) this.depth++;
+        const url = location.href.split('#')[0] + (fragment ? `#${fragment}` : '');
+        try {
+            history[isStep ? 'pushState' : 'replaceState']({ depth: this.depth }, '', url);
+        } catch (error) {
+            if (!(error instanceof DOMException)) throw error;
+            if (isStep) this.unkept.push(this.fragment);
+        }
+        this.fragment = fragment;
+        this.gesture = gesture;
+    }
+
+    back() {
+        if (!this.depth) return;
+        this.depth--;
+        const fragment = this.unkept.pop();
+        if (fragment === undefined) history.back();
+        else this.goTo(fragment);
     }
 }
 

@@ -37,7 +37,7 @@ export function makeCaption({ title, legend, lines }) {
 export class Toolbar {
     /** @param {import('./viewer.js').Viewer} viewer */
     constructor(viewer) {
-        this.back = button('Back', 'The zoom before this one (Backspace)', () => viewer.back());
+        this.back = button('Back', 'Undo the last step (Backspace)', () => viewer.trail.back());
         this.reset = button('Reset', 'The whole graph (0)', () => viewer.zoomTo(0));
         this.sides = switcher(
             [
@@ -47,17 +47,10 @@ export class Toolbar {
             ],
             (side) => viewer.update({ side }),
         );
-        this.sides.element.hidden = !viewer.profile.tree.shade;
         this.extras = element('span', 'fp-extras');
-        this.matched = element('span', 'fp-matched');
-        this.search = element('input', 'fp-search');
-        Object.assign(this.search, { type: 'search', placeholder: 'Search (/)', spellcheck: false });
-        this.search.setAttribute('aria-label', 'Search by regular expression');
-        this.search.addEventListener('input', () => viewer.update({ search: this.search.value }, false));
-        this.previous = button('\u2039', 'Previous match (N)', () => viewer.stepMatch(-1));
-        this.next = button('\u203a', 'Next match (n)', () => viewer.stepMatch(1));
         const help = button('?', 'Keys (?)', () => viewer.toggleHelp());
-        const finder = element('span', 'fp-finder', this.matched, this.search, this.previous, this.next, help);
-        this.element = element('nav', 'fp-toolbar', this.back, this.reset, this.sides.element, this.extras, finder);
+        viewer.searchBar.element.append(help);
+        const controls = [this.back, this.reset, this.sides.element, this.extras, viewer.searchBar.element];
+        this.element = element('nav', 'fp-toolbar', ...controls);
     }
 }

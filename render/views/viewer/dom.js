@@ -56,3 +56,29 @@ export function cssColour(colour) {
 export function isDark(colour) {
     return 299 * (colour >> 16) + 587 * ((colour >> 8) & 255) + 114 * (colour & 255) < 120000;
 }
+
+/**
+ * Makes the buttons in a long list one stop for Tab. The arrows move between them.
+ * @param {HTMLElement} list
+ * @returns {(stop: HTMLElement|null|undefined) => void} to be called when the list has new buttons
+ */
+export function makeOneStop(list) {
+    const shown = () => [...list.querySelectorAll('button')].filter((each) => !each.hidden);
+    /** @param {HTMLElement|null|undefined} stop */
+    const setStop = (stop) => shown().forEach((each) => (each.tabIndex = each === stop ? 0 : -1));
+    // Firefox would stop at anything that scrolls.
+    list.tabIndex = -1;
+    list.addEventListener('keydown', (event) => {
+        const buttons = shown();
+        const at = buttons.findIndex((each) => each === event.target);
+        const steps = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1, PageUp: -10, PageDown: 10 };
+        const step = { ...steps, Home: -Infinity, End: Infinity }[event.key];
+        if (!step || at < 0) return;
+        event.preventDefault();
+        event.stopPropagation();
+        const next = buttons[Math.max(Math.min(at + step, buttons.length - 1), 0)];
+        setStop(next);
+        next.focus();
+    });
+    return setStop;
+}

@@ -1,11 +1,19 @@
 // Sums by function, wherever it is called. Under recursion a sample counts once.
 
-import { MERGED_FRAME, WIDTH } from './tree.js';
+import { MERGED_FRAME, WIDTH, hasMerged } from './tree.js';
 
 /**
  * @typedef {import('./tree.js').Tree} Tree
  * @typedef {import('./payload.js').Frame} Frame
- * @typedef {import('./payload.js').Settings['functions'][number]} FunctionRow
+ *
+ * An amount; in a diff: before, after, and where they are known, the two ends of the change and its shade.
+ * @typedef {number[]} Sums
+ *
+ * @typedef {object} FunctionRow
+ * @property {string} name
+ * @property {Sums} self
+ * @property {Sums} total
+ * @property {boolean} [atLeast] more may lie in merged frames
  */
 
 /**
@@ -17,40 +25,43 @@ function measured(columns) {
 }
 
 /**
- * Adds each node to the row that `nameOf` gives it, if any, unless one of its callers went to the same row.
+ * Adds each node to the function of the frame that `frameOf` gives it, if any, unless one of its callers went there.
  * @param {Tree} tree
- * @param {(node: number) => string|null} nameOf
+ * @param {Frame[]} frames
+ * @param {(node: number) => number} frameOf
+ * @returns {FunctionRow[]}
  */
-function sumBy(tree, nameOf) {
-    const [selves, totals] = [measured(tree.self), measured(tree.total)];
-    /** @type {Map<string, FunctionRow & {countedUpTo: number}>} */
-    const rows = new Map();
-    for (let node = 1; node < tree.count; node++) {
-        const name = nameOf(node);
-        if (name === null) continue;
-        let row = rows.get(name);
-        if (!row)
-            rows.set(name, (row = { name, self: selves.map(() => 0), total: selves.map(() => 0), countedUpTo: 0 }));
-        for (let i = 0; i < selves.length; i++) {
-            row.self[i] += selves[i][node];
-            if (node >= row.countedUpTo) row.total[i] += totals[i][node];
+function sumBy(tree, frames, frameOf) {
+    const totals = measured(tree.total);
+    const selves = tree.reversed ? totals : measured(tree.self);
+    const atLeast = hasMerged(tree);
+    /** @type {FunctionRow[]} */
+    const rows = [];
+    const places = new Int32Array(frames.length);
+    const countedUpTo = new Int32Array(frames.length);
+    for (let node = 1; node < tree.count; node = tree.total[WIDTH][node] ? node + 1 : tree.end[node]) {
+        const frame = tree.total[WIDTH][node] ? frameOf(node) : 0;
+        if (frame <= MERGED_FRAME) continue;
+        const { name, owner } = frames[frame];
+        places[owner] ||= rows.push({ name, self: totals.map(() => 0), total: totals.map(() => 0), atLeast });
+        const row = rows[places[owner] - 1];
+        for (let i = 0; i < totals.length; i++) {
+            if (!tree.reversed || tree.depth[node] === 1) row.self[i] += selves[i][node];
+            if (node >= countedUpTo[owner]) row.total[i] += totals[i][node];
         }
-        row.countedUpTo = Math.max(row.countedUpTo, tree.end[node]);
+        countedUpTo[owner] = Math.max(countedUpTo[owner], tree.end[node]);
     }
-    return /** @type {Map<string, FunctionRow>} */ (rows);
+    return rows;
 }
 
 /**
  * @param {Tree} tree
  * @param {Frame[]} frames
- * @param {FunctionRow[]} exact rows that render made from the whole profile, which the tree's give way to
+ * @returns {Map<string, FunctionRow>} by name
  */
-export function sumFunctions(tree, frames, exact) {
-    const rows = sumBy(tree, (node) =>
-        exact.length && tree.frame[node] === MERGED_FRAME ? null : frames[tree.frame[node]].name,
-    );
-    for (const row of exact) rows.set(row.name, row);
-    return rows;
+export function sumFunctions(tree, frames) {
+    const rows = [...sumBy(tree, frames, (node) => tree.frame[node]), ...tree.known];
+    return new Map(rows.map((row) => [row.name, row]));
 }
 
 /**
@@ -59,12 +70,10 @@ export function sumFunctions(tree, frames, exact) {
  * @param {string} name
  */
 export function sumNeighbours(tree, frames, name) {
-    /** @param {number} node */
-    const nameAt = (node) => frames[tree.frame[node]].name;
-    const chosen = frames.map((frame, i) => i > 0 && frame.name === name);
-    const callers = sumBy(tree, (node) =>
-        chosen[tree.frame[node]] && tree.parent[node] ? nameAt(tree.parent[node]) : null,
-    );
-    const callees = sumBy(tree, (node) => (chosen[tree.frame[tree.parent[node]]] ? nameAt(node) : null));
-    return { callers: [...callers.values()], callees: [...callees.values()] };
+    const { frame, parent } = tree;
+    const chosen = frames.map((each, i) => i > MERGED_FRAME && each.name === name);
+    return {
+        callers: sumBy(tree, frames, (node) => (chosen[frame[node]] ? frame[parent[node]] : 0)),
+        callees: sumBy(tree, frames, (node) => (chosen[frame[parent[node]]] && !chosen[frame[node]] ? frame[node] : 0)),
+    };
 }

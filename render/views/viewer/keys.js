@@ -10,9 +10,9 @@ export function makeHelp(isDiff) {
     const rows = [
         ['Click, Enter', 'zoom to a frame'],
         ['\u2190 \u2191 \u2192 \u2193', 'move between frames'],
-        ['Backspace', 'back to the zoom before'],
+        ['Backspace', 'undo the last step'],
         ['0, Home', 'the whole graph'],
-        ['/, Ctrl+F', 'search by regular expression'],
+        ['/, Ctrl+F', 'search by regular expression or text'],
         ['n, N', 'next and previous match'],
         ['Esc', 'end the search, then the zoom'],
         ['c', 'copy the frame\u2019s name'],
@@ -63,7 +63,7 @@ function calleeOf({ tree, zoom, total }, from) {
 /** @param {Viewer} viewer */
 function escape(viewer) {
     if (!viewer.help.hidden) viewer.toggleHelp();
-    else if (viewer.state.search) viewer.update({ search: '' }, false);
+    else if (viewer.state.search) viewer.update({ search: '', as: '' });
     else viewer.zoomTo(0);
 }
 
@@ -72,7 +72,7 @@ function escape(viewer) {
  * @returns {Record<string, () => unknown>}
  */
 function bindings(viewer) {
-    const { view, toolbar, profile } = viewer;
+    const { view, searchBar, profile } = viewer;
     const at = viewer.stage.isDrawn(viewer.stage.marked) ? viewer.stage.marked : view.zoom;
     const outward = () => viewer.select(calleeOf(view, at));
     const inward = () => viewer.select(view.tree.parent[at]);
@@ -84,11 +84,11 @@ function bindings(viewer) {
         ArrowLeft: () => viewer.select(neighbourOf(view, at, -1)),
         ArrowRight: () => viewer.select(neighbourOf(view, at, 1)),
         Enter: () => viewer.zoomTo(at),
-        Backspace: () => viewer.back(),
+        Backspace: () => viewer.trail.back(),
         Home: () => viewer.zoomTo(0),
         0: () => viewer.zoomTo(0),
         Escape: () => escape(viewer),
-        '/': () => (toolbar.search.focus(), toolbar.search.select()),
+        '/': () => (searchBar.field.focus(), searchBar.field.select()),
         n: () => viewer.stepMatch(1),
         N: () => viewer.stepMatch(-1),
         c: () => viewer.copyName(at),
@@ -107,11 +107,11 @@ function actionFor(viewer, event) {
     const { key, target } = event;
     if (event.ctrlKey || event.metaKey) return key === 'f' ? bindings(viewer)['/'] : undefined;
     if (event.altKey || target instanceof HTMLSelectElement) return undefined;
-    if (target === viewer.toolbar.search) {
+    if (target === viewer.searchBar.field) {
         if (key !== 'Enter' && key !== 'Escape') return undefined;
         return () => {
             if (key === 'Enter') return viewer.stepMatch(event.shiftKey ? -1 : 1);
-            viewer.update({ search: '' }, false);
+            viewer.update({ search: '', as: '' });
             return viewer.stage.element.focus();
         };
     }

@@ -1,14 +1,14 @@
 // The HTML page: the viewer, with other views of the tree, a thread picker and the tables.
 
 import { button, element, switcher } from './dom.js';
-import { sumFunctions, sumNeighbours } from './functions.js';
+import { sumNeighbours } from './functions.js';
 import { loadProfile } from './payload.js';
-import { onlyUnder, reverseTree, shadeReversed } from './regroup.js';
-import { matchFrames } from './search.js';
+import { mergeRepeats, onlyUnder, reverseTree, shadeReversed } from './regroup.js';
+import { remembering } from './remembering.js';
 import { Table, amountColumns, changeColumns, shortName } from './tables.js';
 import { formatShare } from './text.js';
 import { MERGED_FRAME, WIDTH, calleesOf } from './tree.js';
-import { Viewer, remembering } from './viewer.js';
+import { Viewer } from './viewer.js';
 
 /**
  * @typedef {import('./address.js').State} State
@@ -27,18 +27,13 @@ class Page {
             if (frame !== MERGED_FRAME)
                 this.threads.set(frame, (this.threads.get(frame) ?? 0) + tree.total[WIDTH][node]);
         }
-        this.treeOf = remembering((/** @type {string|undefined} */ thread) => {
+        this.partOf = remembering((/** @type {Tree} */ whole, /** @type {string|undefined} */ thread) => {
             const frame = [...this.threads.keys()].find((each) => frames[each].text === thread);
-            return frame === undefined ? tree : onlyUnder(tree, frame);
+            return frame ? { ...onlyUnder(whole, frame), known: settings.functions[frame] ?? [] } : whole;
         });
         this.reversedOf = remembering((/** @type {Tree} */ part) => this.reverse(part));
-        // Turning a chart round twice merges its repeated stacks.
-        this.mergedOf = remembering((/** @type {Tree} */ part) =>
-            part.gap ? reverseTree(this.reversedOf(part)) : part,
-        );
-        this.functionsOf = remembering((/** @type {Tree} */ part) =>
-            sumFunctions(part, frames, part === tree ? settings.functions : []),
-        );
+        this.mergedOf = remembering((/** @type {Tree} */ part) => (part.gap ? mergeRepeats(part) : part));
+        this.framesOf = remembering((/** @type {string} */ name) => frames.map((frame) => frame.name === name));
         this.fillFunctions = remembering(this.fillFunctions.bind(this));
         this.fillNeighbours = remembering(this.fillNeighbours.bind(this));
 
@@ -46,15 +41,16 @@ class Page {
         this.views = this.makeViews();
         this.picker = this.makePicker();
         /** @param {string} name */
-        const choose = (name) => this.viewer.update({ function: name });
-        this.functions = new Table('fp-functions', 'Function', choose, (sort) => this.viewer.update({ sort }, false));
+        const choose = (name) => this.viewer.updateAndReveal({ function: name }, this.framesOf(name));
+        this.functions = new Table('fp-functions', 'Function', choose, (sort) => this.viewer.update({ sort }));
         this.callers = new Table('fp-callers', 'Callers', choose, null);
         this.callees = new Table('fp-callees', 'Callees', choose, null);
         this.chosen = element('h2', '');
         const detail = element('div', 'fp-detail', this.chosen, this.callers.element, this.callees.element);
+        detail.tabIndex = -1;
         this.panel = element('section', 'fp-panel', this.functions.element, detail);
         this.toggle = button('Tables', 'Show or hide the tables', () =>
-            this.viewer.update({ tables: this.panel.hidden ? '' : 'off' }, false),
+            this.viewer.update({ tables: this.panel.hidden ? '' : 'off' }),
         );
     }
 
@@ -96,10 +92,9 @@ class Page {
 
     /** @param {Tree} tree */
     reverse(tree) {
-        const { frames, settings } = this.profile;
         const reversed = reverseTree(tree);
-        const shades = new Map(settings.functions.map(({ name, self }) => [name, self[4]]));
-        if (tree.shade) shadeReversed(reversed, (frame) => shades.get(frames[frame].name) ?? 0);
+        const shades = new Map(tree.known.map(({ name, self }) => [name, self[4]]));
+        if (tree.shade) shadeReversed(reversed, (frame) => shades.get(this.profile.frames[frame].name) ?? 0);
         return reversed;
     }
 
@@ -108,9 +103,19 @@ class Page {
         return state.view || (this.profile.settings.startsReversed ? 'reversed' : 'plain');
     }
 
-    /** @param {State} state */
-    arrange(state) {
-        const tree = this.treeOf(state.thread);
+    /**
+     * @param {Tree} tree
+     * @param {State} state
+     */
+    narrow(tree, state) {
+        return this.partOf(tree, state.thread);
+    }
+
+    /**
+     * @param {Tree} tree
+     * @param {State} state
+     */
+    arrange(tree, state) {
         const view = this.viewOf(state);
         if (view === 'reversed') return { tree: this.reversedOf(tree), heavyFirst: true };
         return view === 'heavy' ? { tree: this.mergedOf(tree), heavyFirst: true } : { tree, heavyFirst: false };
@@ -118,7 +123,7 @@ class Page {
 
     /** @param {State} state */
     outline(state) {
-        return state.function ? this.profile.frames.map(({ name }) => name === state.function) : null;
+        return state.function ? this.framesOf(state.function) : null;
     }
 
     /** @param {number} frame */
@@ -130,32 +135,27 @@ class Page {
      * @param {Tree} tree
      * @param {'self'|'total'} measure
      * @param {string} heading
+     * @param {number} whole
      */
-    columns(tree, measure, heading) {
+    columns(tree, measure, heading, whole) {
         const { settings } = this.profile;
-        if (tree.shade) return changeColumns(measure, heading, settings);
-        return amountColumns(measure, heading, Math.max(tree.total[WIDTH][0], settings.span), settings);
+        return tree.shade
+            ? changeColumns(measure, heading, settings)
+            : amountColumns(measure, heading, whole, settings);
     }
 
     /**
      * @param {Tree} tree
-     * @param {string|undefined} search
+     * @param {boolean[]|null} matches by frame
      * @param {string} sort
      */
-    fillFunctions(tree, search, sort) {
-        let rows = [...this.functionsOf(tree).values()];
-        if (search) {
-            const matches = matchFrames(
-                rows.map(({ name }) => ({ name, text: name })),
-                search,
-            );
-            rows = rows.filter((_, i) => matches[i]);
-        }
-        this.functions.fill(
-            rows,
-            [...this.columns(tree, 'self', 'Self'), ...this.columns(tree, 'total', 'Total')],
-            sort,
-        );
+    fillFunctions(tree, matches, sort) {
+        const { frames, settings } = this.profile;
+        const matched = matches && new Set(frames.filter((_, i) => matches[i]).map(({ name }) => name));
+        const rows = [...this.viewer.functionsOf(tree).values()].filter(({ name }) => matched?.has(name) ?? true);
+        const whole = Math.max(tree.total[WIDTH][0], settings.span);
+        const columns = [...this.columns(tree, 'self', 'Self', whole), ...this.columns(tree, 'total', 'Total', whole)];
+        this.functions.fill(rows, columns, sort);
     }
 
     /**
@@ -169,19 +169,26 @@ class Page {
         this.callers.element.hidden = this.callees.element.hidden = !name;
         if (!name) return;
         const { callers, callees } = sumNeighbours(tree, this.profile.frames, name);
-        this.callers.fill(callers, this.columns(tree, 'total', 'Total'), 'total');
-        this.callees.fill(callees, this.columns(tree, 'total', 'Total'), 'total');
+        const whole = this.viewer.functionsOf(tree).get(name)?.total[0] ?? 0;
+        const columns = this.columns(tree, 'total', tree.shade ? 'Total' : 'Of its total', whole);
+        this.callers.fill(callers, columns, 'total');
+        this.callees.fill(callees, columns, 'total');
+        this.chosen.parentElement?.scrollTo(0, 0);
     }
 
-    /** @param {State} state */
-    show(state) {
-        const tree = this.treeOf(state.thread);
+    /**
+     * @param {import('./painter.js').View} view
+     * @param {State} state
+     */
+    show({ source, matches }, state) {
         this.panel.hidden = state.tables === 'off';
         this.toggle.setAttribute('aria-expanded', String(!this.panel.hidden));
         this.views.show(this.viewOf(state));
-        this.picker.value = tree === this.profile.tree ? '' : state.thread;
-        this.fillFunctions(tree, state.search, state.sort || 'self');
-        this.fillNeighbours(tree, state.function);
+        this.picker.value = state.thread ?? '';
+        if (this.picker.selectedIndex < 0) this.picker.value = '';
+        if (this.panel.hidden) return;
+        this.fillFunctions(source, matches, state.sort || 'self');
+        this.fillNeighbours(source, state.function);
         this.functions.mark(state.function);
     }
 }

@@ -2,13 +2,15 @@
 
 import { cssColour, element, isDark } from './dom.js';
 import { fitLabel, shorterForms } from './label.js';
-import { formatChange } from './text.js';
-import { AFTER, BEFORE, isWithin } from './tree.js';
+import { fixed, formatChange } from './text.js';
+import { AFTER, BEFORE, fateOf, isWithin } from './tree.js';
 
 /**
  * What to draw.
  * @typedef {object} View
- * @property {import('./tree.js').Tree} tree
+ * @property {import('./tree.js').Tree} source the samples that are chosen, from which all sums are taken
+ * @property {import('./tree.js').Tree} tree the same as they are drawn
+ * @property {number} column
  * @property {Float64Array} total the amounts that give the widths
  * @property {Float64Array} edges
  * @property {number} whole the amount that is 100%
@@ -33,6 +35,18 @@ const PADDING = 3;
 // A narrower frame's callees are not visited.
 export const FAINTEST = 0.1;
 
+/**
+ * Slanted lines, for what is gone.
+ * @param {number} colour
+ */
+function makeHatching(colour) {
+    const tile = Object.assign(element('canvas', ''), { width: 6, height: 6 });
+    const context = /** @type {CanvasRenderingContext2D} */ (tile.getContext('2d'));
+    context.fillStyle = `${cssColour(colour)}70`;
+    for (let at = 0; at < 12; at++) context.fillRect((at + (at < 6 ? 0 : 1)) % 6, 5 - (at % 6), 1, 1);
+    return /** @type {CanvasPattern} */ (context.createPattern(tile, 'repeat'));
+}
+
 export class Painter {
     /** @param {import('./payload.js').Profile} profile */
     constructor({ frames, settings }) {
@@ -41,6 +55,7 @@ export class Painter {
         this.canvas = element('canvas', '');
         this.labels = element('div', 'fp-labels');
         this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
+        this.hatching = makeHatching(settings.theme.top);
         this.boxHeight = settings.rowHeight > 3 ? settings.rowHeight - 1 : settings.rowHeight;
         /** @type {string[][]} */
         this.forms = [];
@@ -79,14 +94,13 @@ export class Painter {
      */
     asideOf({ tree, total, whole }, node) {
         if (tree.shade) {
-            if (!tree.shade[node]) return '';
-            if (!tree.total[BEFORE][node] || !tree.total[AFTER][node]) return tree.total[AFTER][node] ? 'new' : 'gone';
+            if (fateOf(tree, node) || !tree.shade[node] || tree.partial) return fateOf(tree, node);
             const amounts = this.settings.bySelf && tree.interval ? tree.self : tree.total;
             return formatChange(amounts[AFTER][node] - amounts[BEFORE][node], this.settings);
         }
         const share = (100 * total[node]) / whole;
         const narrows = total[tree.parent[node]] - total[node] >= 0.005 * total[tree.parent[node]];
-        return narrows ? `${share.toFixed(share < 0.095 ? 3 : share < 9.95 ? 1 : 0)}%` : '';
+        return narrows && !tree.partial ? `${fixed(share, share < 0.095 ? 3 : share < 9.95 ? 1 : 0)}%` : '';
     }
 
     /**
@@ -102,6 +116,7 @@ export class Painter {
         if (!text) return null;
         const ink = faded ? 'fp-faded' : isDark(this.colourOf(view, node)) ? 'fp-light' : '';
         const label = element('div', ink, element('span', 'fp-name', text));
+        label.classList.toggle('fp-gone', fateOf(view.tree, node) === 'gone');
         const aside = this.asideOf(view, node);
         if (aside && this.measure(text) + this.measure(aside) + this.settings.fontSize <= room) {
             label.append(element('span', view.tree.shade ? 'fp-change' : 'fp-share', aside));
@@ -127,6 +142,10 @@ export class Painter {
         context.globalAlpha = faded ? FADED : 1;
         context.fillStyle = cssColour(this.colourOf(view, node));
         context.fillRect(x, y, width, this.boxHeight);
+        if (fateOf(view.tree, node) === 'gone') {
+            context.fillStyle = this.hatching;
+            context.fillRect(x, y, width, this.boxHeight);
+        }
         context.globalAlpha = 1;
         if (view.outlined?.[frame] || (view.tree.shade && view.matches?.[frame])) {
             context.strokeStyle = cssColour(view.outlined?.[frame] ? settings.theme.ink : MATCH_COLOUR);
@@ -228,7 +247,7 @@ export class Painter {
         for (let node = zoom; node < tree.end[zoom];) {
             const depth = tree.depth[node];
             const [left, width] = viewport.extentOf(node);
-            const shown = depth >= firstDepth && depth <= lastDepth && width >= least;
+            const shown = depth >= firstDepth && depth <= lastDepth && width >= least && width > 0;
             if (shown && width >= 1) {
                 this.drawBox(view, viewport, node, labels);
             } else if (shown) {

@@ -1,12 +1,9 @@
 // Reads the profile that render put in the file: see render/views/picture/embedded_profile.c and settings.c.
 
 import { printable } from './text.js';
-import { AFTER, BEFORE, WIDTH, makeTree } from './tree.js';
+import { AFTER, BEFORE, MERGED_FRAME, WIDTH, makeTree } from './tree.js';
 
 /**
- * A function's amount; in a diff: before, after, the two ends of the change, and its shade.
- * @typedef {number[]} Sums
- *
  * @typedef {object} Settings
  * @property {string} title
  * @property {string|null} emptiness
@@ -32,15 +29,17 @@ import { AFTER, BEFORE, WIDTH, makeTree } from './tree.js';
  * @property {boolean} bySelf
  * @property {boolean} startsReversed
  * @property {Record<number, {title: string|null, href: string|null, target: string|null}>} links by frame
- * @property {{name: string, self: Sums, total: Sums}[]} functions
+ * @property {Record<number, import('./functions.js').FunctionRow[]>} functions of all (0), and under some first frames
  *
  * @typedef {object} Frame
  * @property {string} text as shown
  * @property {string} name its function's, without a position or an address
+ * @property {number} owner the first frame of that function
+ * @property {string[]} paths its source file and its module, where they are known
  * @property {number} colour
  * @property {string} kind
  *
- * @typedef {{tree: import('./tree.js').Tree, frames: Frame[], settings: Settings, merged: boolean}} Profile
+ * @typedef {{tree: import('./tree.js').Tree, frames: Frame[], settings: Settings}} Profile
  */
 
 const FLAG_REVERSED = 1;
@@ -113,19 +112,51 @@ function readSides(cursor, count, scale) {
 }
 
 /**
+ * @param {Cursor} cursor
+ * @param {Uint8Array} text
+ */
+function readFrame(cursor, text) {
+    const [colour, category, tail] = [cursor.number(), cursor.number(), cursor.number()];
+    const paths = [cursor.text(), cursor.text()].filter((path) => path.length).map(printable);
+    const whole = printable(text);
+    const name = tail ? printable(text.subarray(0, text.length - tail)) : whole;
+    return { text: whole.replace(/(?<=.)_\[[kijw]\]$/, ''), name, paths, colour, category };
+}
+
+/**
+ * The tree's frames, and one more for each function that only the tables know.
+ * @param {ReturnType<typeof readFrame>[]} looks
+ * @param {Settings} settings
+ * @returns {Frame[]}
+ */
+function listFrames(looks, settings) {
+    /** @type {Map<string, number>} */
+    const owners = new Map();
+    const frames = looks.map((look, i) => {
+        if (i > MERGED_FRAME && !owners.has(look.name)) owners.set(look.name, i);
+        return { ...look, owner: owners.get(look.name) ?? i, kind: settings.categories[look.category] };
+    });
+    for (const { name } of Object.values(settings.functions).flat()) {
+        if (!owners.has(name))
+            owners.set(name, frames.push({ ...frames[0], text: name, name, owner: frames.length }) - 1);
+    }
+    return frames;
+}
+
+/**
  * @param {Uint8Array} bytes
  * @returns {Profile}
  */
 function decodeProfile(bytes) {
     const cursor = new Cursor(bytes);
-    const [, flags, decimals, step, mergedStacks] = Array.from({ length: 5 }, () => cursor.number());
+    const [, flags, decimals, step] = Array.from({ length: 5 }, () => cursor.number());
     cursor.text();
     const texts = [
         ...['all', '[merged]'].map((text) => new TextEncoder().encode(text)),
         ...Array.from({ length: cursor.number() }, () => cursor.text()),
     ];
     const nodes = readNodes(cursor, step / 10 ** decimals, Boolean(flags & FLAG_CHART));
-    const looks = texts.map(() => [cursor.number(), cursor.number(), cursor.number()]);
+    const looks = texts.map((text) => readFrame(cursor, text));
     const diff = flags & FLAG_DIFF ? readSides(cursor, nodes.frame.length, 10 ** decimals) : null;
     /** @type {Settings} */
     const settings = JSON.parse(new TextDecoder().decode(bytes.subarray(cursor.at)));
@@ -136,13 +167,8 @@ function decodeProfile(bytes) {
     const tree = makeTree(nodes.frame, nodes.parent, self);
     tree.reversed = Boolean(flags & FLAG_REVERSED);
     Object.assign(tree, { gap: nodes.gap, shade: diff?.shade ?? null, interval: diff?.interval ?? null });
-    const frames = texts.map((text, i) => {
-        const [colour, kind, tail] = looks[i];
-        const whole = printable(text);
-        const name = tail ? printable(text.subarray(0, text.length - tail)) : whole;
-        return { text: whole.replace(/(?<=.)_\[[kijw]\]$/, ''), name, colour, kind: settings.categories[kind] };
-    });
-    return { tree, frames, settings, merged: mergedStacks > 0 };
+    tree.known = settings.functions[0] ?? [];
+    return { tree, frames: listFrames(looks, settings), settings };
 }
 
 /** @param {string} base64 */

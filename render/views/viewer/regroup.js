@@ -1,6 +1,6 @@
-// Other trees from the one in the file: one thread's, and the reversed one.
+// Other trees from the one in the file: one thread's, a chart's sums, and the reversed one.
 
-import { AFTER, BEFORE, MERGED_FRAME, ROOT_FRAME, WIDTH, calleesOf, makeTree } from './tree.js';
+import { AFTER, BEFORE, MERGED_FRAME, ROOT_FRAME, WIDTH, calleesOf, hasMerged, makeTree } from './tree.js';
 
 /** @typedef {import('./tree.js').Tree} Tree */
 
@@ -35,17 +35,35 @@ export function onlyUnder(tree, frame) {
 }
 
 /**
+ * A flame chart's stacks, each of them once.
+ * @param {Tree} chart
+ */
+export function mergeRepeats(chart) {
+    /** @type {number[][]} */
+    const [frames, parents, selves] = [[], [], []];
+    const pile = [{ parent: 0, repeats: [0] }];
+    for (let group; (group = pile.pop());) {
+        const parent = frames.push(chart.frame[group.repeats[0]]) - 1;
+        parents.push(group.parent);
+        selves.push(group.repeats.reduce((sum, node) => sum + chart.self[WIDTH][node], 0));
+        const callees = group.repeats.flatMap((node) => calleesOf(chart, node));
+        for (const [, repeats] of splitByFrame(callees, (node) => chart.frame[node])) pile.push({ parent, repeats });
+    }
+    const merged = makeTree(Int32Array.from(frames), Int32Array.from(parents), [Float64Array.from(selves)]);
+    return { ...merged, partial: hasMerged(chart) };
+}
+
+/**
  * Splits stacks by the frame that each has reached, in the order in which they are to be taken off a pile.
- * @param {Tree} tree
  * @param {number[]} leaves
- * @param {Int32Array} reached by leaf
+ * @param {(leaf: number) => number} frameOf
  * @returns {[frame: number, leaves: number[]][]}
  */
-function splitByFrame(tree, leaves, reached) {
+function splitByFrame(leaves, frameOf) {
     /** @type {Map<number, number[]>} */
     const groups = new Map();
     for (const leaf of leaves) {
-        const frame = tree.frame[reached[leaf]];
+        const frame = frameOf(leaf);
         const group = groups.get(frame);
         if (group) group.push(leaf);
         else groups.set(frame, [leaf]);
@@ -90,12 +108,13 @@ export function reverseTree(tree) {
         } else if (going.length === 1) {
             pile.push({ ...place, frame: tree.frame[reached[going[0]]], leaves: going, last: false });
         } else {
-            for (const [frame, leaves] of splitByFrame(tree, going, reached))
+            for (const [frame, leaves] of splitByFrame(going, (leaf) => tree.frame[reached[leaf]]))
                 pile.push({ ...place, frame, leaves, last: false });
         }
     }
     const columns = selves.map((column) => Float64Array.from(column));
-    return { ...makeTree(Int32Array.from(frames), Int32Array.from(parents), columns), reversed: !tree.reversed };
+    const reversed = makeTree(Int32Array.from(frames), Int32Array.from(parents), columns);
+    return { ...reversed, reversed: true, partial: hasMerged(tree) };
 }
 
 /**

@@ -2,16 +2,15 @@
 
 import { element } from './dom.js';
 import { FAINTEST, Painter } from './painter.js';
-import { calleesOf, isWithin } from './tree.js';
+import { AFTER, BEFORE, calleesOf, isWithin } from './tree.js';
 
 export class Stage {
-    /**
-     * @param {import('./payload.js').Profile} profile
-     * @param {import('./painter.js').View} view
-     */
-    constructor(profile, view) {
+    /** @type {import('./painter.js').View} from the first show() on */
+    view = /** @type {never} */ (undefined);
+
+    /** @param {import('./payload.js').Profile} profile */
+    constructor(profile) {
         this.settings = profile.settings;
-        this.view = view;
         this.painter = new Painter(profile);
         this.cursor = element('div', 'fp-cursor');
         this.layer = element('div', 'fp-layer', this.painter.canvas, this.painter.labels, this.cursor);
@@ -21,6 +20,7 @@ export class Stage {
         this.element.setAttribute('aria-label', 'Flame graph; press ? for its keys');
         this.width = 1;
         this.rows = 1;
+        this.mostRows = 1;
         // How far the view is scrolled from the root's row, in pixels: it holds when the window changes.
         this.offset = 0;
         this.marked = -1;
@@ -72,27 +72,44 @@ export class Stage {
         return [(edges[node] - edges[zoom]) * scale, total[node] * scale];
     };
 
-    // The rows of the whole graph are kept under a zoom, so that the root stays where it is.
+    // Rows that were once needed are kept as far as they fit, so that the root stays where it is.
     measure() {
-        this.rows = Math.max(this.countRows(0), this.countRows(this.view.zoom));
-        this.content.style.height = `${this.rows * this.settings.rowHeight}px`;
+        const { rowHeight } = this.settings;
+        this.width = Math.max(this.content.clientWidth, 1);
+        this.mostRows = Math.max(this.mostRows, this.countRows(0));
+        const kept = Math.min(this.mostRows, this.element.clientHeight / rowHeight);
+        this.rows = Math.max(kept, this.countRows(this.view.zoom));
+        this.content.style.height = `${this.rows * rowHeight}px`;
         this.width = Math.max(this.content.clientWidth, 1);
     }
 
-    /**
-     * @param {import('./painter.js').View} view
-     * @param {boolean} aim whether to scroll to the zoomed frame and its callees
-     */
-    show(view, aim) {
-        this.view = view;
-        this.width = Math.max(this.content.clientWidth, 1);
-        this.measure();
-        if (aim) {
-            const { rowHeight } = this.settings;
-            const needed = this.countRows(view.zoom) * rowHeight - this.height;
-            this.offset = Math.min(needed, (view.tree.depth[view.zoom] - 2) * rowHeight);
+    // The offset that shows the zoomed frame and its callees, or in a diff the most of what has changed among them.
+    aim() {
+        const { tree, zoom } = this.view;
+        const { rowHeight } = this.settings;
+        const first = Math.max(tree.depth[zoom] - 2, 0);
+        if (!tree.shade || tree.reversed) return first * rowHeight;
+        const changed = new Float64Array(Math.ceil(this.rows));
+        for (let node = zoom; node < tree.end[zoom]; node++) {
+            if (tree.shade[node] && tree.depth[node] < changed.length)
+                changed[tree.depth[node]] += Math.abs(tree.self[AFTER][node] - tree.self[BEFORE][node]);
         }
-        this.scrollTo(this.offset);
+        const screenful = Math.max(Math.floor(this.height / rowHeight) - 1, 1);
+        let [best, most, shown] = [first, 0, 0];
+        for (let last = first; last < changed.length; last++) {
+            shown += changed[last] - (last - screenful >= first ? changed[last - screenful] : 0);
+            if (shown > 1.05 * most) [best, most] = [Math.max(last + 1 - screenful, first), shown];
+        }
+        return best * rowHeight;
+    }
+
+    /** @param {import('./painter.js').View} view */
+    show(view) {
+        const old = this.view;
+        this.view = view;
+        if (view.tree !== old?.tree) this.marked = -1;
+        this.measure();
+        this.scrollTo(view.zoom === old?.zoom && view.edges === old.edges ? this.offset : this.aim());
     }
 
     /** @param {number} offset */

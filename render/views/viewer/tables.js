@@ -1,9 +1,9 @@
 // The page's tables: all functions, and the callers and callees of one.
 
 import { swatch } from './chrome.js';
-import { button, element } from './dom.js';
+import { button, element, makeOneStop } from './dom.js';
 import { fitLabel, shorterForms } from './label.js';
-import { formatAmount, formatChange, formatShare, grouped } from './text.js';
+import { AT_LEAST, formatAmount, formatChange, formatShare, grouped } from './text.js';
 
 /**
  * @typedef {import('./functions.js').FunctionRow} FunctionRow
@@ -16,7 +16,16 @@ import { formatAmount, formatChange, formatShare, grouped } from './text.js';
  * @property {(row: FunctionRow) => HTMLElement} cell
  */
 
-const ROWS_AT_ONCE = 200;
+const ROWS_AT_ONCE = 100;
+
+/**
+ * @param {FunctionRow} row
+ * @param {number} amount
+ * @param {Settings} settings
+ */
+function formatCell(row, amount, settings) {
+    return (row.atLeast ? AT_LEAST : '') + formatAmount(amount, settings);
+}
 
 /**
  * @param {'self'|'total'} measure
@@ -31,7 +40,7 @@ export function amountColumns(measure, heading, whole, settings) {
     /** @param {FunctionRow} row */
     const cell = (row) => {
         const share = formatShare(value(row), whole);
-        const made = element('td', 'fp-amount', formatAmount(value(row), settings), ' ', element('span', '', share));
+        const made = element('td', 'fp-amount', formatCell(row, value(row), settings), ' ', element('span', '', share));
         made.style.setProperty('--share', share);
         return made;
     };
@@ -49,11 +58,12 @@ export function changeColumns(measure, heading, settings) {
         key: `${measure}-${side}`,
         heading: i ? side : `${heading} ${side}`,
         value: (/** @type {FunctionRow} */ row) => row[measure][i],
-        cell: (/** @type {FunctionRow} */ row) => element('td', 'fp-side', formatAmount(row[measure][i], settings)),
+        cell: (/** @type {FunctionRow} */ row) => element('td', 'fp-side', formatCell(row, row[measure][i], settings)),
     }));
     /** @param {FunctionRow} row */
     const cell = (row) => {
         const [before, after, low, high, shade] = row[measure];
+        if (row.atLeast) return element('td', 'fp-side fp-noise', 'unknown');
         const made = element(
             'td',
             shade === 0 ? 'fp-side fp-noise' : 'fp-side',
@@ -92,6 +102,9 @@ export class Table {
         this.element = element('div', `fp-table ${className}`);
         /** @type {Map<string, HTMLElement>} */
         this.lines = new Map();
+        /** @type {string|undefined} */
+        this.chosen = undefined;
+        this.setStop = makeOneStop(this.element);
     }
 
     /**
@@ -139,20 +152,31 @@ export class Table {
         const body = element('tbody', '');
         const extend = () => {
             const next = sorted.slice(body.children.length, body.children.length + ROWS_AT_ONCE);
-            body.append(...next.map((row) => this.makeLine(row, columns)));
+            const lines = next.map((row) => this.makeLine(row, columns));
+            body.append(...lines);
             more.hidden = body.children.length === sorted.length;
+            const first = lines[0]?.querySelector('button');
+            this.setStop(first);
+            return first;
         };
-        const more = button(`Show more of ${grouped(sorted.length)}`, '', extend);
+        const more = button(`Show more of ${grouped(sorted.length)}`, '', () => extend()?.focus());
+        const hadFocus = this.element.contains(document.activeElement);
         this.lines.clear();
-        extend();
+        this.chosen = undefined;
         this.element.replaceChildren(
             element('table', '', element('thead', '', element('tr', '', ...headings)), body),
             more,
         );
+        const first = extend();
+        if (hadFocus) first?.focus({ preventScroll: true });
+        this.element.scrollTop = 0;
     }
 
     /** @param {string|undefined} name */
     mark(name) {
+        if (name === this.chosen) return;
+        this.chosen = name;
         for (const [own, line] of this.lines) line.classList.toggle('fp-chosen', own === name);
+        this.lines.get(name ?? '')?.scrollIntoView({ block: 'nearest' });
     }
 }

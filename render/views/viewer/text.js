@@ -1,5 +1,8 @@
 // Names and amounts as people read them, spelled as formats/core/text.c and formats/model/amount.c spell them.
 
+// Before an amount of which more may lie in merged frames.
+export const AT_LEAST = '\u2265 ';
+
 const strictDecoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const UNPRINTABLE = /[\p{Cc}\ufffe\uffff]/u;
 
@@ -28,11 +31,22 @@ export function printable(bytes) {
     return text;
 }
 
+/**
+ * As printf rounds: a value that is exactly halfway goes to the even digit, where toFixed would go up.
+ * @param {number} value
+ * @param {number} decimals
+ */
+export function fixed(value, decimals) {
+    const long = value.toFixed(decimals + 30);
+    const head = long.slice(0, -30).replace(/\.$/, '');
+    return /^50*$/.test(long.slice(-30)) && /[02468]$/.test(head) ? head : value.toFixed(decimals);
+}
+
 const groupedFormat = new Intl.NumberFormat('en-US', { maximumFractionDigits: 2, signDisplay: 'negative' });
 
 /** @param {number} amount */
 export function grouped(amount) {
-    return groupedFormat.format(amount);
+    return groupedFormat.format(Number(fixed(amount, 2)));
 }
 
 /**
@@ -45,7 +59,7 @@ function scaled(amount, step, names) {
     for (; at + 1 < names.length && Math.abs(amount) >= 999.5; at++) amount /= step;
     const size = Math.abs(amount);
     const whole = size >= 99.95 || (at === 0 && Number.isInteger(amount));
-    return `${whole ? grouped(Math.round(amount)) : amount.toFixed(size >= 9.995 ? 1 : 2)} ${names[at]}`;
+    return `${whole ? grouped(Math.sign(amount) * Math.round(size)) : fixed(amount, size >= 9.995 ? 1 : 2)} ${names[at]}`;
 }
 
 /**
@@ -75,5 +89,5 @@ export function formatChange(amount, measure) {
  * @param {number} whole
  */
 export function formatShare(part, whole) {
-    return `${(whole > 0 ? (100 * part) / whole : 0).toFixed(2)}%`;
+    return `${fixed(whole > 0 ? (100 * part) / whole : 0, 2)}%`;
 }

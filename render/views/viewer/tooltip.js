@@ -2,10 +2,14 @@
 
 import { element } from './dom.js';
 import { withoutTemplates } from './label.js';
-import { formatAmount, formatChange, formatShare } from './text.js';
-import { AFTER, BEFORE, MERGED_FRAME, WIDTH, selfOf } from './tree.js';
+import { AT_LEAST, fixed, formatAmount, formatChange, formatShare } from './text.js';
+import { AFTER, BEFORE, MERGED_FRAME, WIDTH } from './tree.js';
 
-/** @typedef {import('./payload.js').Settings} Settings */
+/**
+ * @typedef {import('./payload.js').Settings} Settings
+ * @typedef {import('./painter.js').View} View
+ * @typedef {{name: string, sums: import('./functions.js').Sums, atLeast?: boolean}} Figure
+ */
 
 /** @param {string[][]} rows */
 function grid(rows) {
@@ -13,49 +17,56 @@ function grid(rows) {
 }
 
 /**
- * @param {import('./painter.js').View} view
+ * @param {Figure[]} figures
+ * @param {View} view
  * @param {number} node
  * @param {Settings} settings
  */
-function describeAmounts({ tree, total, whole, zoom }, node, settings) {
-    /** @type {(name: string, amount: number) => string[]} */
-    const row = (name, amount) => [name, formatAmount(amount, settings), formatShare(amount, whole)];
-    const rows = [row('Total', total[node]), row('Self', selfOf(tree, WIDTH, node))];
-    if (zoom && node > zoom) rows.push(['Of the zoom', '', formatShare(total[node], total[zoom])]);
-    return [grid(rows)];
+function tabulateAmounts(figures, { tree, total, whole, zoom }, node, settings) {
+    const rows = figures.map(({ name, sums: [amount], atLeast }) => [
+        name,
+        (atLeast ? AT_LEAST : '') + formatAmount(amount, settings),
+        formatShare(amount, whole),
+    ]);
+    if (zoom && node > zoom && !tree.partial) rows.push(['Of the zoom', '', formatShare(total[node], total[zoom])]);
+    return grid(rows);
 }
 
 /**
- * @param {import('./painter.js').View} view
+ * @param {Figure[]} figures
+ * @param {Settings} settings
+ */
+function tabulateChanges(figures, settings) {
+    const rows = figures.map(({ name, sums: [before, after], atLeast }) => {
+        const sides = [before, after].map((amount) => (atLeast ? AT_LEAST : '') + formatAmount(amount, settings));
+        if (atLeast) return [name, ...sides];
+        const relative = before ? `${after > before ? '+' : ''}${fixed((100 * (after - before)) / before, 1)}%` : '';
+        const fate = !before && after ? 'new' : before && !after ? 'gone' : relative;
+        return [name, ...sides, formatChange(after - before, settings), fate];
+    });
+    return grid([['', 'Before', 'After', 'Change', ''], ...rows]);
+}
+
+/**
+ * @param {import('./tree.js').Tree} tree
  * @param {number} node
  * @param {Settings} settings
  */
-function describeChange({ tree }, node, settings) {
-    /** @type {(name: string, amountIn: (column: number) => number) => string[]} */
-    const row = (name, amountIn) => {
-        const [before, after] = [amountIn(BEFORE), amountIn(AFTER)];
-        const relative = before ? `${after > before ? '+' : ''}${((100 * (after - before)) / before).toFixed(1)}%` : '';
-        const change = formatChange(after - before, settings);
-        const fate = !before && after ? 'new' : before && !after ? 'gone' : relative;
-        return [name, formatAmount(before, settings), formatAmount(after, settings), change, fate];
-    };
-    const table = grid([
-        ['', 'Before', 'After', 'Change', ''],
-        row('Total', (column) => tree.total[column][node]),
-        row('Self', (column) => selfOf(tree, column, node)),
-    ]);
-    if (tree.frame[node] === MERGED_FRAME) return [table];
-    if (!tree.interval)
-        return [table, element('div', 'fp-note', 'Coloured by the change in the first row\u2019s function.')];
+function describeNoise(tree, node, settings) {
+    if (!tree.shade || tree.frame[node] === MERGED_FRAME) return '';
+    if (!tree.interval) return node ? 'Coloured by the change in the first row\u2019s own time.' : '';
     const [low, high] = tree.interval.map((end) => formatChange(end[node], settings));
-    const verdict = tree.shade?.[node] ? '' : ': within noise';
     const subject = settings.bySelf ? 'Self' : 'Total';
-    return [table, element('div', 'fp-note', `${subject} changed by ${low} to ${high}${verdict}`)];
+    return `${subject} changed by ${low} to ${high}${tree.shade[node] ? '' : ': within noise'}`;
 }
 
 export class Tooltip {
-    /** @param {import('./payload.js').Profile} profile */
-    constructor({ frames, settings }) {
+    /**
+     * @param {import('./payload.js').Profile} profile
+     * @param {import('./viewer.js').Viewer['functionsOf']} functionsOf
+     */
+    constructor({ frames, settings }, functionsOf) {
+        this.functionsOf = functionsOf;
         this.frames = frames;
         this.settings = settings;
         this.element = element('div', 'fp-tooltip');
@@ -70,7 +81,28 @@ export class Tooltip {
     }
 
     /**
-     * @param {import('./painter.js').View} view
+     * In a reversed graph, a frame's width is a part of the own time of the function in the first row.
+     * @param {View} view
+     * @param {number} node
+     * @returns {Figure[]}
+     */
+    figuresOf({ source, tree }, node) {
+        /** @type {(name: string, columns: Float64Array[]) => Figure} */
+        const figure = (name, columns) => ({
+            name,
+            sums: (tree.shade ? [BEFORE, AFTER] : [WIDTH]).map((column) => columns[column][node]),
+            atLeast: tree.partial && node > 0,
+        });
+        if (!node || tree.frame[node] === MERGED_FRAME) return [figure('Total', tree.total)];
+        if (!tree.reversed) return [figure('Total', tree.total), figure('Self', tree.self)];
+        if (tree.depth[node] > 1) return [figure('On this path', tree.total)];
+        const row = this.functionsOf(source).get(this.frames[tree.frame[node]].name);
+        const total = row ? [{ name: 'Function\u2019s total', sums: row.total, atLeast: row.atLeast }] : [];
+        return [figure('Self', tree.total), ...total];
+    }
+
+    /**
+     * @param {View} view
      * @param {number} node
      * @param {{clientX: number, clientY: number}} point
      */
@@ -85,20 +117,25 @@ export class Tooltip {
         const whole = short === text ? [] : [element('div', 'fp-whole', text)];
         if (kind && frame !== MERGED_FRAME) heading.append(' ', element('span', 'fp-kind', kind));
         const notes = [
+            describeNoise(view.tree, node, settings),
             link?.title,
             link?.href && `Click opens ${link.href}, and Ctrl+click zooms.`,
             frame === MERGED_FRAME && 'Frames too light to keep in this file.',
         ].flatMap((note) => (note ? [element('div', 'fp-note', note)] : []));
-        const amounts = (view.tree.shade ? describeChange : describeAmounts)(view, node, settings);
-        this.element.replaceChildren(heading, ...whole, ...amounts, ...notes);
+        const figures = this.figuresOf(view, node);
+        const table = view.tree.shade
+            ? tabulateChanges(figures, settings)
+            : tabulateAmounts(figures, view, node, settings);
+        this.element.replaceChildren(heading, ...whole, table, ...notes);
         this.element.hidden = false;
         this.place(point);
 
         // The widths of a diff are no measurement, so it reports the later side.
         const total = view.tree.shade && view.total === view.tree.total[WIDTH] ? view.tree.total[AFTER] : view.total;
         const share = formatShare(total[node], view.tree.shade ? total[0] : view.whole);
-        const figures = link?.title ? '' : ` (${formatAmount(total[node], settings)}, ${share})`;
-        this.status.replaceChildren(element('span', '', `${settings.nameType} ${link?.title ?? text}`), figures);
+        const amount = (figures[0].atLeast ? AT_LEAST : '') + formatAmount(total[node], settings);
+        const tail = link?.title ? '' : ` (${amount}, ${share})`;
+        this.status.replaceChildren(element('span', '', `${settings.nameType} ${link?.title ?? text}`), tail);
     }
 
     /** @param {{clientX: number, clientY: number}} point */

@@ -18,6 +18,8 @@ export const AFTER = 2;
  * @property {Float64Array[]} self by column
  * @property {Float64Array[]} total by column
  * @property {boolean} reversed its stacks run from the leaf to the root
+ * @property {boolean} partial made from a tree that had merged frames, so that each amount is a lower bound
+ * @property {import('./functions.js').FunctionRow[]} known its functions' sums, where the tree alone cannot give them
  * @property {Float64Array|null} gap in a flame chart: its caller's own time just before it
  * @property {Int8Array|null} shade in a diff: from -4 (shrank) through 0 (within noise) to 4 (grew)
  * @property {Float32Array[]|null} interval in a diff, where it is known: the two ends of the change
@@ -33,14 +35,43 @@ export function makeTree(frame, parent, self) {
     const count = frame.length;
     const depth = new Int32Array(count);
     const end = new Int32Array(count);
-    const total = self.map((column) => column.slice());
     for (let node = 1; node < count; node++) depth[node] = depth[parent[node]] + 1;
     for (let node = count - 1; node >= 0; node--) {
         end[node] ||= node + 1;
         end[parent[node]] ||= end[node];
     }
+    return weighTree({ count, frame, parent, depth, end, reversed: false }, self);
+}
+
+/**
+ * A tree of the same nodes, with other amounts.
+ * @param {Pick<Tree, 'count'|'frame'|'parent'|'depth'|'end'|'reversed'>} shape
+ * @param {Float64Array[]} self
+ * @returns {Tree}
+ */
+export function weighTree(shape, self) {
+    const { count, parent } = shape;
+    const total = self.map((column) => column.slice());
     for (const column of total) for (let node = count - 1; node > 0; node--) column[parent[node]] += column[node];
-    return { count, frame, parent, depth, end, self, total, reversed: false, gap: null, shade: null, interval: null };
+    return { ...shape, self, total, partial: false, known: [], gap: null, shade: null, interval: null };
+}
+
+/**
+ * Whether some of its weight lies in frames that the file does not name.
+ * @param {Tree} tree
+ */
+export function hasMerged({ frame, total }) {
+    return frame.some((each, node) => each === MERGED_FRAME && total[WIDTH][node] > 0);
+}
+
+/**
+ * In a diff: whether the node is only on one side, and which.
+ * @param {Tree} tree
+ * @param {number} node
+ */
+export function fateOf({ total, frame, partial }, node) {
+    if (total.length === 1 || partial || frame[node] <= MERGED_FRAME) return '';
+    return total[BEFORE][node] ? (total[AFTER][node] ? '' : 'gone') : 'new';
 }
 
 /**
@@ -65,7 +96,7 @@ export function leftEdges(tree, column, heavyFirst) {
     /** @param {number} node */
     const rank = (node) => (tree.frame[node] === MERGED_FRAME ? -1 : total[node]);
     for (let node = 0; node < tree.count; node++) {
-        if (tree.end[node] === node + 1) continue;
+        if (tree.end[node] === node + 1 || !total[node]) continue;
         const callees = calleesOf(tree, node);
         if (heavyFirst) callees.sort((a, b) => rank(b) - rank(a));
         let edge = edges[node];
@@ -75,17 +106,6 @@ export function leftEdges(tree, column, heavyFirst) {
         }
     }
     return edges;
-}
-
-/**
- * The part of a node's amount in which its own function was running.
- * @param {Tree} tree
- * @param {number} column
- * @param {number} node
- */
-export function selfOf(tree, column, node) {
-    if (!tree.reversed) return tree.self[column][node];
-    return tree.depth[node] === 1 ? tree.total[column][node] : 0;
 }
 
 /**

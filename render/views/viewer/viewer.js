@@ -1,41 +1,33 @@
 // The interactive graph. All that it shows follows from one state, which is also the URL's fragment.
 
-import { NodeNames, readFragment, writeFragment } from './address.js';
+import { NodeNames, Trail } from './address.js';
 import { Toolbar, applyTheme, makeCaption } from './chrome.js';
 import { element } from './dom.js';
+import { sumFunctions } from './functions.js';
 import { listenToKeys, makeHelp } from './keys.js';
-import { matchFrames, outermostMatches } from './search.js';
+import { remembering } from './remembering.js';
+import { outermostMatches } from './search.js';
+import { SearchBar } from './search_bar.js';
 import { Stage } from './stage.js';
-import { formatAmount, formatShare, grouped } from './text.js';
 import { Tooltip } from './tooltip.js';
-import { AFTER, BEFORE, MERGED_FRAME, WIDTH, leftEdges } from './tree.js';
+import { AFTER, BEFORE, WIDTH, isWithin, leftEdges } from './tree.js';
 
 /**
  * @typedef {import('./address.js').State} State
+ * @typedef {import('./painter.js').View} View
+ * @typedef {import('./tree.js').Tree} Tree
  *
  * What the HTML page adds to the viewer.
  * @typedef {object} Extension
- * @property {(state: State) => {tree: import('./tree.js').Tree, heavyFirst: boolean}} arrange
+ * @property {(tree: Tree, state: State) => Tree} narrow
+ * @property {(source: Tree, state: State) => {tree: Tree, heavyFirst: boolean}} arrange
  * @property {(state: State) => boolean[]|null} outline by frame
  * @property {(frame: number) => State} choose what else changes on a zoom to this frame
- * @property {(state: State) => void} show
+ * @property {(view: View, state: State) => void} show
  */
 
-/**
- * Calls `compute` again only when its arguments change.
- * @template {unknown[]} Arguments
- * @template Result
- * @param {(...values: Arguments) => Result} compute
- * @returns {(...values: Arguments) => Result}
- */
-export function remembering(compute) {
-    /** @type {{values: Arguments, result: Result}|null} */
-    let last = null;
-    return (...values) => {
-        if (!last || last.values.some((value, i) => value !== values[i])) last = { values, result: compute(...values) };
-        return last.result;
-    };
-}
+// A frame can be read in a zoom that is at most this many times as wide.
+const READABLE = 25;
 
 export class Viewer {
     /**
@@ -45,30 +37,30 @@ export class Viewer {
     constructor(profile, extension) {
         this.profile = profile;
         this.extension = extension;
-        this.state = readFragment();
-        /** @type {string[]} the zooms that Back returns to */
-        this.trail = [];
+        this.trail = new Trail((state) => this.preview(state));
+        this.state = this.trail.state;
         this.matchIndex = -1;
         this.edgesOf = remembering(leftEdges);
-        this.namesOf = remembering(
-            (/** @type {import('./tree.js').Tree} */ tree) => new NodeNames(tree, profile.frames),
-        );
-        this.matchesOf = remembering((/** @type {string} */ pattern) =>
-            matchFrames(profile.frames, pattern).fill(false, 0, MERGED_FRAME + 1),
-        );
+        this.names = new NodeNames(profile.tree, profile.frames);
+        this.functionsOf = remembering((/** @type {Tree} */ source) => sumFunctions(source, profile.frames));
         this.outermostOf = remembering(outermostMatches);
 
-        this.view = this.deriveView();
-        this.stage = new Stage(profile, this.view);
-        this.tooltip = new Tooltip(profile);
+        this.searchBar = new SearchBar(this);
+        this.stage = new Stage(profile);
+        this.tooltip = new Tooltip(profile, this.functionsOf);
         this.toolbar = new Toolbar(this);
         this.help = makeHelp(Boolean(profile.tree.shade));
         const { emptiness } = profile.settings;
+        const footer = element('footer', 'fp-footer', this.tooltip.status, this.searchBar.outcome);
         const body = emptiness
             ? [element('p', 'fp-empty', emptiness)]
-            : [this.toolbar.element, this.stage.element, this.tooltip.status, this.tooltip.element, this.help];
+            : [this.toolbar.element, this.stage.element, footer, this.tooltip.element, this.help];
         this.element = element('div', 'fp', makeCaption(profile.settings), ...body);
         applyTheme(this.element, profile.settings);
+    }
+
+    get view() {
+        return this.stage.view;
     }
 
     // To be called once the element is in the document.
@@ -79,116 +71,112 @@ export class Viewer {
         layer.addEventListener('mouseleave', (event) => this.point(-1, event));
         layer.addEventListener('wheel', (event) => this.point(-1, event), { passive: true });
         layer.addEventListener('click', (event) => this.click(event));
-        addEventListener('popstate', () => this.followFragment());
         listenToKeys(this);
-        this.refresh(true);
-        new ResizeObserver(() => this.stage.show(this.view, false)).observe(this.stage.element);
+        this.refresh();
+        new ResizeObserver(() => this.stage.show(this.view)).observe(this.stage.element);
         this.stage.element.focus({ preventScroll: true });
     }
 
-    /** @returns {import('./painter.js').View & {matchedAmount: number}} */
+    /** @returns {View} */
     deriveView() {
-        const { profile, state } = this;
-        const { tree, heavyFirst } = this.extension?.arrange(state) ?? { tree: profile.tree, heavyFirst: false };
+        const { profile, state, extension } = this;
+        const source = extension?.narrow(profile.tree, state) ?? profile.tree;
+        const { tree, heavyFirst } = extension?.arrange(source, state) ?? { tree: source, heavyFirst: false };
         const column = !tree.shade ? WIDTH : state.side === 'before' ? BEFORE : state.side === 'after' ? AFTER : WIDTH;
         const total = tree.total[column];
-        let zoom = this.namesOf(tree).find(state.zoom);
+        if (this.names.tree.frame !== tree.frame) this.names = new NodeNames(tree, profile.frames);
+        let zoom = this.names.find(state.zoom);
         while (zoom && !total[zoom]) zoom = tree.parent[zoom];
-        const matches = state.search ? this.matchesOf(state.search) : null;
-        const outermost = matches ? this.outermostOf(tree, total, matches) : { nodes: [], sum: 0 };
+        const { matches } = this.searchBar.read(state);
         return {
+            source,
             tree,
+            column,
             total,
             edges: this.edgesOf(tree, column, heavyFirst),
             whole: Math.max(total[0], profile.settings.span),
             zoom,
             matches,
-            matchedNodes: outermost.nodes,
-            matchedAmount: outermost.sum,
-            outlined: this.extension?.outline(state) ?? null,
+            matchedNodes: matches ? this.outermostOf(tree, total, matches).nodes : [],
+            outlined: extension?.outline(state) ?? null,
         };
     }
 
-    describeMatches() {
-        const { tree, total, whole, matches, matchedNodes, matchedAmount } = this.view;
-        if (!matches) return '';
-        if (!matchedNodes.length) return this.profile.merged ? 'No match in the frames kept' : 'No match';
-        const matched = this.profile.merged ? 'Matched at least' : 'Matched';
-        const count = grouped(matchedNodes.length);
-        const place =
-            this.matchIndex < 0 ? `${count} place${count === '1' ? '' : 's'}` : `${this.matchIndex + 1} of ${count}`;
-        if (!tree.shade || total !== tree.total[WIDTH]) {
-            return `${matched} ${formatShare(matchedAmount, whole)} (${formatAmount(matchedAmount, this.profile.settings)}), ${place}`;
-        }
-        const [before, after] = [tree.total[BEFORE], tree.total[AFTER]].map((side) =>
-            formatShare(
-                matchedNodes.reduce((sum, node) => sum + side[node], 0),
-                side[0],
-            ),
-        );
-        return `${matched} ${before} before, ${after} after, ${place}`;
+    refresh() {
+        const { toolbar, state } = this;
+        const view = this.deriveView();
+        if (view.matchedNodes !== this.view?.matchedNodes) this.matchIndex = -1;
+        toolbar.back.disabled = !this.trail.depth;
+        toolbar.reset.disabled = !view.zoom;
+        toolbar.sides.element.hidden = !view.tree.shade;
+        toolbar.sides.show(state.side ?? '');
+        this.searchBar.show(view, state);
+        this.extension?.show(view, state);
+        this.tooltip.hide();
+        this.stage.show(view);
     }
 
-    /** @param {boolean} aim whether to scroll to the zoomed frame */
-    refresh(aim) {
-        const { toolbar, state } = this;
-        const old = this.view;
-        const view = (this.view = this.deriveView());
-        if (view.matchedNodes !== old.matchedNodes) this.matchIndex = -1;
-        if (view.tree !== old.tree) this.stage.marked = -1;
-        toolbar.back.disabled = !this.trail.length;
-        toolbar.reset.disabled = !view.zoom;
-        toolbar.next.disabled = toolbar.previous.disabled = !view.matchedNodes.length;
-        toolbar.sides.show(state.side ?? '');
-        toolbar.matched.textContent = this.describeMatches();
-        if (toolbar.search.value !== (state.search ?? '')) toolbar.search.value = state.search ?? '';
-        this.extension?.show(state);
-        this.tooltip.hide();
-        this.stage.show(view, aim || view.zoom !== old.zoom || view.tree !== old.tree);
+    /**
+     * Shows a state without making it a step.
+     * @param {State} state
+     */
+    preview(state) {
+        this.state = state;
+        this.refresh();
     }
 
     /**
      * @param {State} change
-     * @param {boolean} isStep whether the browser's Back should undo it
+     * @param {string} gesture see Trail.record
      */
-    update(change, isStep = true) {
-        this.state = { ...this.state, ...change };
-        writeFragment(this.state, isStep);
-        this.refresh(false);
-    }
-
-    followFragment() {
-        this.state = readFragment();
-        if (this.trail.at(-1) === (this.state.zoom ?? '')) this.trail.pop();
-        this.refresh(false);
+    update(change, gesture = '') {
+        const state = { ...this.state, ...change };
+        this.trail.record(state, gesture);
+        this.preview(state);
     }
 
     /** @param {number} node */
     zoomTo(node) {
-        const { tree, zoom } = this.view;
-        if (node !== zoom) this.trail.push(this.state.zoom ?? '');
-        this.update({ zoom: this.namesOf(tree).nameOf(node), ...this.extension?.choose(tree.frame[node]) });
-    }
-
-    back() {
-        const zoom = this.trail.pop();
-        if (zoom !== undefined) this.update({ zoom });
+        this.update({ zoom: this.names.nameOf(node), ...this.extension?.choose(this.view.tree.frame[node]) });
     }
 
     /**
-     * Goes to the next or the previous match, zoomed no further than it takes to read it.
+     * The widest zoom in which a node can be read.
+     * @param {number} node
+     */
+    zoomAround(node) {
+        const { tree, total } = this.view;
+        let zoom = node;
+        while (zoom && total[tree.parent[zoom]] <= READABLE * total[node]) zoom = tree.parent[zoom];
+        return this.names.nameOf(zoom);
+    }
+
+    /**
+     * Makes a change, and brings the widest of some frames onto the screen, in this zoom if one can be read there.
+     * @param {State} change
+     * @param {boolean[]} wanted by frame
+     */
+    updateAndReveal(change, wanted) {
+        const { tree, total, zoom } = this.view;
+        const { nodes } = outermostMatches(tree, total, wanted);
+        const near = nodes.find(
+            (node) => isWithin(tree, node, zoom) || (isWithin(tree, zoom, node) && total[zoom] <= 100 * total[node]),
+        );
+        this.update(near || !nodes.length ? change : { ...change, zoom: this.zoomAround(nodes[0]) });
+        if (nodes.length) this.stage.reveal(near ?? nodes[0]);
+    }
+
+    /**
+     * Goes to the next or the previous match.
      * @param {number} step
      */
     stepMatch(step) {
-        const { tree, total, matchedNodes } = this.view;
+        const { matchedNodes } = this.view;
         if (!matchedNodes.length) return;
         this.matchIndex =
             (Math.max(this.matchIndex, step < 0 ? 0 : -1) + step + matchedNodes.length) % matchedNodes.length;
         const match = matchedNodes[this.matchIndex];
-        let zoom = match;
-        while (zoom && total[tree.parent[zoom]] <= 25 * total[match]) zoom = tree.parent[zoom];
-        if (zoom !== this.view.zoom) this.trail.push(this.state.zoom ?? '');
-        this.update({ zoom: this.namesOf(tree).nameOf(zoom) }, false);
+        this.update({ zoom: this.zoomAround(match) });
         this.select(match);
     }
 
