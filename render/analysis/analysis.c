@@ -123,6 +123,11 @@ static double *weigh_samples(const struct analysis_settings *settings, const str
         const struct profile_facts *facts = &profiles[i]->facts;
         bool is_timed =
             span_starts_with(span_of(facts->event), SPAN("off")) && strcmp(facts->unit, UNIT_NANOSECONDS) == 0;
+        /* Time that was counted and not sampled, as in the kernel, makes no sample heavier. */
+        if (facts->counts[COUNT_SAMPLED_TIME] && facts->counts[COUNT_SAMPLES] && missing_time_is_cpu(facts))
+            samplings[i].amount =
+                fmin(samplings[i].amount, (double)(facts->counts[COUNT_SAMPLED_TIME] + facts->counts[COUNT_LOST_TIME]) /
+                                              (double)facts->counts[COUNT_SAMPLES]);
         amounts[i] = is_timed ? fmin(samplings[i].amount, WAIT_STEP) : samplings[i].amount;
         if (!silent)
             sampling_warn_if_implausible(samplings[i], runs[i].name, settings->diagnostics);
@@ -137,6 +142,7 @@ static struct comparison_options choose_options(const struct analysis_settings *
 {
     struct comparison_options options =
         *(struct comparison_options *)options_values(settings->options, &comparison_group);
+    options.drift_stated = options_given(settings->options, "drift");
     if (runs->counts[SIDE_BEFORE] + runs->counts[SIDE_AFTER] == 2 && !options_given(settings->options, "noise") &&
         run_checks_are_snapshots(&runs->profiles[0]->facts, &runs->profiles[1]->facts)) {
         options.noise_off = true;
@@ -148,7 +154,7 @@ static struct comparison_options choose_options(const struct analysis_settings *
         diagnostics_warn(settings->diagnostics,
                          "fewer than %d rounds do not show their noise, so they are judged as separate runs",
                          NOISE_FEWEST_ROUNDS);
-    else if (runs->pairing && options_given(settings->options, "drift"))
+    else if (runs->pairing && options.drift_stated)
         diagnostics_warn(settings->diagnostics, "--drift has no effect on paired runs");
     return options;
 }

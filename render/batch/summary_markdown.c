@@ -99,7 +99,7 @@ static void add_details(struct buffer *out, const struct verdict *verdict)
         add_finding(out, verdict, &verdict->findings.items[i]);
     }
     if (verdict->compared && verdict->kind == VERDICT_INCONCLUSIVE) {
-        buffer_add(out, verdict->findings.count                          ? SPAN(" is within noise; ")
+        buffer_add(out, verdict->findings.count                          ? SPAN(" may be noise; ")
                         : verdict->resources[RESOURCE_ELAPSED].uncertain ? SPAN("the elapsed time may have grown; ")
                                                                          : SPAN("too few samples; "));
         verdict_add_effort(out, verdict);

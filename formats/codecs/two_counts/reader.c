@@ -110,11 +110,21 @@ static bool read_lines(struct input *input, struct profile *sides[SIDES], struct
         if (kind == FOLDED_OTHER)
             skipped_add(skipped, input_line_number(input), line);
     }
-    if (!input_check(input, error) || !profile_check(sides[SIDE_BEFORE], error) ||
-        !profile_check(sides[SIDE_AFTER], error))
-        return false;
-    return profile_total_weight(sides[SIDE_BEFORE]) || profile_total_weight(sides[SIDE_AFTER]) ||
-           error_set(error, "no samples: no line has a stack and two counts that are not both 0");
+    return input_check(input, error) && profile_check(sides[SIDE_BEFORE], error) &&
+           profile_check(sides[SIDE_AFTER], error);
+}
+
+/* Complete runs without samples are a result, as after a clean leak check. */
+static bool check_samples(const struct runs *runs, struct error *error)
+{
+    bool weighs = false, complete = true;
+    for (enum side side = 0; side < SIDES; side++) {
+        for (size_t run = 0; run < runs->sides[side].count; run++) {
+            weighs |= profile_total_weight(runs->sides[side].items[run]) > 0;
+            complete &= runs->sides[side].items[run]->facts.complete;
+        }
+    }
+    return weighs || complete || error_set(error, "no samples: no line has a stack and two counts that are not both 0");
 }
 
 bool two_counts_read(struct input *input, struct runs *runs, const struct diagnostics *diagnostics, struct error *error)
@@ -125,7 +135,8 @@ bool two_counts_read(struct input *input, struct runs *runs, const struct diagno
     CLEANUP(rounds_reader_deinit) struct rounds_reader rounds = {0};
     struct skipped_lines skipped = {0};
     bool done = read_lines(input, sums, &rounds, &skipped, error), paired = rounds.runs.sides[SIDE_BEFORE].count;
-    if (!done || (paired && !rounds_finish(&rounds, runs, error)))
+    if (!done || (paired && !rounds_finish(&rounds, runs, error)) ||
+        !check_samples(paired ? &rounds.runs : runs, error))
         return error_prefix(error, "%s", input_name(input));
     skipped_report(&skipped, input, "stacks with two counts", diagnostics);
     if (paired) {

@@ -188,6 +188,7 @@ struct comparison *comparison_create(const struct comparison_runs *runs, const s
         .colour_by = options->colour_by,
         .normalized = options->normalize,
         .ignores_noise = options->noise_off,
+        .drift_stated = options->drift_stated,
         .pairing = runs->pairing,
         .measurements = memory_alloc(1, sizeof(struct measurements)),
     };

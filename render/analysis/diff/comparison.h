@@ -21,6 +21,7 @@ struct comparison {
     enum measure colour_by; /* --diff-by */
     bool normalized;        /* --normalize: every run was scaled to the mean total of the after side */
     bool ignores_noise;     /* --noise off */
+    bool drift_stated;      /* --drift */
     enum pairing pairing;
     struct resource_change resources[RESOURCES];
     struct measurements *measurements;
@@ -30,6 +31,7 @@ struct comparison_options {
     int colour_by; /* enum measure */
     int noise_off;
     double drift_percent;
+    bool drift_stated;
     bool normalize, strip_hex;
 };
 

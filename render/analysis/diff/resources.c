@@ -1,5 +1,6 @@
 #include "render/analysis/diff/resources.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "formats/model/amount.h"
@@ -35,6 +36,7 @@ struct resource_change resource_judge(enum resource resource, const struct measu
         noise.total[side] = noise_mean(&noise, amounts, side);
     if (result.known) {
         result.change = noise_judge(&noise, amounts, measurements_total_risk(measurements));
+        result.change.low = fmax(result.change.low, -result.change.before);
         result.effort.runs = noise_effort(&noise, amounts, measurements_total_risk(measurements)).runs;
     }
     free(amounts);

@@ -7,6 +7,7 @@
 #include "render/analysis/diff/measurements.h"
 #include "render/analysis/diff/missing_time.h"
 #include "render/analysis/gate/attribution.h"
+#include "render/analysis/gate/single_run.h"
 #include "render/analysis/pattern.h"
 
 /* "Unchanged" says that nothing was seen to grow by more than a percentage of the total: the gate's, but at least the
@@ -15,6 +16,8 @@
 #define DEFAULT_RESOLUTION 5.0
 /* A profile with this share of the CPU time is of the whole run, not of a region or of what a filter kept. */
 #define WHOLE_RUN_SHARE 0.9
+/* So many runs a side measure the drift well. */
+#define ENOUGH_RUNS 5
 
 /* A number from 0 up, with or without a percent sign. */
 static bool parse_percent(void *field, const char *text, struct error *error)
@@ -257,6 +260,8 @@ static void judge_resources(const struct gate *gate, const struct comparison *co
                                                                : -1;
         if (!result->known)
             continue;
+        if (resource == RESOURCE_CPU && single_run_load_explains(comparison, change))
+            change.beyond_noise = false;
         bool is_over = result->limit >= 0 && percent_of(change) > result->limit * (1 + 1e-9);
         result->exceeded = is_over && change.beyond_noise;
         result->uncertain =
@@ -267,10 +272,35 @@ static void judge_resources(const struct gate *gate, const struct comparison *co
     }
 }
 
+/* Keeps the findings that are sure. If there are none, keeps the first of the others and returns the doubt about it. */
+static const char *sift(const struct comparison *comparison, struct findings *findings)
+{
+    const char *doubt = findings->count ? single_run_doubt(comparison, &findings->items[0]) : NULL;
+    size_t kept = findings->count > 0;
+    for (size_t i = 1; i < findings->count; i++) {
+        if (single_run_doubt(comparison, &findings->items[i])) {
+            finding_deinit(&findings->items[i]);
+            continue;
+        }
+        if (doubt)
+            finding_deinit(&findings->items[--kept]);
+        doubt = NULL;
+        findings->items[kept++] = findings->items[i];
+    }
+    findings->count = kept;
+    return doubt;
+}
+
 static enum verdict_kind decide(const struct comparison *comparison, double limit, double resolution,
                                 struct verdict *verdict)
 {
     attribution_find(comparison, 1, limit, &verdict->findings);
+    const char *doubt = sift(comparison, &verdict->findings);
+    if (doubt && !verdict->fails) {
+        verdict->doubt = doubt;
+        verdict->effort.runs = ENOUGH_RUNS;
+        return VERDICT_INCONCLUSIVE;
+    }
     verdict->fails |= verdict->has_limit && verdict->findings.count;
     if (verdict->fails || verdict->findings.count)
         return VERDICT_REGRESSED;
@@ -281,6 +311,8 @@ static enum verdict_kind decide(const struct comparison *comparison, double limi
         return VERDICT_INCONCLUSIVE;
     }
     attribution_find(comparison, -1, limit, &verdict->findings);
+    if (sift(comparison, &verdict->findings))
+        finding_deinit(&verdict->findings.items[--verdict->findings.count]);
     if (verdict->findings.count)
         return VERDICT_IMPROVED;
     return is_too_coarse(comparison->measurements, resolution, &verdict->effort) ? VERDICT_INCONCLUSIVE
@@ -292,6 +324,7 @@ void gate_judge_comparison(const struct gate *gate, const struct comparison *com
     const struct noise *noise = &comparison->measurements->noise;
     verdict->compared = true;
     verdict->of_shares = comparison->normalized;
+    verdict->ignores_noise = noise->ignored;
     verdict->drift_assumed = !noise_is_measured(noise) && !noise->ignored;
     verdict->has_limit = gate->fail_over >= 0;
     verdict->pairing = comparison->pairing;

@@ -6,8 +6,7 @@
 #include "render/analysis/diff/same_names.h"
 #include "render/analysis/pattern.h"
 
-/* Folded text seldom says which module a function is in, so the system's code is told by its name or its source file.
- */
+/* Folded text seldom names a function's module, so the system's code is told by its name or its source file. */
 
 /* The C library's functions that call none of the user's: all that runs under them is the library's too. */
 static const char leaf_library[] =
@@ -15,8 +14,8 @@ static const char leaf_library[] =
     "(?:__libc_)?(?:(?:[mc]|re|aligned_)alloc|c?free|(?:posix_)?memalign|p?(?:read|write)(?:v|64)?)$|"
     "(?:v?(?:f|s|sn|d|as)?(?:printf|scanf)|mem(?:cpy|move|set|cmp|r?chr|mem)|"
     "str(?:n?(?:len|cpy|cmp|cat|dup|casecmp)|r?chr|str|c?spn|tok|to(?:u?ll?|d|f)|[fp]time)|ato[ifl]|"
-    "f(?:open|close|read|write|flush|gets|puts|getc|putc|seek|sync)|puts|getline|(?:open|close|mmap|munmap|stat|fstat)("
-    "?:64)?|"
+    "f(?:open|close|read|write|flush|gets|puts|getc|putc|seek|sync)|puts|getline|(?:open|close|mmap|munmap|stat|fstat)"
+    "(?:64)?|"
     "(?:u|nano|clock_nano)?sleep|poll|select|epoll_wait|clock_gettime|reg(?:comp|exec)|"
     "pthread_(?:mutex|cond|rwlock)_\\w+)(?:@.*)?$)";
 /* Other code of the system and of languages' standard libraries. */
@@ -83,12 +82,23 @@ static bool is_library(const struct comparison_runs *runs, const char *name)
     return position.is_kernel || pattern_matches(library_file, position.file);
 }
 
+static size_t levels_in_leaf_library(const struct finding *finding)
+{
+    size_t levels = finding->callers.count + 1;
+    while (levels && !pattern_matches(leaf_library, span_of(function_at(finding, levels - 1))))
+        levels--;
+    return levels;
+}
+
+const char *user_code_library_entry(const struct finding *finding)
+{
+    size_t levels = levels_in_leaf_library(finding);
+    return levels > 1 ? function_at(finding, levels - 1) : NULL;
+}
+
 static void find_for(struct finding *finding, const struct comparison_runs *runs)
 {
-    size_t levels = finding->callers.count + 1, level = 0;
-    for (size_t above = 0; above < levels; above++)
-        if (pattern_matches(leaf_library, span_of(function_at(finding, above))))
-            level = above + 1;
+    size_t levels = finding->callers.count + 1, level = levels_in_leaf_library(finding);
     while (level < levels && !pattern_matches(thread_start, span_of(function_at(finding, level))) &&
            is_library(runs, function_at(finding, level)))
         level++;

@@ -46,6 +46,17 @@ static void add_amount(struct buffer *out, const struct verdict *verdict, double
     amount_add(out, amount, verdict->facts.unit, verdict->facts.event);
 }
 
+static void add_interval(struct buffer *out, const struct verdict *verdict, struct change change, double base)
+{
+    if (!verdict->ignores_noise)
+        buffer_format(out, " (interval %+.1f%% to %+.1f%%)", 100 * change.low / base, 100 * change.high / base);
+}
+
+static void add_separator(struct buffer *out, size_t start)
+{
+    buffer_add(out, out->size > start ? SPAN("; ") : SPAN(""));
+}
+
 static void add_name(struct buffer *out, const char *lead, const char *name)
 {
     buffer_add(out, span_of(lead));
@@ -102,12 +113,13 @@ static void add_finding(struct buffer *out, const struct verdict *verdict, const
     add_amount(out, verdict, change.before);
     buffer_add(out, SPAN(" to "));
     add_amount(out, verdict, change.after);
-    if (base > 0)
-        buffer_format(out, ", %+.1f%%%s (interval %+.1f%% to %+.1f%%)", 100 * difference / base,
-                      finding->function ? " of the total" : "", 100 * change.low / base, 100 * change.high / base);
+    if (base > 0) {
+        buffer_format(out, ", %+.1f%%%s", 100 * difference / base, finding->function ? " of the total" : "");
+        add_interval(out, verdict, change, base);
+    }
     if (finding->most_in)
         add_name(out, ", spread widely and most in ", finding->most_in);
-    if (finding->most_in && verdict->drift_assumed)
+    if (finding->most_in && verdict->drift_assumed && !verdict->doubt)
         buffer_add(out, SPAN(" (a change in the machine's load looks the same; several runs a side tell them apart)"));
 }
 
@@ -138,13 +150,16 @@ void verdict_add_effort(struct buffer *out, const struct verdict *verdict)
     }
     add_roughly(out, verdict->effort.runs);
     buffer_add(out, verdict->pairing ? SPAN(" rounds") : SPAN(" runs a side"));
+    if (verdict->doubt)
+        buffer_add(out, SPAN(", or `collect --against`"));
 }
 
 static void add_uncertain(struct buffer *out, const struct verdict *verdict)
 {
     if (verdict->findings.count) {
         add_findings(out, verdict);
-        buffer_add(out, SPAN(", which is within noise"));
+        buffer_format(out, "%s%s", verdict->doubt ? ", but " : ", which is ",
+                      verdict->doubt ? verdict->doubt : "within noise");
     } else if (verdict->resources[RESOURCE_ELAPSED].uncertain) {
         resource_add(out, RESOURCE_ELAPSED, "grew ", verdict->resources[RESOURCE_ELAPSED].change);
         buffer_add(out, SPAN(", which is within noise"));
@@ -162,10 +177,10 @@ static void add_unchanged(struct buffer *out, const struct verdict *verdict)
         buffer_format(out, "no growth of over %g%% of the total was seen", verdict->resolution);
     else
         buffer_add(out, SPAN("nothing differs by more than noise"));
-    if (total.before > 0 && !verdict->of_shares)
-        buffer_format(out, "; the total is at %+.1f%% (interval %+.1f%% to %+.1f%%)",
-                      100 * (total.after - total.before) / total.before, 100 * total.low / total.before,
-                      100 * total.high / total.before);
+    if (total.before > 0 && !verdict->of_shares) {
+        buffer_format(out, "; the total is at %+.1f%%", 100 * (total.after - total.before) / total.before);
+        add_interval(out, verdict, total, total.before);
+    }
 }
 
 static void add_budget(struct buffer *out, const struct budget_result *budget)
@@ -176,17 +191,17 @@ static void add_budget(struct buffer *out, const struct budget_result *budget)
                   budget->exceeded ? "over" : "within", budget->limit);
 }
 
-static void add_history(struct buffer *out, const struct history_sum *sum)
+static void add_history(struct buffer *out, const struct verdict *verdict)
 {
+    const struct history_sum *sum = &verdict->history;
     struct change change = sum->change;
-    buffer_format(out, "over the %zu commit%s since %s, the total changed by %+.1f%% (interval %+.1f%% to %+.1f%%)",
-                  sum->commits, sum->commits == 1 ? "" : "s", sum->commit,
-                  100 * (change.after - change.before) / change.before, 100 * change.low / change.before,
-                  100 * change.high / change.before);
+    buffer_format(out, "over the %zu commit%s since %s, the total changed by %+.1f%%", sum->commits,
+                  sum->commits == 1 ? "" : "s", sum->commit, 100 * (change.after - change.before) / change.before);
+    add_interval(out, verdict, change, change.before);
     if (sum->most_in && change.beyond_noise)
         add_name(out, ", most in ", sum->most_in);
     if (sum->over)
-        buffer_add(out, change.beyond_noise ? SPAN("; to accept that, --pin a later commit")
+        buffer_add(out, change.beyond_noise ? SPAN(" (to accept that, --pin a later commit)")
                                             : SPAN(", which is within noise"));
 }
 
@@ -205,30 +220,27 @@ void verdict_add_reason(struct buffer *out, const struct verdict *verdict)
         const struct budget_result *budget = &verdict->budgets.items[i];
         if (!budget->exceeded && (verdict->compared || verdict->fails))
             continue;
-        if (out->size > start)
-            buffer_add(out, SPAN("; "));
+        add_separator(out, start);
         add_budget(out, budget);
     }
     if (verdict->compared && verdict->kind == VERDICT_INCONCLUSIVE) {
         add_uncertain(out, verdict);
     } else if (verdict->findings.count) {
-        if (out->size > start)
-            buffer_add(out, SPAN("; "));
+        add_separator(out, start);
         add_findings(out, verdict);
     } else if (verdict->compared && verdict->kind == VERDICT_UNCHANGED) {
         add_unchanged(out, verdict);
     }
-    for (enum resource resource = 0; resource < RESOURCES; resource++) {
-        const struct resource_result *result = &verdict->resources[resource];
-        if (!verdict_mentions(verdict, resource))
-            continue;
-        if (out->size > start)
-            buffer_add(out, SPAN("; "));
-        resource_add(out, resource, result->change.after > result->change.before ? "grew " : "shrank ", result->change);
-    }
     if (verdict->history.commit) {
-        buffer_add(out, out->size > start ? SPAN("; ") : SPAN(""));
-        add_history(out, &verdict->history);
+        add_separator(out, start);
+        add_history(out, verdict);
+    }
+    for (enum resource resource = 0; resource < RESOURCES; resource++) {
+        struct change change = verdict->resources[resource].change;
+        if (verdict_mentions(verdict, resource)) {
+            add_separator(out, start);
+            resource_add(out, resource, change.after > change.before ? "grew " : "shrank ", change);
+        }
     }
 }
 

@@ -21,8 +21,7 @@ struct finding {
     char *named_callers[2];
     char *most_in;         /* where the change is spread over the whole program: the function with most of it */
     ARRAY(char *) callers; /* those with a name through which most of the change comes, the nearest first */
-    /* The user's own function that is or leads to it, and the library's that this calls on the way. Each may be NULL.
-     */
+    /* The user's own function that is or leads to it, and the library's that this calls; or NULL. */
     const char *user_function, *library_function;
     char *file; /* of the user's function, or NULL */
     uint32_t line;
@@ -64,6 +63,7 @@ struct verdict {
     bool compared;  /* there was a baseline, so the next fields are set */
     bool has_limit; /* --fail-over was given */
     bool of_shares;
+    bool ignores_noise;
     bool drift_assumed; /* one run a side, and noise is heeded */
     /* Percentages of the baseline's total: the growth that counts, and that which must be within sight. */
     double limit, resolution;
@@ -71,6 +71,7 @@ struct verdict {
     /* What grew, what shrank, or for an inconclusive verdict what may have grown; the largest first. */
     struct findings findings;
     struct effort effort; /* for an inconclusive verdict */
+    const char *doubt;    /* and why, if the findings are beyond the noise that was assumed; else NULL */
     ARRAY(struct budget_result) budgets;
     struct resource_result resources[RESOURCES];
     struct history_sum history;

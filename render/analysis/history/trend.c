@@ -125,6 +125,8 @@ static size_t split(struct trend_point *points, size_t count)
         left += points[i - 1].level;
         double difference = (all - left) / (double)(count - i) - left / (double)i;
         double clearness = fabs(difference) / (fmax(margin, 1e-9) * sqrt(1 / (double)i + 1 / (double)(count - i)));
+        if (i == 1 || i + 1 == count) /* one job may have met a slow machine */
+            clearness /= 2;
         if (clearness > clearest && fabs(difference) > SMALLEST_JUMP) {
             clearest = clearness;
             jump = difference;
