@@ -23,6 +23,8 @@ is() {
     paired same together 3000 3000
     gate 0 --fail-over 1 --require-verdict same
     is '.verdict == "unchanged"'
+    paired brief together 3000 3000 0.02
+    gate 0 --fail-over 3 --require-verdict brief
     sed -E 's/"cpu_ns":([0-9]+)/&,"instructions":\1/' slower >counted
     gate 0 counted
     near "$(jq .resources.instructions.change_percent out.json)" 3 0.1
@@ -155,6 +157,12 @@ END
     gate 3 --fail-over 5 --diff 300 1500
     [[ $output == *"regressed: label (a.c:9), calling snprintf: __vfprintf_internal grew"* ]]
     is '.gate.findings[0] | .user_function == "label" and .file == "src/a.c" and .line == 9 and .library_function == "snprintf"'
+    sed -i 's/snprintf;__vfprintf_internal/deflate;[libz.so.1+0x5d80]/' 300 1500
+    gate 3 --fail-over 5 --diff 300 1500
+    [[ $output == *"regressed: label (a.c:9), calling deflate: [libz.so.1+0x5d80] grew"* ]]
+    sed -i 's/ ([^)]*)//g' 300 1500
+    gate 3 --fail-over 5 --diff 300 1500
+    [[ $output == *"regressed: [libz.so.1+0x5d80] (under deflate, called from label) grew"* ]]
 }
 
 @test "long template names are short in a verdict, a summary and top, and whole in JSON" {

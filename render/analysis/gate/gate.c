@@ -304,7 +304,10 @@ static enum verdict_kind decide(const struct comparison *comparison, double limi
     verdict->fails |= verdict->has_limit && verdict->findings.count;
     if (verdict->fails || verdict->findings.count)
         return VERDICT_REGRESSED;
-    if (find_uncertain_growth(comparison, resolution, verdict))
+    /* Pairs know the total far better than any function, whose share is as uncertain as its samples are few. */
+    bool is_bounded =
+        comparison->measurements->noise.paired && !comparison->normalized && verdict->total.high < resolution;
+    if (!is_bounded && find_uncertain_growth(comparison, resolution, verdict))
         return VERDICT_INCONCLUSIVE;
     if (verdict->resources[RESOURCE_ELAPSED].uncertain) {
         verdict->effort = comparison->resources[RESOURCE_ELAPSED].effort;
@@ -315,8 +318,8 @@ static enum verdict_kind decide(const struct comparison *comparison, double limi
         finding_deinit(&verdict->findings.items[--verdict->findings.count]);
     if (verdict->findings.count)
         return VERDICT_IMPROVED;
-    return is_too_coarse(comparison->measurements, resolution, &verdict->effort) ? VERDICT_INCONCLUSIVE
-                                                                                 : VERDICT_UNCHANGED;
+    return !is_bounded && is_too_coarse(comparison->measurements, resolution, &verdict->effort) ? VERDICT_INCONCLUSIVE
+                                                                                                : VERDICT_UNCHANGED;
 }
 
 void gate_judge_comparison(const struct gate *gate, const struct comparison *comparison, struct verdict *verdict)

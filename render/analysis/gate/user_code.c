@@ -22,6 +22,7 @@ static const char leaf_library[] =
 static const char library[] =
     "^(?:\\[.*]$|_[_A-Z]|(?:\\S+ |<)?(?:std|core|alloc|__gnu_cxx)::|runtime\\.|qsort|msort_|bsearch$)";
 static const char library_file[] = "^(?:/usr/(?:include|lib)|/rustc/|\\.\\./sysdeps/)";
+static const char unnamed[] = "^\\[.*(?:\\+0x|\\.so)";
 /* Where a thread starts. Nothing above these is a function of the user's. */
 static const char thread_start[] = "^(?:_start|__libc_start_\\w+|start_thread|_*clone3?)$";
 
@@ -74,14 +75,6 @@ static const char *function_at(const struct finding *finding, size_t level)
     return level ? finding->callers.items[level - 1] : finding->function;
 }
 
-static bool is_library(const struct comparison_runs *runs, const char *name)
-{
-    if (pattern_matches(library, span_of(name)))
-        return true;
-    struct position position = find_position(runs, name, NULL);
-    return position.is_kernel || pattern_matches(library_file, position.file);
-}
-
 static size_t levels_in_leaf_library(const struct finding *finding)
 {
     size_t levels = finding->callers.count + 1;
@@ -96,13 +89,32 @@ const char *user_code_library_entry(const struct finding *finding)
     return levels > 1 ? function_at(finding, levels - 1) : NULL;
 }
 
+/* The first level that is no library's. Where some have a source file, the others lack debug information and are taken
+ * for a library's too. SIZE_MAX for none. */
+static size_t find_user_level(const struct finding *finding, const struct comparison_runs *runs)
+{
+    size_t first = SIZE_MAX;
+    for (size_t level = levels_in_leaf_library(finding);
+         level <= finding->callers.count && !pattern_matches(thread_start, span_of(function_at(finding, level)));
+         level++) {
+        const char *name = function_at(finding, level);
+        if (pattern_matches(library, span_of(name)))
+            continue;
+        struct position position = find_position(runs, name, NULL);
+        if (position.is_kernel || pattern_matches(library_file, position.file))
+            continue;
+        if (position.file.size)
+            return level;
+        first = level < first ? level : first;
+    }
+    /* The nearest name above the code of a stripped library is that library's entry. */
+    return first == 1 && pattern_matches(unnamed, span_of(finding->function)) ? SIZE_MAX : first;
+}
+
 static void find_for(struct finding *finding, const struct comparison_runs *runs)
 {
-    size_t levels = finding->callers.count + 1, level = levels_in_leaf_library(finding);
-    while (level < levels && !pattern_matches(thread_start, span_of(function_at(finding, level))) &&
-           is_library(runs, function_at(finding, level)))
-        level++;
-    if (level == levels || pattern_matches(thread_start, span_of(function_at(finding, level))))
+    size_t level = find_user_level(finding, runs);
+    if (level == SIZE_MAX)
         return;
     const char *user = function_at(finding, level), *callee = level ? function_at(finding, level - 1) : NULL;
     struct position position = find_position(runs, user, callee);
