@@ -133,12 +133,15 @@ static enum stack_ending unwind(struct replay *replay, const struct sample_recor
 
 static void take_sample(struct replay *replay, const struct record *record)
 {
+    const struct recorded_event *event = sample_fields_event_of(replay->sink, &replay->recording, &record->sample);
+    if (!event)
+        return;
     struct thread *thread = processes_thread(&replay->processes, record->pid, record->tid);
     thread->process->is_in_exec &= record->sample.in_kernel;
     note_sample_time(replay, record);
     if (replay->sink->selector.chosen == NO_METRIC)
         sample_fields_declare_events(replay->sink, &replay->recording);
-    struct sample sample = sample_fields_of(replay->sink, record, thread);
+    struct sample sample = sample_fields_of(replay->sink, record, event, thread);
     sample.state = sample_fields_state(&replay->recording, &record->sample);
     if (!sink_takes(replay->sink, &sample))
         return;

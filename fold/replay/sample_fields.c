@@ -1,5 +1,30 @@
 #include "fold/replay/sample_fields.h"
 
+/* A heap recording has its default event twice: in snapshots, and as changes, which are taken where times matter.
+ * Returns that event if they are. */
+static const struct recorded_event *event_taken_as_changes(const struct sink *sink, const struct recording *recording)
+{
+    const struct selection *selection = sink->selector.selection;
+    if (selection->snapshot || !(selection->has_time_range || sink->profile->facts.has_timeline))
+        return NULL;
+    const struct recorded_event *chosen = NULL;
+    bool has_changes = false;
+    for (size_t i = 0; i < recording->events.count; i++) {
+        chosen = recording->events.items[i]->is_default ? recording->events.items[i] : chosen;
+        has_changes |= recording->events.items[i]->heap_changes;
+    }
+    return has_changes ? chosen : NULL;
+}
+
+const struct recorded_event *sample_fields_event_of(const struct sink *sink, const struct recording *recording,
+                                                    const struct sample_record *sample)
+{
+    const struct recorded_event *event = sample->event;
+    if (event->heap_changes)
+        return event_taken_as_changes(sink, recording);
+    return event->snapshots && event == event_taken_as_changes(sink, recording) ? NULL : event;
+}
+
 /* Events of one name are one metric. */
 static metric_id metric_of(struct sink *sink, const struct recorded_event *event)
 {
@@ -23,13 +48,15 @@ static bool is_helper(const struct recorded_event *event)
 
 void sample_fields_declare_events(struct sink *sink, const struct recording *recording)
 {
+    const struct recorded_event *as_changes = event_taken_as_changes(sink, recording);
     bool is_leak_check = false;
     for (size_t i = 0; i < recording->events.count; i++) {
         const struct recorded_event *event = recording->events.items[i];
-        if (is_helper(event))
+        if (is_helper(event) || event->heap_changes)
             continue;
         metric_id id = metric_of(sink, event);
         sink->selector.metrics.items[id].is_default |= event->is_default;
+        sink->selector.metrics.items[id].in_snapshots &= event != as_changes;
         is_leak_check |= event->is_default && event->snapshots && event->may_be_empty;
     }
     for (size_t i = 0; is_leak_check && i < sink->selector.metrics.count; i++)
@@ -49,7 +76,8 @@ bool sample_fields_measure_waiting(const struct recorded_event *event)
     return event->counted && (strcmp(event->name, "off-cpu") == 0 || strcmp(event->name, "wall-clock") == 0);
 }
 
-struct sample sample_fields_of(struct sink *sink, const struct record *record, const struct thread *thread)
+struct sample sample_fields_of(struct sink *sink, const struct record *record, const struct recorded_event *event,
+                               const struct thread *thread)
 {
     const struct sample_record *sample = &record->sample;
     uint64_t length =
@@ -58,7 +86,8 @@ struct sample sample_fields_of(struct sink *sink, const struct record *record, c
                            .has_time = true,
                            .time = record->time - length,
                            .length = length,
-                           .metric = metric_of(sink, sample->event),
+                           .metric = metric_of(sink, event),
+                           .live_change = sample->event->heap_changes ? (int64_t)(sample->period - sample->address) : 0,
                            .value = sample->period,
                            .count = sample->event->counted ? sample->weight : 1};
 }

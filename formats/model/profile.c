@@ -174,7 +174,7 @@ static void extend_timeline(struct profile *profile, struct timeline_step step)
         !last->has_time && !step.has_time) {
         last->weight += step.weight;
         last->samples += step.samples;
-    } else if (step.weight || step.samples) {
+    } else if (!timeline_step_is_empty(&step)) {
         if (profile->facts.has_timeline)
             timeline_keep_small(&profile->timeline);
         ARRAY_PUSH(&profile->timeline, step);

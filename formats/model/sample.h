@@ -27,5 +27,6 @@ struct sample {
     unsigned decimals;
     /* In place of `metric` and `value`: a value for each metric of the input, by id. */
     const uint64_t *values;
-    uint64_t count; /* how many samples it stands for */
+    uint64_t count;      /* how many samples it stands for */
+    int64_t live_change; /* see struct timeline_step */
 };

@@ -233,7 +233,7 @@ bool selector_takes(struct selector *selector, struct sample *sample)
     return true;
 }
 
-static bool has_snapshots(const struct selector *selector)
+bool selector_has_snapshots(const struct selector *selector)
 {
     return selector->chosen != NO_METRIC && selector->metrics.items[selector->chosen].in_snapshots;
 }
@@ -241,7 +241,7 @@ static bool has_snapshots(const struct selector *selector)
 bool selector_begin_snapshot(struct selector *selector, uint64_t number)
 {
     selector->snapshot = number;
-    return has_snapshots(selector) && !selector->selection->snapshot;
+    return selector_has_snapshots(selector) && !selector->selection->snapshot;
 }
 
 bool selector_finish(struct selector *selector, const char *input_name, const struct diagnostics *diagnostics,
@@ -253,7 +253,7 @@ bool selector_finish(struct selector *selector, const char *input_name, const st
     if (selector->lacks_times)
         return error_set(error, "--time needs the time of each sample, and some have none; `perf script -F +time` adds "
                                 "it to perf's text");
-    if (selection->snapshot > (has_snapshots(selector) ? selector->snapshot : 0))
+    if (selection->snapshot > (selector_has_snapshots(selector) ? selector->snapshot : 0))
         return error_set(error, "there is no snapshot %ju; the input has %ju", (uintmax_t)selection->snapshot,
                          (uintmax_t)selector->snapshot);
     CLEANUP(buffer_deinit) struct buffer others = {0};
@@ -264,7 +264,7 @@ bool selector_finish(struct selector *selector, const char *input_name, const st
         diagnostics_note(diagnostics, "%s: showing %s; --event picks another: %s", input_name,
                          buffer_text(&selector->scratch), buffer_text(&others));
     }
-    if (has_snapshots(selector) && selector->snapshot > 1 && !selection->snapshot)
+    if (selector_has_snapshots(selector) && selector->snapshot > 1 && !selection->snapshot)
         diagnostics_note(diagnostics, "%s: took the last of %ju snapshots; --snapshot picks another", input_name,
                          (uintmax_t)selector->snapshot);
     if (selector->left_out)

@@ -126,6 +126,8 @@ void sink_add_to(struct sink *sink, struct profile *unnamed, const struct sample
         step.thread = profile_add_thread(unnamed, sample->thread.pid, sample->thread.tid, sample->thread.name);
         step.state = profile_add_label(unnamed, sample->state);
         step.has_time = sample->has_time;
+        /* Live memory is the sum of all changes since the start, so a part of them would mislead. */
+        step.live_change = selector->selection->time_from ? 0 : sample->live_change;
         step.time = sample->time > selector->origin ? sample->time - selector->origin : 0;
         /* What lies before the origin counts as at it. */
         uint64_t early = sample->time < selector->origin ? selector->origin - sample->time : 0;
@@ -200,7 +202,8 @@ bool sink_restore_timeline(struct sink *sink, struct timeline *steps, unsigned d
                                        .length = step->length,
                                        .value = step->weight,
                                        .decimals = decimals,
-                                       .count = step->samples});
+                                       .count = step->samples,
+                                       .live_change = step->live_change});
     }
     if (profile_total_weight(profile) != total)
         restate_counts(sink);
@@ -211,6 +214,10 @@ bool sink_finish(struct sink *sink, const char *input_name, const struct diagnos
 {
     if (!selector_finish(&sink->selector, input_name, diagnostics, error))
         return false;
+    sink->profile->facts.has_timeline &= !selector_has_snapshots(&sink->selector);
+    if (sink->options->timeline == TIMELINE_REQUIRED && selector_has_snapshots(&sink->selector))
+        return error_usage(error, "a snapshot is one moment, and has no timeline. That of `collect --heap` comes "
+                                  "without --event and --snapshot, and holds live memory too");
     describe_metric(sink);
     return true;
 }

@@ -48,6 +48,7 @@ static void join_neighbours(struct timeline *timeline)
                 open->length = timeline_step_end(&step) - open->time;
             open->weight += step.weight;
             open->samples += step.samples;
+            open->live_change = (int64_t)((uint64_t)open->live_change + (uint64_t)step.live_change);
             open->has_time &= step.has_time;
         } else {
             open = is_short ? &steps[kept] : NULL;

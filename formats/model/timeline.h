@@ -28,6 +28,7 @@ struct timeline_step {
     uint64_t time;   /* nanoseconds after the first sample of its input */
     uint64_t length; /* nanoseconds from there over which the weight is spread; 0 for a sample of one instant */
     uint64_t weight, samples;
+    int64_t live_change; /* in a heap profile: the bytes allocated, less those freed */
 };
 
 struct timeline {
@@ -47,6 +48,11 @@ void timeline_keep_small(struct timeline *timeline);
 void timeline_sort(struct timeline *timeline);
 /* The start of the earliest step, and the end of the latest. Both are 0 if there is none. */
 void timeline_extent(const struct timeline *timeline, uint64_t *start, uint64_t *end);
+
+static inline bool timeline_step_is_empty(const struct timeline_step *step)
+{
+    return !step->weight && !step->samples && !step->live_change;
+}
 
 static inline uint64_t timeline_step_end(const struct timeline_step *step)
 {

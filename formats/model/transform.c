@@ -86,7 +86,7 @@ void profile_import_weights(struct profile *into, const struct profile *from, co
     for (size_t i = 0; i < (in_order ? count : profile_stack_count(from)); i++) {
         struct timeline_step step = in_order ? import_step(into, from, steps[i]) : sum_of(from, (stack_id)i);
         step.stack = targets[step.stack];
-        if ((step.weight || step.samples) && step.stack != DROPPED_STACK)
+        if (!timeline_step_is_empty(&step) && step.stack != DROPPED_STACK)
             profile_add_step(into, step, profile_decimals(from));
     }
     if (in_order && from->timeline.resolution > into->timeline.resolution)
@@ -220,6 +220,7 @@ void profile_weigh_by_samples(struct profile **profile)
         }
         step.stack = targets[step.stack];
         step.weight = step.samples;
+        step.live_change = 0;
         profile_add_step(into, step, 0);
     }
     free(targets);

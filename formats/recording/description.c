@@ -235,6 +235,7 @@ static void add_event_fact(struct recording *recording, const struct fact *fact)
     event->labelled = fact_number(fact, "labelled");
     event->counted = fact_number(fact, "counted");
     event->snapshots = fact_number(fact, "snapshots");
+    event->heap_changes = fact_number(fact, "heap_changes");
     event->may_be_empty = fact_number(fact, "may_be_empty");
     event->is_cpu_time = fact_number(fact, "cpu_time");
 }

@@ -54,6 +54,8 @@ enum fact_kind {
      *   labelled   a sample's ADDR field is the id of a label, or 0
      *   counted    a sample's WEIGHT field says how many samples it stands for
      *   snapshots  a sample belongs to the latest FACT_SNAPSHOT; fold shows one snapshot, by default the last
+     *   heap_changes  the default event once more, as it happened: a sample has the bytes that its stack allocated
+     *              since its last one, and in ADDR those that it freed
      *   may_be_empty  no samples is a result, as after a clean leak check
      *   cpu_time   the weights are CPU time, and FACT_GAP gives what the samples leave out */
     FACT_EVENT = 2,

@@ -14,7 +14,7 @@ struct recorded_event {
     const char *name;
     const char *unit; /* NULL unless a fact states it */
     uint64_t period;  /* the nominal one, or 0 */
-    bool is_default, labelled, counted, snapshots, may_be_empty, is_cpu_time;
+    bool is_default, labelled, counted, snapshots, may_be_empty, is_cpu_time, heap_changes;
 };
 
 /* What the recording has said about itself so far. Texts are "" where it has not. */

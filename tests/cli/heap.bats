@@ -198,6 +198,44 @@ has_whole_stacks() {
     grep -q 'cache_entry.*KiB' diff.svg
 }
 
+# live_bytes FILE REGEX: the live memory of those stacks after each of their steps.
+live_bytes() {
+    grep -E "^# flamepipe-at .*$2" "$1" | sed 's/.*"steps":"\([^"]*\)".*/\1/' | tr , '\n' |
+        awk -F : 'NF == 5 { change = $5 } { print live += change }' | xargs
+}
+
+@test "the timeline has live memory as it grew, and the totals of the snapshot" {
+    build_sample allocate
+    mkfifo requests replies
+    collect --heap --heap-rate 1 -o rec ./allocate grow <requests >replies 2>log 3>&- &
+    local collector=$! snapshot=0
+    exec 7>requests 8<replies
+    # Changes that are due are written before a snapshot.
+    let_collect_look() {
+        sleep 0.1
+        kill -USR1 "$collector"
+        eventually grep -q "snapshot $((++snapshot))" log
+    }
+    for _ in 1 2; do
+        echo >&7 && read -r <&8
+        let_collect_look
+    done
+    exec 7>&-
+    wait "$collector"
+    fold -q --timeline rec >timeline
+    [[ $(live_bytes timeline cache_entry) == '1000 2000' ]]
+    grep -v flamepipe-at timeline | tail -n +2 | cmp - <(fold -q rec | tail -n +2)
+    fold timeline | cmp - timeline
+    run -2 fold --timeline --event inuse_space rec
+    [[ $output == *'a snapshot is one moment'* ]]
+}
+
+@test "in the timeline, a process that has ended holds nothing" {
+    build_sample allocate
+    collect -q --heap --heap-rate 1 sh -c './allocate peak; sleep 1' | fold -q --timeline >timeline
+    [[ $(live_bytes timeline throughout) == '1000 0' ]]
+}
+
 @test "--snapshot-every leaves out processes that have ended, but for the last snapshot" {
     build_sample allocate
     collect --heap --heap-rate 1 --snapshot-every 0.05 -o rec sh -c './allocate peak; sleep 1' 2>log

@@ -8,6 +8,11 @@
 #define MAX_RATE ((uint64_t)4 << 30)
 /* Below this many samples, the total is uncertain by more than a fifth. */
 #define FEW_SAMPLES 25
+/* Changes are written this often at first. Later the gaps grow with the time passed, and with the bytes written, so
+ * that neither a long run nor a busy one makes a large recording. */
+#define CHANGES_NS (10 * NS_PER_MS)
+#define CHANGES_PER_RUN 300
+#define CHANGES_NS_PER_BYTE 1000
 
 struct heap_settings {
     bool enabled, counts_mmap;
@@ -19,6 +24,7 @@ struct heap_settings {
 struct heap_engine {
     struct heap_profile profile;
     const struct heap_settings *settings;
+    uint64_t start_time, changes_time; /* when the next are due */
     bool is_snapshot_due, tells_of_snapshot, has_stopped;
 };
 
@@ -78,12 +84,28 @@ static enum start_result prepare(void *state, struct run *run, struct error *err
     return heap_profile_prepare(&engine->profile, run, "heap", settings, error);
 }
 
+static void write_changes(struct heap_engine *engine)
+{
+    uint64_t now = loop_now(), bytes = heap_profile_write_changes(&engine->profile, false);
+    uint64_t by_age = (now - engine->start_time) / CHANGES_PER_RUN, by_size = bytes * CHANGES_NS_PER_BYTE;
+    engine->changes_time = now + (by_age > by_size ? by_age : by_size);
+}
+
+static void on_changes_timer(void *state)
+{
+    struct heap_engine *engine = state;
+    if (loop_now() >= engine->changes_time)
+        loop_request_drain(engine->profile.link.run->loop);
+}
+
 /* A snapshot waits for a slow reader, rather than lose some of its samples. */
 static void drain(void *state)
 {
     struct heap_engine *engine = state;
     const struct run *run = engine->profile.link.run;
     heap_profile_drain(state);
+    if (loop_now() >= engine->changes_time && !engine->has_stopped && !stream_is_full(run->stream))
+        write_changes(engine);
     if (!engine->is_snapshot_due || engine->has_stopped || stream_is_full(run->stream))
         return;
     heap_profile_write_snapshot(&engine->profile, false);
@@ -110,6 +132,9 @@ static enum start_result attach(void *state, struct run *run, struct error *erro
     (void)error;
     struct heap_engine *engine = state;
     heap_profile_declare(&engine->profile, events, COUNT_OF(events));
+    heap_profile_declare_changes(&engine->profile);
+    engine->start_time = loop_now();
+    loop_add_timer(run->loop, engine->start_time + CHANGES_NS, CHANGES_NS, on_changes_timer, engine);
     uint64_t interval = clock_of_seconds(engine->settings->snapshot_seconds);
     if (interval)
         loop_add_timer(run->loop, loop_now() + interval, interval, on_timer, engine);
@@ -126,6 +151,7 @@ static bool stop(void *state, struct error *error)
     const struct diagnostics *diagnostics = profile->link.run->diagnostics;
     engine->has_stopped = true;
     bool is_sound = preload_link_close(&profile->link, error);
+    heap_profile_write_changes(profile, true);
     heap_profile_write_snapshot(profile, true);
     uint64_t samples = heap_sums_total(&profile->sums, COLUMN_ALLOCATED).samples;
     if (is_sound && samples < FEW_SAMPLES && engine->settings->rate > 1)

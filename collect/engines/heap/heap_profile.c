@@ -65,7 +65,11 @@ static bool check_options(const struct run *run, const char *option, struct erro
     if (run->engine_asked)
         return error_usage(error, "--%s has an engine of its own; leave out --engine", option);
     if (run->target->scope != SCOPE_PROGRAM)
-        return error_usage(error, "--%s cannot attach to a running process; let collect start the program", option);
+        return error_usage(
+            error,
+            "--%s cannot attach to a running process, since its hooks are loaded when a program starts; let collect "
+            "start it, or see where it touches new memory with `collect -e page-faults -p PID`",
+            option);
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (options_given(run->options, others[i]))
             return error_usage(error, "--%s does not apply to --%s", others[i], option);
@@ -114,41 +118,42 @@ void heap_profile_restate(struct heap_profile *profile, size_t event, bool is_de
     stream_restate_event(profile->link.run->stream, profile->ids[event], &description);
 }
 
-/* The amount of each event. False where all are 0. */
-static bool read_site(const struct heap_profile *profile, const struct image *image, const struct site *site,
-                      bool counts_in_use, struct perf_sample_fields *samples)
+static struct perf_sample_fields read_site(const struct heap_profile *profile, const struct image *image,
+                                           const struct site *site, size_t index)
 {
-    bool has_any = false;
-    for (size_t i = 0; i < profile->event_count; i++) {
-        const struct heap_event *event = &profile->events[i];
-        struct tally tally = {0};
-        if (counts_in_use || event->column != COLUMN_IN_USE)
-            tally = heap_sums_read(image, site, event->column);
-        uint64_t objects = (tally.object_parts + HEAP_OBJECT_PARTS / 2) / HEAP_OBJECT_PARTS;
-        samples[i] = (struct perf_sample_fields){
-            .id = profile->ids[i], .period = event->counts_objects ? objects : tally.bytes, .weight = tally.samples};
-        has_any |= samples[i].period != 0;
-    }
-    return has_any;
+    const struct heap_event *event = &profile->events[index];
+    struct tally tally = heap_sums_read(image, site, event->column);
+    uint64_t objects = (tally.object_parts + HEAP_OBJECT_PARTS / 2) / HEAP_OBJECT_PARTS;
+    return (struct perf_sample_fields){
+        .id = profile->ids[index], .period = event->counts_objects ? objects : tally.bytes, .weight = tally.samples};
 }
 
-static void write_site(struct heap_profile *profile, const struct image *image, const struct site *site,
-                       const struct perf_sample_fields *samples)
+/* How far the stream has come in one image. Starts zeroed, but for `image`. */
+struct image_writer {
+    const struct image *image;
+    size_t replayed;
+    bool has_begun;
+};
+
+/* `sample` has its id and its amounts. */
+static void write_sample(struct heap_profile *profile, struct image_writer *writer, const struct site *site,
+                         const struct perf_event_attr *attr, struct perf_sample_fields sample)
 {
+    const struct image *image = writer->image;
+    if (!writer->has_begun)
+        perf_write_comm(output(profile), next_origin(profile, image), preload_link_name(image->name), true);
+    writer->has_begun = true;
+    replay_mappings(profile, image, &writer->replayed, site->mappings_size);
     /* Readers take the first address as it stands, so it is moved back into the call. */
     uint64_t chain[SHARED_MAX_FRAMES + 1];
     chain[0] = (uint64_t)PERF_CONTEXT_USER;
     memcpy(chain + 1, image->frames.items + site->first_frame, site->frame_count * sizeof *chain);
     chain[1] = site->frame_count ? chain[1] - 1 : 0;
-    for (size_t i = 0; i < profile->event_count; i++) {
-        struct perf_sample_fields sample = samples[i];
-        sample.origin = next_origin(profile, image);
-        sample.ip = chain[1];
-        sample.callchain = chain;
-        sample.callchain_count = site->frame_count + 1;
-        if (sample.period)
-            perf_write_sample(output(profile), &profile->attr, &sample);
-    }
+    sample.origin = next_origin(profile, image);
+    sample.ip = chain[1];
+    sample.callchain = chain;
+    sample.callchain_count = site->frame_count + 1;
+    perf_write_sample(output(profile), attr, &sample);
 }
 
 static bool is_running(struct image *image)
@@ -162,34 +167,79 @@ static bool is_running(struct image *image)
 
 static void write_image(struct heap_profile *profile, const struct image *image, bool counts_in_use, bool is_last)
 {
-    size_t replayed = 0;
-    bool has_begun = false;
-    for (size_t i = 0; i < image->sites.count; i++) {
-        const struct site *site = &image->sites.items[i];
-        struct perf_sample_fields samples[HEAP_PROFILE_MAX_EVENTS];
-        if (!read_site(profile, image, site, counts_in_use, samples))
-            continue;
-        if (!has_begun)
-            perf_write_comm(output(profile), next_origin(profile, image), preload_link_name(image->name), true);
-        has_begun = true;
-        replay_mappings(profile, image, &replayed, site->mappings_size);
-        write_site(profile, image, site, samples);
+    struct image_writer writer = {.image = image};
+    for (const struct site *site = image->sites.items; site < image->sites.items + image->sites.count; site++) {
+        for (size_t i = 0; i < profile->event_count; i++) {
+            struct perf_sample_fields sample = read_site(profile, image, site, i);
+            if (sample.period && (counts_in_use || profile->events[i].column != COLUMN_IN_USE))
+                write_sample(profile, &writer, site, &profile->attr, sample);
+        }
         /* While the program runs, a later round could be dropped, and leave half a snapshot. */
         if (is_last && output(profile)->size > ROUND_BYTES)
             stream_end_round(profile->link.run->stream);
     }
 }
 
-void heap_profile_write_snapshot(struct heap_profile *profile, bool is_last)
+static void catch_up_with_clock(struct heap_profile *profile)
 {
     uint64_t now = loop_now();
     profile->time = now > profile->time ? now : profile->time + 1;
+}
+
+void heap_profile_write_snapshot(struct heap_profile *profile, bool is_last)
+{
+    catch_up_with_clock(profile);
     perf_write_snapshot(output(profile), profile->time, ++profile->snapshot_count);
     for (size_t i = 0; i < profile->sums.images.count; i++) {
         struct image *image = &profile->sums.images.items[i];
         write_image(profile, image, is_last || is_running(image), is_last);
     }
     stream_end_round(profile->link.run->stream);
+}
+
+static void write_changes_of(struct heap_profile *profile, struct image *image)
+{
+    struct image_writer writer = {.image = image};
+    for (struct site *site = image->sites.items; site < image->sites.items + image->sites.count; site++) {
+        struct tally allocated = heap_sums_read(image, site, COLUMN_ALLOCATED);
+        uint64_t freed = allocated.bytes - (image->is_released ? 0 : heap_sums_read(image, site, COLUMN_IN_USE).bytes);
+        struct perf_sample_fields sample = {.id = profile->changes_id,
+                                            .period = allocated.bytes - site->written.bytes,
+                                            .weight = allocated.samples - site->written.samples,
+                                            .address = freed - site->written.freed};
+        if (sample.period || sample.address)
+            write_sample(profile, &writer, site, &profile->changes_attr, sample);
+        site->written.bytes = allocated.bytes;
+        site->written.samples += sample.period ? sample.weight : 0;
+        site->written.freed = freed;
+    }
+}
+
+void heap_profile_declare_changes(struct heap_profile *profile)
+{
+    profile->changes_attr = profile->attr;
+    profile->changes_attr.sample_type |= PERF_SAMPLE_ADDR;
+    struct event_description description = {
+        .name = "heap_changes", .unit = UNIT_BYTES, .counted = true, .heap_changes = true};
+    profile->changes_id = stream_add_event(profile->link.run->stream, &profile->changes_attr, &description, NULL, 0);
+}
+
+size_t heap_profile_write_changes(struct heap_profile *profile, bool is_last)
+{
+    catch_up_with_clock(profile);
+    for (size_t i = 0; i < profile->sums.images.count; i++) {
+        struct image *image = &profile->sums.images.items[i];
+        if (image->is_released && !image->has_news)
+            continue;
+        /* What it held at its end shows for one more turn. */
+        image->is_released |= image->has_ended && !image->has_news && !is_last;
+        if (image->has_news || image->is_released)
+            write_changes_of(profile, image);
+        else
+            (void)is_running(image);
+        image->has_news = false;
+    }
+    return output(profile)->size;
 }
 
 void heap_profile_drain(void *state)

@@ -18,10 +18,10 @@ struct heap_event {
 struct heap_profile {
     struct preload_link link;
     struct heap_sums sums;
-    struct perf_event_attr attr;
+    struct perf_event_attr attr, changes_attr;
     const struct heap_event *events;
     size_t event_count;
-    uint64_t ids[HEAP_PROFILE_MAX_EVENTS];
+    uint64_t ids[HEAP_PROFILE_MAX_EVENTS], changes_id;
     uint64_t time, snapshot_count;
     /* Optional: told of each message once it is in the sums. Its first argument is the engine's state. */
     void (*on_message)(void *state, const struct image *image, const struct message *message, struct span payload);
@@ -36,6 +36,10 @@ void heap_profile_declare(struct heap_profile *profile, const struct heap_event 
 void heap_profile_restate(struct heap_profile *profile, size_t event, bool is_default, bool may_be_empty);
 /* The last snapshot counts what each process held when it ended; the others count only the processes that run. */
 void heap_profile_write_snapshot(struct heap_profile *profile, bool is_last);
+void heap_profile_declare_changes(struct heap_profile *profile);
+/* Writes what each stack has allocated and freed since the last call, from which fold makes a timeline. As in the
+ * snapshots, a process that has ended has freed everything, but for the last call. Returns the bytes of the round. */
+size_t heap_profile_write_changes(struct heap_profile *profile, bool is_last);
 
 /* Members of struct engine, for a state that starts with the profile. */
 void heap_profile_drain(void *state);

@@ -121,6 +121,7 @@ struct image *heap_sums_add(struct heap_sums *sums, const struct message *messag
     struct image *image = image_at(sums, map_get(&sums->by_id, message->image));
     if (!image)
         return NULL;
+    image->has_news = true;
     switch (message->kind) {
     case MESSAGE_STACK:
         return add_site(image, message->stack, payload) ? image : NULL;

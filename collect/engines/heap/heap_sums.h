@@ -26,6 +26,9 @@ struct site {
     size_t mappings_size; /* how much of the image's mappings had come when its stack was taken */
     uint64_t peak_number; /* the peak that COLUMN_AT_PEAK was saved for */
     struct tally columns[COLUMN_COUNT];
+    struct {
+        uint64_t bytes, samples, freed;
+    } written; /* as changes, so far; the owner keeps it */
 };
 
 /* One process, from its fork or exec to its exec or end. */
@@ -34,6 +37,8 @@ struct image {
     char name[SHARED_NAME_BYTES];
     bool has_called_exec; /* so its memory is gone */
     bool has_ended, is_checked;
+    bool has_news;          /* a message has come since the owner cleared this */
+    bool is_released;       /* the owner has written that all its memory is free */
     struct buffer mappings; /* records of the stream, in order; the owner adds them */
     ARRAY(struct site) sites;
     ARRAY(uint64_t) frames;

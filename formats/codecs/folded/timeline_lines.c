@@ -14,7 +14,7 @@
 
 enum {
     STEPS_ON_A_LINE = 4096,
-    STEP_FIELDS = 4, /* time after the step before, weight, length, samples */
+    STEP_FIELDS = 4, /* without a sign: time after the step before, weight, length, samples */
 };
 
 /* The sum covers every number on the line, so that an edit which changes digits is noticed. */
@@ -50,21 +50,24 @@ static int compare_steps(const void *left, const void *right, void *profile)
     return COMPARE(a->stack, b->stack)                   ?: compare_threads(profile, a->thread, b->thread)
            ?: compare_labels(profile, a->state, b->state) ?: COMPARE(a->time, b->time)
            ?: COMPARE(a->length, b->length)              ?: COMPARE(a->weight, b->weight)
-           ?: COMPARE(a->samples, b->samples);
+           ?: COMPARE(a->samples, b->samples) ?: COMPARE(a->live_change, b->live_change);
 }
 
 /* The fields at the end that repeat those of the step before are left out. */
 static void add_step(struct buffer *out, const struct timeline_step *step, const struct timeline_step *before)
 {
     const uint64_t fields[STEP_FIELDS] = {step->time - before->time, step->weight, step->length, step->samples};
-    size_t count = step->samples != before->samples ? 4
-                   : step->length != before->length ? 3
-                   : step->weight != before->weight ? 2
-                                                    : 1;
+    bool has_live_change = step->live_change != before->live_change;
+    size_t count = has_live_change || step->samples != before->samples ? 4
+                   : step->length != before->length                    ? 3
+                   : step->weight != before->weight                    ? 2
+                                                                       : 1;
     for (size_t i = 0; i < count; i++) {
         buffer_add(out, i ? SPAN(":") : SPAN(""));
         buffer_add_decimal(out, fields[i]);
     }
+    if (has_live_change)
+        buffer_format(out, ":%jd", (intmax_t)step->live_change);
 }
 
 /* Writes the steps from `step` on that have its thread and state, and returns the next. */
@@ -169,6 +172,13 @@ static bool take_step(struct span text, struct timeline_step *step)
     for (size_t i = 0; i < STEP_FIELDS && (i == 0 || span_take(&text, SPAN(":"))); i++)
         if (!span_take_decimal(&text, fields[i]))
             return false;
+    if (span_take(&text, SPAN(":"))) {
+        bool is_negative = span_take(&text, SPAN("-"));
+        uint64_t bytes;
+        if (!span_take_decimal(&text, &bytes))
+            return false;
+        step->live_change = (int64_t)(is_negative ? -bytes : bytes);
+    }
     return text.size == 0 && !__builtin_add_overflow(step->time, gap, &step->time);
 }
 
