@@ -9,6 +9,7 @@
 #include "formats/codecs/folded/writer.h"
 #include "formats/codecs/two_counts/two_counts.h"
 #include "formats/model/transform.h"
+#include "formats/recording/reader.h"
 
 struct gathering {
     const struct fold_flags *flags;
@@ -170,15 +171,12 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
     const struct fold_flags *flags = gathering->flags;
     struct symbolizer_options symbols = symbolizer_options_of(flags);
     const struct read_options *read = &flags->read;
-    const struct format *format = flags->format ? flags->format : format_detect(input, error);
+    const struct format *format = flags->format;
+    if (!format && recording_has_magic(input_peek(input, sizeof(uint64_t))))
+        format = format_named("perf");
     bool is_recording = format == format_named("perf");
-    if (format && flags->output->every > 0 && !is_recording) {
-        error_usage(error, "--every takes a recording, and this is %s input", format->name);
-        format = NULL;
-    }
-
-    if (!format) {
-        error_prefix(error, "%s", input_name(input));
+    if (flags->output->every > 0 && !is_recording) {
+        error_usage(error, "%s: --every takes a recording, and this is none", input_name(input));
         return NULL;
     }
     struct profile *profile =

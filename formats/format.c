@@ -1,25 +1,13 @@
 #include "formats/format.h"
 
-#include <elf.h>
 #include <sched.h>
 
 #include "formats/codecs/folded/modules.h"
+#include "formats/detection.h"
 
 #define ROW(name) extern const struct format name;
 #include "formats/format_rows.def"
 #undef ROW
-
-/* A probe sees a prefix of one of these sizes however the bytes arrive, so a pipe and a file get the same answer. */
-enum {
-    FIRST_PREFIX = 64 << 10,
-    PREFIX_GROWTH = 16,
-    LAST_PREFIX = 16 << 20
-};
-
-enum {
-    STRAY_CONTROLS = 64,
-    BYTES_PER_CONTROL = 64
-};
 
 const struct format *const *format_table(void)
 {
@@ -48,79 +36,11 @@ void format_add_names(struct buffer *out)
             buffer_format(out, "%s%s", out->size > start ? ", " : "", (*row)->name);
 }
 
-static bool is_control(unsigned char byte)
-{
-    return byte < '\t' || (byte > '\r' && byte < ' ' && byte != '\x1b');
-}
-
-/* A tenth of random bytes are control codes, and far more of a program's. Text may have a stray one, or a hole of
- * zeros that a crash left, so a run counts once. */
-static bool is_binary(struct span bytes)
-{
-    size_t controls = 0;
-    for (size_t i = 1; i < bytes.size; i++)
-        controls += is_control(bytes.data[i]) && !is_control(bytes.data[i - 1]);
-    return controls > STRAY_CONTROLS && controls > bytes.size / BYTES_PER_CONTROL;
-}
-
-static const struct format *best_claim(struct span prefix, bool whole, enum probe_answer least)
-{
-    /* One stack amid other lines is enough for a script's text, and a large binary file has that shape by chance. */
-    bool needs_signature = least < PROBE_CERTAIN && is_binary(prefix);
-    const struct format *best = NULL;
-    for (const struct format *const *row = format_table(); *row; row++) {
-        enum probe_answer answer = format_is_read(*row) && (*row)->probe ? (*row)->probe(prefix, whole) : PROBE_NO;
-        if (needs_signature && answer < PROBE_CERTAIN && ((*row)->traits & FORMAT_SCRIPT_TEXT))
-            continue;
-        if (answer >= least) {
-            best = *row;
-            least = answer + 1;
-        }
-    }
-    return best;
-}
-
-static const struct format *find_claim(struct input *input)
-{
-    /* A live stream may take long to fill a prefix, so a signature ends the wait. */
-    struct span bytes = input_peek(input, 1);
-    for (size_t seen = 0; seen < bytes.size && bytes.size < FIRST_PREFIX; bytes = input_peek(input, seen + 1)) {
-        const struct format *format = best_claim(bytes, false, PROBE_CERTAIN);
-        if (format)
-            return format;
-        seen = bytes.size;
-    }
-    for (size_t size = FIRST_PREFIX;; size *= PREFIX_GROWTH) {
-        bytes = input_peek(input, size + 1);
-        const struct format *format = best_claim(span_head(bytes, size), bytes.size <= size, PROBE_WEAK);
-        if (format || bytes.size <= size || size >= LAST_PREFIX)
-            return format;
-    }
-}
-
-const struct format *format_detect(struct input *input, struct error *error)
-{
-    const struct format *format = input_peek(input, 1).size ? find_claim(input) : NULL;
-    if (format || !input_check(input, error))
-        return format;
-    CLEANUP(buffer_deinit) struct buffer names = {0};
-    format_add_names(&names);
-    if (input_peek(input, 1).size == 0)
-        error_set(error, "the input is empty, so there are no samples; see what the command that made it printed");
-    else if (span_starts_with(input_peek(input, SELFMAG), SPAN(ELFMAG)))
-        error_set(error, "this is a program, not a profile in a known format; to profile a program, run: "
-                         "collect PROGRAM | fold | render > out.svg");
-    else
-        error_set(error, "this is not a profile in a known format; these are read, and --from names one: %s",
-                  buffer_text(&names));
-    return NULL;
-}
-
 bool format_of_file_is(const char *path, const char *name)
 {
     struct error ignored;
     struct input *input = input_open(path, NULL, &ignored);
-    const struct format *format = input ? format_detect(input, &ignored) : NULL;
+    const struct format *format = input ? detection_run(input, &ignored).format : NULL;
     bool is = input && (format ? strcmp(format->name, name) == 0 : input_peek(input, 1).size == 0);
     input_close(input);
     return is;
@@ -272,7 +192,12 @@ struct profile *format_end(struct import *import, bool fed)
 struct profile *format_read(struct input *input, const struct format **format, const struct read_options *options,
                             struct error *error)
 {
-    if (!*format && !(*format = format_detect(input, error))) {
+    struct detection found = {0};
+    if (!*format) {
+        found = detection_run(input, error);
+        *format = found.format;
+    }
+    if (!*format) {
         error_prefix(error, "%s", input_name(input));
         return NULL;
     }
@@ -280,5 +205,7 @@ struct profile *format_read(struct input *input, const struct format **format, c
     bool fed = format_begin(&import, input, *format, options, error) &&
                ((*format)->read ? (*format)->read(&import.importer)
                                 : (*format)->read_script(&import.importer, &options->script));
+    if (fed && found.format)
+        fed = detection_confirm(found, input, &import.importer.skipped, options->diagnostics, error);
     return format_end(&import, fed);
 }

@@ -32,9 +32,6 @@ const struct format *const *format_table(void);
 const struct format *format_named(const char *name);
 /* Appends the names of the formats that are read, with commas. */
 void format_add_names(struct buffer *out);
-/* Consumes nothing. The error lists the formats. */
-const struct format *format_detect(struct input *input, struct error *error);
-
 /* Whether the file is detected as the format of this name, or is empty. */
 bool format_of_file_is(const char *path, const char *name);
 

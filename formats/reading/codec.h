@@ -5,10 +5,17 @@
 
 enum probe_answer {
     PROBE_NO,      /* not in this prefix; a longer one may be offered */
-    PROBE_WEAK,    /* readable, but so is much else: loses to any other claim */
-    PROBE_LIKELY,  /* has this format's shape */
+    PROBE_STRAY,   /* some lines are this format's, but most are not: it is not read, and the error names it */
+    PROBE_WEAK,    /* readable, but so is much else: it is read with a warning, unless another format has a claim */
+    PROBE_LIKELY,  /* most of it has this format's shape, which other text does not have by chance */
     PROBE_CERTAIN, /* has its signature, which no further byte can undo: detection stops waiting for more */
 };
+
+/* For a probe that has found its format's lines in `prefix`, and has counted the `others`. */
+static inline enum probe_answer probe_weigh(const struct skipped_lines *others, struct span prefix)
+{
+    return skipped_is_most(others, prefix.size) ? PROBE_STRAY : PROBE_LIKELY;
+}
 
 enum format_trait {
     /* Text that a stackcollapse script converts: no header unless asked for, and the reader itself decides on marks. */

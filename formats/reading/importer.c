@@ -61,6 +61,12 @@ bool importer_put(struct importer *importer, struct sample sample)
     return profile_check(importer->profile, importer->error);
 }
 
+void importer_report_skipped(struct importer *importer, const struct skipped_lines *skipped, const char *expected)
+{
+    importer->skipped = *skipped;
+    skipped_report(skipped, importer->input, expected, importer->diagnostics);
+}
+
 void importer_warn_cut(const struct importer *importer, const char *consequence)
 {
     diagnostics_warn(importer->diagnostics, "%s: the profile is cut short at byte %llu; %s",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/core/input.h"
+#include "formats/core/text/skipped.h"
 #include "formats/model/sink.h"
 #include "formats/reading/options.h"
 
@@ -27,6 +28,7 @@ struct importer {
     struct error *error;
     enum name_style style; /* the reader's to set */
     struct buffer scratch;
+    struct skipped_lines skipped; /* as reported */
 };
 
 /* As input_line. `*ended` says whether the line has its line end, without which it may have been cut. */
@@ -47,5 +49,7 @@ bool importer_overflow(struct importer *importer);
 /* As sink_put. False, with the error set, once the profile has met a limit. */
 bool importer_put(struct importer *importer, struct sample sample);
 
+/* As skipped_report. If they are most of the input, and no option named its format, the caller then refuses it. */
+void importer_report_skipped(struct importer *importer, const struct skipped_lines *skipped, const char *expected);
 /* Warns that the input ends early. */
 void importer_warn_cut(const struct importer *importer, const char *consequence);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "formats/codecs/two_counts/two_counts.h"
+#include "formats/detection.h"
 #include "formats/model/transform.h"
 #include "render/analysis/pattern.h"
 
@@ -116,6 +117,22 @@ static bool read_one(const struct loader *loader, struct input *input, struct ru
     return true;
 }
 
+/* Any table may have two numbers at the end of its rows, so unless an option says what it is, it needs the same
+ * evidence as other folded text. */
+static bool read_two_counts(const struct loader *loader, struct input *input, struct runs *runs, struct error *error)
+{
+    const struct diagnostics *diagnostics = loader->read.diagnostics;
+    if (loader->format || loader->columns)
+        return two_counts_read(input, runs, diagnostics, error);
+    struct detection found = detection_run(input, error);
+    if (!found.format)
+        return error_prefix(error, "%s", input_name(input));
+    if (found.format != format_named("folded"))
+        return read_one(loader, input, runs, error);
+    return two_counts_read(input, runs, diagnostics, error) &&
+           detection_confirm(found, input, &(struct skipped_lines){0}, diagnostics, error);
+}
+
 /* Only the whole file can show that every line has two counts, so the look at its start is just a way out. */
 static bool read_sides(const struct loader *loader, struct input *input, struct runs *runs, struct error *error)
 {
@@ -136,8 +153,7 @@ static bool read_sides(const struct loader *loader, struct input *input, struct 
         return error_usage(error, "%s is a diff, which has no timeline, so --time and --thread do not apply to it",
                            input_name(input));
     struct input *again = input_open_memory(input_name(input), text);
-    bool done = has_two_counts ? two_counts_read(again, runs, loader->read.diagnostics, error)
-                               : read_one(loader, again, runs, error);
+    bool done = (has_two_counts ? read_two_counts : read_one)(loader, again, runs, error);
     input_close(again);
     return done;
 }

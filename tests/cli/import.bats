@@ -37,6 +37,13 @@ refused() {
     [[ $(stacks --samples "$FILES/cpu32.prof" | total -) == 6 ]]
 }
 
+@test "cProfile's calls become stacks that are marked as estimated" {
+    golden calls.pstats cprofile
+    [[ $(stacks --event calls "$FILES/calls.pstats" | weight - ';heavy;leaf ') == 30 ]]
+    python3 -c 'import marshal, sys; marshal.dump({("a.py", 1, "f"): (1, 2)}, sys.stdout.buffer)' |
+        refused "Python's data, but not that of a profile"
+}
+
 @test "a gperftools CPU profile that was never finished keeps its samples" {
     head -c 80 "$FILES/cpu64.prof" | fold >out 2>err
     [[ $(total out) == 30000000 ]]

@@ -51,6 +51,11 @@ with_first() {
 @test "bcc: goldens and detection" { check_cases bcc bcc; }
 @test "DTrace: goldens and detection" { check_cases dtrace dtrace; }
 @test "folded text: goldens and detection" { check_cases folded folded; }
+@test "Go's text profiles: goldens and detection" { check_cases go-text go-text; }
+@test "goroutine dumps: goldens and detection" { check_cases goroutines goroutines; }
+@test "macOS sample: goldens and detection" { check_cases macos-sample macos-sample; }
+@test "massif: goldens and detection" { check_cases massif massif; }
+@test "other tools' reports are refused by name, and so is text that only quotes a profile" { check_cases other none; }
 
 @test "compression, encodings and line ends change nothing" {
     same_after gzip

@@ -158,7 +158,7 @@ static void report(const struct reader *reader)
 {
     const struct importer *importer = reader->importer;
     const struct diagnostics *diagnostics = importer->diagnostics;
-    skipped_report(&reader->skipped, importer->input, "callgrind's", diagnostics);
+    importer_report_skipped(reader->importer, &reader->skipped, "callgrind's");
     if (reader->body.negative_costs)
         diagnostics_warn(diagnostics, "%s: left out %llu negative costs", input_name(importer->input),
                          (unsigned long long)reader->body.negative_costs);

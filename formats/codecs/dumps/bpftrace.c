@@ -159,6 +159,21 @@ static void start_entry(struct bpftrace_reader *reader, struct span name)
     reader->key_lines = (struct skipped_lines){0};
 }
 
+/* A line of a scalar or a histogram. */
+static bool is_other_map(struct span text)
+{
+    return span_starts_with(text, SPAN("@")) || (span_ends_with(text, SPAN("|")) && span_find(text, SPAN(" |")));
+}
+
+/* Other maps are counted in the warning, but however long they are, the text is bpftrace's. */
+static void skip_line(struct bpftrace_reader *reader, struct span line)
+{
+    uint64_t bytes = reader->dump.skipped.bytes;
+    dump_skip_line(&reader->dump, line);
+    if (is_other_map(without_leading_blanks(line)))
+        reader->dump.skipped.bytes = bytes;
+}
+
 static void take_line(struct bpftrace_reader *reader, struct span line)
 {
     struct span rest = without_leading_blanks(line), name;
@@ -170,7 +185,7 @@ static void take_line(struct bpftrace_reader *reader, struct span line)
         start_entry(reader, name);
     if (!reader->in_key) {
         if (!span_starts_with(rest, SPAN("Attach")) && !span_equal(rest, SPAN("^C")))
-            dump_skip_line(&reader->dump, line);
+            skip_line(reader, line);
         return;
     }
     skipped_add(&reader->key_lines, input_line_number(reader->dump.input), line);
@@ -179,6 +194,7 @@ static void take_line(struct bpftrace_reader *reader, struct span line)
         end_entry(reader, count);
     } else if (span_find(rest, SPAN("]:")) && (starts || rest.data[0] == ']' || rest.data[0] == ',')) {
         dump_check_count(&reader->dump, take_last_while(&rest, is_not_blank));
+        reader->key_lines.bytes = 0;
         abandon_entry(reader);
     } else if (starts || rest.data[0] == ',') {
         take_values(reader, rest);
@@ -224,18 +240,27 @@ static bool read_bpftrace(struct importer *importer, const struct script_options
 static enum probe_answer probe(struct span prefix, bool whole)
 {
     (void)whole;
+    if (!span_find(prefix, SPAN("]: ")))
+        return PROBE_NO;
     CLEANUP(buffer_deinit) struct buffer storage = {0};
-    bool in_key = false;
-    for (struct span line, name; dump_take_line(&prefix, &storage, &line);) {
+    struct skipped_lines others = {0};
+    bool in_key = false, has_stack = false;
+    for (struct span rest = prefix, line, name; dump_take_line(&rest, &storage, &line);) {
         uint64_t count;
         line = without_leading_blanks(line);
-        /* Certain, since frames in perf mode look like perf's own. */
-        if (take_map_name(&line, &name))
+        if (take_map_name(&line, &name)) {
             in_key = line.size == 0 || span_ends_with(line, SPAN(","));
-        else if (in_key && take_count(&line, &count))
-            return PROBE_CERTAIN;
+        } else if (in_key && take_count(&line, &count)) {
+            /* Certain, since frames in perf mode look like perf's own. */
+            if (others.count <= HEADING_LINES)
+                return PROBE_CERTAIN;
+            has_stack = true;
+            in_key = false;
+        } else if (!in_key && line.size && !is_comment(line) && !is_other_map(line)) {
+            skipped_add(&others, 0, line);
+        }
     }
-    return PROBE_NO;
+    return has_stack ? probe_weigh(&others, prefix) : PROBE_NO;
 }
 
 const struct format format_bpftrace = {

@@ -5,13 +5,14 @@
  *           12                                -                shop (4100)
  *                                                 12
  */
-#include "formats/codecs/dumps/dump.h"
+#include "formats/codecs/dumps/allocations.h"
 #include "formats/core/names/name.h"
 #include "formats/core/text/words.h"
 
 enum {
     DTRACE_KEY_INDENT = 2, /* frames have 14 */
     MOST_JVM_METHODS = 256,
+    SURVEYED_BYTES = 64 << 10,
 };
 
 enum line_kind {
@@ -82,25 +83,41 @@ static struct span without_quotes(struct span text)
 }
 
 /* "-    shop (4100)" from profile and offcputime; "shop [4100]" from stackcount. */
-static bool parse_bcc_process(struct span text, struct span *comm)
+static bool parse_bcc_process(struct span text, struct span *comm, uint64_t *pid)
 {
     bool dashed = span_take(&text, SPAN("- "));
-    if (!take_suffix(&text, dashed ? SPAN(")") : SPAN("]")) || !take_last_while(&text, is_digit).size ||
-        !take_suffix(&text, dashed ? SPAN(" (") : SPAN(" [")))
+    if (!take_suffix(&text, dashed ? SPAN(")") : SPAN("]")))
+        return false;
+    struct span digits = take_last_while(&text, is_digit);
+    if (!span_take_decimal(&digits, pid) || !take_suffix(&text, dashed ? SPAN(" (") : SPAN(" [")))
         return false;
     *comm = without_quotes(span_trim(text));
     return true;
 }
 
+/* wakeuptime and offwaketime put a thread's name at each end of the frames. */
+static bool take_wake_label(struct span *text)
+{
+    return span_take(text, SPAN("waker: ")) || span_take(text, SPAN("target: "));
+}
+
 static void take_bcc_frame(struct dump *dump, struct span line)
 {
     struct span text = without_leading_blanks(line), comm, rest = text;
-    if (parse_bcc_process(text, &comm)) {
+    uint64_t pid;
+    if (parse_bcc_process(text, &comm, &pid)) {
+        dump_set_thread(dump, (uint32_t)pid, 0, comm);
         dump_add_root(dump, comm.size ? comm : SPAN(UNKNOWN_NAME));
+        return;
+    }
+    if (take_wake_label(&text)) {
+        dump_add_frame(dump, &(struct dump_frame){.symbol = without_quotes(without_leading_blanks(text))});
         return;
     }
     if (span_equal(text, SPAN("--"))) /* between the kernel's frames and the user's */
         return;
+    if (span_starts_with(text, SPAN("-")) && span_ends_with(text, SPAN("-"))) /* between a waker's and its target's */
+        text = SPAN("--");
     struct span address = take_word(&rest);
     span_take(&address, SPAN("0x"));
     if (rest.size && address.size >= 6 && consists_of(address, is_hex_digit))
@@ -118,7 +135,7 @@ static bool read_counted(struct dump *dump, bool is_dtrace)
     for (struct span line; dump_next_line(dump, &line);) {
         enum line_kind kind = classify(line, &count);
         dump_check_count(dump, without_leading_blanks(line));
-        if (kind == LINE_CHATTER && span_starts_with(line, SPAN("Tracing off-CPU time (us)"))) {
+        if (kind == LINE_CHATTER && span_starts_with(line, SPAN("Tracing ")) && span_find(line, SPAN(" time (us)"))) {
             is_time = true;
             sink_metric(dump->importer->sink,
                         (struct metric){.event = SPAN("off-cpu"), .unit.name = SPAN("microseconds")});
@@ -154,37 +171,60 @@ static bool read_bcc(struct importer *importer, const struct script_options *opt
 {
     CLEANUP(dump_deinit) struct dump dump;
     dump_init(&dump, importer, options);
-    return read_counted(&dump, false);
+    bool has_weights_above = allocations_are_in(span_head(input_peek(importer->input, SURVEYED_BYTES), SURVEYED_BYTES));
+    return has_weights_above ? allocations_read(&dump) : read_counted(&dump, false);
 }
 
 struct clues {
-    size_t lines, lines_in_stacks;
-    bool of_dtrace, of_bcc; /* a stack had what only that tool prints */
+    size_t stacks;
+    struct skipped_lines others;
+    bool of_dtrace, of_bcc; /* the text has what only that tool prints */
+    bool has_title;
 };
+
+/* Code, JSON and YAML are indented too, and may have a number alone on a line. So may perf script's text, which pads an
+ * address after a tab. */
+static bool may_be_frame(struct span line)
+{
+    struct span text = without_leading_blanks(line), rest = text;
+    if (line.data[0] == '\t' && consists_of(take_word(&rest), is_hex_digit) &&
+        line.size - rest.size > sizeof(uint64_t) * 2)
+        return false;
+    return !strchr("\"{}]#", text.data[0]) && !strchr(",{[:\"", span_end(text)[-1]) && !span_find(text, SPAN(" = "));
+}
 
 static struct clues look_for_clues(struct span prefix)
 {
     CLEANUP(buffer_deinit) struct buffer storage = {0};
     struct clues clues = {0};
-    bool has_tick = false, has_process = false;
-    size_t frames = 0;
-    uint64_t count;
+    struct skipped_lines pending = {0}; /* frames that have no count yet */
+    bool has_tick = false, has_process = false, is_odd = false;
+    uint64_t number;
     for (struct span line, comm; dump_take_line(&prefix, &storage, &line);) {
-        enum line_kind kind = classify(line, &count);
-        clues.lines += kind == LINE_FRAME || kind == LINE_OTHER;
+        enum line_kind kind = classify(line, &number);
+        struct span text = without_leading_blanks(line);
         if (kind == LINE_FRAME) {
-            struct span text = without_leading_blanks(line);
-            frames++;
-            has_process = parse_bcc_process(text, &comm);
+            skipped_add(&pending, 0, line);
+            is_odd |= !may_be_frame(line);
+            has_process = parse_bcc_process(text, &comm, &number) || take_wake_label(&text);
             has_tick |= span_find(take_word(&text), SPAN("`")) != NULL;
-            continue;
-        }
-        if (kind == LINE_COUNT) {
-            clues.lines_in_stacks += frames;
+        } else if (kind == LINE_COUNT && pending.count && (!is_odd || has_tick || has_process)) {
+            clues.stacks++;
             clues.of_dtrace |= has_tick;
             clues.of_bcc |= has_process;
+            pending = (struct skipped_lines){0};
+        } else if (kind == LINE_CHATTER) {
+            clues.has_title |= span_starts_with(text, SPAN("Tracing ")) || span_starts_with(text, SPAN("Sampling at "));
+            clues.of_dtrace |= span_find(text, SPAN("FUNCTION:NAME")) != NULL;
+        } else if (kind == LINE_OTHER) {
+            skipped_add(&pending, 0, line);
         }
-        frames = has_tick = has_process = 0;
+        /* DTrace has a blank line between the two stacks of one key. */
+        if (kind != LINE_FRAME && kind != LINE_BLANK) {
+            skipped_merge(&clues.others, &pending, 0);
+            pending = (struct skipped_lines){0};
+            has_tick = has_process = is_odd = false;
+        }
     }
     return clues;
 }
@@ -192,17 +232,25 @@ static struct clues look_for_clues(struct span prefix)
 static enum probe_answer probe_dtrace(struct span prefix, bool whole)
 {
     (void)whole;
+    if (!span_find(prefix, SPAN("`")) && !span_find(prefix, SPAN("FUNCTION:NAME")))
+        return PROBE_NO;
     struct clues clues = look_for_clues(prefix);
-    bool has_title = span_find(span_head(prefix, 4096), SPAN("FUNCTION:NAME"));
-    return clues.of_dtrace || (has_title && clues.lines_in_stacks) ? PROBE_LIKELY : PROBE_NO;
+    return clues.stacks && clues.of_dtrace ? probe_weigh(&clues.others, prefix) : PROBE_NO;
 }
 
 static enum probe_answer probe_bcc(struct span prefix, bool whole)
 {
-    if (probe_dtrace(prefix, whole) != PROBE_NO)
-        return PROBE_NO;
+    (void)whole;
+    if (allocations_are_in(span_head(prefix, SURVEYED_BYTES)))
+        return allocations_probe(prefix);
     struct clues clues = look_for_clues(prefix);
-    return clues.of_bcc ? PROBE_LIKELY : clues.lines_in_stacks * 3 > clues.lines * 2 ? PROBE_WEAK : PROBE_NO;
+    if (!clues.stacks || clues.of_dtrace)
+        return PROBE_NO;
+    if (clues.of_bcc || clues.has_title)
+        return probe_weigh(&clues.others, prefix);
+    /* Any tracer may print this form, and so may much else. */
+    bool is_clean = clues.others.count <= HEADING_LINES || clues.others.bytes * 3 < prefix.size;
+    return is_clean ? PROBE_WEAK : PROBE_NO;
 }
 
 const struct format format_dtrace = {
@@ -215,8 +263,8 @@ const struct format format_dtrace = {
 
 const struct format format_bcc = {
     .name = "bcc",
-    .summary = "the stacks of bcc's profile, offcputime and stackcount",
-    .traits = FORMAT_SCRIPT_TEXT,
+    .summary = "the stacks of bcc's profile, offcputime, stackcount, memleak and their like",
+    .traits = FORMAT_SCRIPT_TEXT | FORMAT_HAS_COMMANDS | FORMAT_HAS_SNAPSHOTS,
     .probe = probe_bcc,
     .read_script = read_bcc,
 };

@@ -20,6 +20,7 @@ void dump_deinit(struct dump *dump)
 {
     free(dump->frames.items);
     free(dump->roots.items);
+    buffer_deinit(&dump->thread_name);
     buffer_deinit(&dump->name);
     buffer_deinit(&dump->line);
 }
@@ -112,8 +113,16 @@ void dump_add_root(struct dump *dump, struct span name)
     dump->profile->facts.root = ROOT_UNSTATED;
 }
 
+void dump_set_thread(struct dump *dump, uint32_t pid, uint32_t tid, struct span name)
+{
+    dump->thread_name.size = 0;
+    buffer_add(&dump->thread_name, name);
+    dump->thread = (struct sample_thread){pid, tid, buffer_span(&dump->thread_name)};
+}
+
 void dump_drop_stack(struct dump *dump)
 {
+    dump->thread = (struct sample_thread){0};
     dump->frames.count = dump->roots.count = 0;
     dump->is_ended = false;
 }
@@ -133,6 +142,7 @@ stack_id dump_take_stack(struct dump *dump)
 
 void dump_put(struct dump *dump, struct sample sample)
 {
+    sample.thread = dump->thread;
     if (sink_takes(dump->importer->sink, &sample)) {
         sample.stack = dump_take_stack(dump);
         sink_add(dump->importer->sink, &sample);
@@ -145,7 +155,7 @@ bool dump_finish(struct dump *dump, const char *expected)
     if (dump->overflow_line)
         return error_set(dump->importer->error, "line %ju: the count overflows the limit of 64 bits",
                          (uintmax_t)dump->overflow_line);
-    skipped_report(&dump->skipped, dump->input, expected, dump->importer->diagnostics);
+    importer_report_skipped(dump->importer, &dump->skipped, expected);
     if (dump->line_is_unended)
         skipped_warn_unended(dump->input, dump->importer->diagnostics);
     return true;

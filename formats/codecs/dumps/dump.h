@@ -10,12 +10,13 @@ struct dump {
     struct input *input;
     struct profile *profile;
     const struct script_options *options;
-    struct frame_list frames; /* of the stack being read, from the leaf */
-    struct frame_list roots;  /* what it is filed under, such as a command's name, outermost first */
-    bool is_ended;            /* by --skip-after */
-    bool line_is_unended;     /* the latest has no LF */
-    uint64_t overflow_line;   /* of a count beyond 64 bits, which ends the reading */
-    struct buffer name, line;
+    struct frame_list frames;    /* of the stack being read, from the leaf */
+    struct frame_list roots;     /* what it is filed under, such as a command's name, outermost first */
+    bool is_ended;               /* by --skip-after */
+    bool line_is_unended;        /* the latest has no LF */
+    uint64_t overflow_line;      /* of a count beyond 64 bits, which ends the reading */
+    struct sample_thread thread; /* of the stack being read; its name is in `thread_name` */
+    struct buffer thread_name, name, line;
     struct skipped_lines skipped;
 };
 
@@ -43,10 +44,12 @@ void dump_check_count(struct dump *dump, struct span text);
 
 void dump_add_frame(struct dump *dump, const struct dump_frame *frame);
 void dump_add_root(struct dump *dump, struct span name);
+/* Holds until the stack ends. An id is 0 where it is not known. */
+void dump_set_thread(struct dump *dump, uint32_t pid, uint32_t tid, struct span name);
 /* Ends the stack. One that has neither frames nor roots is UNKNOWN_NAME. */
 stack_id dump_take_stack(struct dump *dump);
 void dump_drop_stack(struct dump *dump);
-/* Ends the stack, and gives it to the sink as that of `sample`. */
+/* Ends the stack, and gives it to the sink as that of `sample`, with its thread. */
 void dump_put(struct dump *dump, struct sample sample);
 
 /* Reports the skipped lines. Fails after a count beyond 64 bits. */

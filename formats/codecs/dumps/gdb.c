@@ -122,6 +122,61 @@ static bool is_thread_line(struct span line)
            span_ends_with(line, SPAN(":"));
 }
 
+/* 'Thread 2 (Thread 0x7f31 (LWP 4101) "pool"):', 'Thread 1 (process 4100):', or eu-stack's "TID 4101:". */
+static void take_thread(struct dump *dump, struct span line)
+{
+    static const char *const marks[] = {"LWP ", "TID ", "(process "};
+    const char *open = span_find(line, SPAN("\"")), *close = find_last(line, SPAN("\""));
+    struct span ids = open ? span_between(line.data, open) : line;
+    uint64_t tid = 0;
+    for (size_t i = 0; i < COUNT_OF(marks) && !tid; i++) {
+        struct span rest = span_after(ids, text_before(ids, span_of(marks[i])).size + strlen(marks[i]));
+        span_take_decimal(&rest, &tid);
+    }
+    dump_set_thread(dump, 0, (uint32_t)tid, open < close ? span_between(open + 1, close) : SPAN(""));
+}
+
+/* "rip    0x401136    0x401136 <main+4>" of `info registers`, or "* 1    Thread 0x7f..." of `info threads`. */
+static bool is_table_row(struct span line)
+{
+    span_take(&line, SPAN("* "));
+    struct span first = take_word(&line);
+    if (!span_starts_with(line, SPAN("  ")))
+        return false;
+    static const char *const threads[] = {"Thread ", "LWP ", "process "};
+    line = without_leading_blanks(line);
+    return consists_of(first, is_digit) ? starts_with_any(line, threads, COUNT_OF(threads))
+                                        : span_starts_with(line, SPAN("0x")) || span_starts_with(line, SPAN("{"));
+}
+
+/* The banner that gdb starts with, and the advice that it gives. */
+static bool is_greeting(struct span line)
+{
+    static const char *const starts[] = {
+        "GNU gdb ",
+        "Copyright (C) ",
+        "License GPL",
+        "This is free software",
+        "There is NO WARRANTY",
+        "Type \"",
+        "This GDB was ",
+        "For bug report",
+        "Find the GDB manual",
+        "For help, type",
+        "<http",
+        "and \"show warr",
+        "This GDB supp",
+        "Enable debuginfod",
+        "Debuginfod has been",
+        "To make this set",
+        "A debugging sess",
+        "Inferior ",
+        "Quit anyway",
+        "Id   Target Id",
+    };
+    return starts_with_any(without_leading_blanks(line), starts, COUNT_OF(starts));
+}
+
 /* What gdb says between backtraces. */
 static bool is_chatter(struct span line)
 {
@@ -149,9 +204,8 @@ static bool is_chatter(struct span line)
         "    at ",
         "   from ",
     };
-    if (starts_with_any(line, starts, COUNT_OF(starts)))
-        return true;
-    if (find_arguments(line))
+    if (starts_with_any(line, starts, COUNT_OF(starts)) || is_greeting(line) || is_table_row(line) ||
+        find_arguments(line))
         return true;
     return take_while(&line, is_digit).size && span_starts_with(line, SPAN("\t"));
 }
@@ -217,6 +271,7 @@ static void take_line(struct gdb_reader *reader, struct span line)
             dump_skip_line(&reader->dump, line);
     } else if (is_thread_line(rest)) {
         end_stack(reader);
+        take_thread(&reader->dump, rest);
         reader->after_thread_line = true;
         reader->after_core_line = false;
     } else if (rest.size && is_blank(rest.data[0]) && reader->in_stack) {
@@ -255,22 +310,31 @@ static bool read_gdb(struct importer *importer, const struct script_options *opt
 static enum probe_answer probe(struct span prefix, bool whole)
 {
     (void)whole;
+    if (!span_find(prefix, SPAN("#0 ")) && !span_find(prefix, SPAN("#1 ")))
+        return PROBE_NO;
     CLEANUP(buffer_deinit) struct buffer storage = {0};
-    for (struct span line; dump_take_line(&prefix, &storage, &line);) {
+    struct skipped_lines others = {0};
+    bool has_frame = false, in_stack = false;
+    for (struct span rest = prefix, line; dump_take_line(&rest, &storage, &line);) {
         bool had_prompt;
         uint64_t number;
         line = without_prompts(line, &had_prompt);
-        if (take_frame_number(&line, &number) &&
-            (span_starts_with(without_leading_blanks(line), SPAN("0x")) || find_arguments(line)))
-            return PROBE_LIKELY;
+        if (take_frame_number(&line, &number)) {
+            has_frame |= span_starts_with(without_leading_blanks(line), SPAN("0x")) || find_arguments(line);
+            in_stack = true;
+        } else if (line.size && !had_prompt && !(in_stack && is_blank(line.data[0])) && !is_thread_line(line) &&
+                   !is_chatter(line) && !is_comment(line)) {
+            skipped_add(&others, 0, line);
+            in_stack = false;
+        }
     }
-    return PROBE_NO;
+    return has_frame ? probe_weigh(&others, prefix) : PROBE_NO;
 }
 
 const struct format format_gdb = {
     .name = "gdb",
     .summary = "backtraces of gdb, pstack and eu-stack",
-    .traits = FORMAT_SCRIPT_TEXT | FORMAT_KEEPS_ORDER,
+    .traits = FORMAT_SCRIPT_TEXT | FORMAT_KEEPS_ORDER | FORMAT_HAS_COMMANDS,
     .probe = probe,
     .read_script = read_gdb,
 };

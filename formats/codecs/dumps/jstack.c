@@ -4,15 +4,19 @@
  *        java.lang.Thread.State: RUNNABLE
  *             at com.shop.Cart.total(Cart.java:31)
  */
+#include <time.h>
+
 #include "formats/codecs/dumps/dump.h"
 #include "formats/core/text/words.h"
 
 struct jstack_reader {
     struct dump dump;
     bool in_thread;
-    bool in_deadlock_report;   /* which repeats stacks */
-    bool has_bare_frames;      /* Thread.dump_to_file leaves out the "at" */
-    struct buffer name, state; /* of the thread being read */
+    bool in_deadlock_report; /* which repeats stacks */
+    bool has_bare_frames;    /* Thread.dump_to_file leaves out the "at" */
+    struct buffer state;     /* of the thread being read */
+    bool has_time;
+    uint64_t time; /* of the dump being read */
 };
 
 static bool is_thread_line(struct span line, bool *has_bare_frames)
@@ -73,8 +77,9 @@ static void end_thread(struct jstack_reader *reader)
 {
     struct dump *dump = &reader->dump;
     if (dump->frames.count && !reader->in_deadlock_report)
-        dump_put(dump, (struct sample){.thread.name = buffer_span(&reader->name),
-                                       .state = buffer_span(&reader->state),
+        dump_put(dump, (struct sample){.state = buffer_span(&reader->state),
+                                       .has_time = reader->has_time,
+                                       .time = reader->time,
                                        .value = 1,
                                        .count = 1});
     dump_drop_stack(dump);
@@ -91,11 +96,34 @@ static bool is_chatter(struct span line)
     return take_while(&line, is_digit).size && (line.size == 0 || line.data[0] == ':' || line.data[0] == '-');
 }
 
+/* "nid=0x1001", or "nid=4097" from Java 19 on. */
+static uint32_t native_id(struct span text)
+{
+    struct span rest = span_after(text, text_before(text, SPAN(" nid=")).size + strlen(" nid="));
+    uint64_t id;
+    return parse_number(take_word(&rest), &id) ? (uint32_t)id : 0;
+}
+
+/* The "2026-03-02 10:15:01" above a dump, or the "2026-03-02T10:15:01.12Z" of Thread.dump_to_file. */
+static bool parse_date(struct span line, uint64_t *time)
+{
+    char text[sizeof "2026-03-02 10:15:01"] = "";
+    struct tm date = {0};
+    if (line.size < sizeof text - 1 || (line.size >= sizeof text && !span_ends_with(line, SPAN("Z"))))
+        return false;
+    memcpy(text, line.data, sizeof text - 1);
+    if (!strptime(text, "%F %T", &date) && !strptime(text, "%FT%T", &date))
+        return false;
+    *time = (uint64_t)timegm(&date) * 1000000000;
+    return true;
+}
+
 static void take_line(struct jstack_reader *reader, struct span line)
 {
     struct span text = without_leading_blanks(line);
     struct dump_frame frame;
     bool is_bare;
+    uint64_t time;
     if (reader->in_thread && parse_frame(line, reader->has_bare_frames, &frame)) {
         dump_add_frame(&reader->dump, &frame);
     } else if (is_thread_line(line, &is_bare)) {
@@ -103,10 +131,13 @@ static void take_line(struct jstack_reader *reader, struct span line)
         const char *quote = find_last(line, SPAN("\""));
         reader->in_thread = true;
         reader->has_bare_frames = is_bare;
-        reader->name.size = 0;
-        if (quote)
-            buffer_add(&reader->name, span_after(span_between(span_find(line, SPAN("\"")), quote), 1));
+        struct span name = quote ? span_after(span_between(span_find(line, SPAN("\"")), quote), 1) : SPAN("");
+        dump_set_thread(&reader->dump, 0, native_id(quote ? span_between(quote, span_end(line)) : line), name);
         look_for_state(reader, quote ? span_between(quote, span_end(line)) : line);
+    } else if (parse_date(line, &time)) {
+        end_thread(reader);
+        reader->has_time = true;
+        reader->time = time;
     } else if (span_take(&text, SPAN("java.lang.Thread.State:"))) {
         look_for_state(reader, text);
     } else if (span_starts_with(text, SPAN("Mounted virtual thread"))) {
@@ -134,33 +165,43 @@ static bool read_jstack(struct importer *importer, const struct script_options *
     end_thread(&reader);
     bool done = dump_finish(&reader.dump, "part of a thread dump");
     dump_deinit(&reader.dump);
-    buffer_deinit(&reader.name);
     buffer_deinit(&reader.state);
     return done;
+}
+
+static bool is_method_name(struct span symbol)
+{
+    return !span_find(symbol, SPAN("\"")) && !span_find(symbol, SPAN(" ")) && !span_find(symbol, SPAN("="));
 }
 
 static enum probe_answer probe(struct span prefix, bool whole)
 {
     (void)whole;
     CLEANUP(buffer_deinit) struct buffer storage = {0};
-    bool in_thread = false, has_bare_frames = false, is_bare;
-    for (struct span line; dump_take_line(&prefix, &storage, &line);) {
+    struct skipped_lines others = {0};
+    bool is_evident = false, in_thread = false, has_bare_frames = false, is_bare;
+    for (struct span rest = prefix, line; dump_take_line(&rest, &storage, &line);) {
         struct dump_frame frame;
-        if (span_starts_with(line, SPAN("Full thread dump ")) ||
-            (in_thread && parse_frame(line, has_bare_frames, &frame) && !span_find(frame.symbol, SPAN("\""))))
-            return PROBE_LIKELY;
-        if (is_thread_line(line, &is_bare)) {
+        if (span_starts_with(line, SPAN("Full thread dump "))) {
+            is_evident = true;
+        } else if (in_thread && parse_frame(line, has_bare_frames, &frame) && is_method_name(frame.symbol)) {
+            is_evident = true;
+        } else if (is_thread_line(line, &is_bare)) {
             in_thread = true;
             has_bare_frames = is_bare;
+        } else if (line.size && !(is_evident && is_blank(line.data[0])) && !is_chatter(line) && !is_comment(line) &&
+                   !span_find(line, SPAN("java.lang.Thread.State"))) {
+            skipped_add(&others, 0, line);
+            in_thread &= is_blank(line.data[0]);
         }
     }
-    return PROBE_NO;
+    return is_evident ? probe_weigh(&others, prefix) : PROBE_NO;
 }
 
 const struct format format_jstack = {
     .name = "jstack",
     .summary = "Java thread dumps",
-    .traits = FORMAT_SCRIPT_TEXT | FORMAT_KEEPS_ORDER | FORMAT_HAS_STATES,
+    .traits = FORMAT_SCRIPT_TEXT | FORMAT_KEEPS_ORDER | FORMAT_HAS_STATES | FORMAT_HAS_COMMANDS | FORMAT_HAS_TIMES,
     .probe = probe,
     .read_script = read_jstack,
 };

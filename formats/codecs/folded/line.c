@@ -88,6 +88,20 @@ static bool is_prompt(struct span line)
            (span_find(word, SPAN("@")) && span_find(word, SPAN(":")) && !span_find(word, SPAN(";")));
 }
 
+/* Blanks before the count are padding, unless they are all that the last frame has. heaptrack ends each frame with a
+ * `;`, the last too. */
+static struct span without_padding(struct span stack)
+{
+    for (;;) {
+        struct span bare = without_trailing_blanks(stack);
+        if (!span_ends_with(bare, SPAN(";")))
+            return bare;
+        if (bare.size < stack.size)
+            return stack;
+        stack.size--;
+    }
+}
+
 enum folded_line_kind folded_line_split(struct span line, struct span *stack, struct folded_count *count)
 {
     line = without_trailing_blanks(without_byte_order_mark(line));
@@ -102,11 +116,7 @@ enum folded_line_kind folded_line_split(struct span line, struct span *stack, st
         start--;
     if (start == 0 || is_prompt(line))
         return FOLDED_OTHER;
-    /* More blanks are padding, unless they are all that the last frame has. */
-    size_t end = start - 1;
-    while (end && is_blank(line.data[end - 1]))
-        end--;
-    *stack = span_head(line, end && line.data[end - 1] == ';' ? start - 1 : end);
+    *stack = without_padding(span_head(line, start - 1));
     return parse_count(span_after(line, start), count);
 }
 

@@ -6,6 +6,7 @@
 #include "formats/codecs/folded/frame_text.h"
 #include "formats/codecs/folded/header.h"
 #include "formats/codecs/folded/line.h"
+#include "formats/codecs/folded/probe.h"
 #include "formats/codecs/folded/timeline_lines.h"
 #include "formats/codecs/folded/writer.h"
 #include "formats/core/limits.h"
@@ -28,27 +29,6 @@ struct folded_reader {
     uint64_t lines;
     bool window_is_shown; /* the next header starts the facts afresh */
 };
-
-static enum probe_answer probe(struct span prefix, bool whole)
-{
-    size_t stacks = 0, deep = 0, others = 0;
-    struct span line, stack;
-    struct folded_count count;
-    while (span_take_field(&prefix, '\n', &line)) {
-        enum folded_line_kind kind = folded_line_split(line, &stack, &count);
-        if (kind == FOLDED_HEADER || kind == FOLDED_TIMELINE)
-            return PROBE_CERTAIN;
-        if (!whole && span_end(line) == span_end(prefix))
-            break;
-        if (folded_line_has_count(kind) && stack.size && !memchr(stack.data, 0, stack.size)) {
-            stacks++;
-            deep += memchr(stack.data, ';', stack.size) != NULL;
-        } else if (kind != FOLDED_BLANK && kind != FOLDED_COMMENT) {
-            others++;
-        }
-    }
-    return (deep && stacks * 4 > others) || stacks > others ? PROBE_WEAK : PROBE_NO;
-}
 
 static size_t cut(const void *context, struct span text)
 {
@@ -187,7 +167,7 @@ static bool read_folded(struct importer *importer)
                            importer->error))
         return false;
     restore_timeline(&reader);
-    skipped_report(&reader.skipped, importer->input, "folded stacks", importer->diagnostics);
+    importer_report_skipped(importer, &reader.skipped, "folded stacks");
     return true;
 }
 
@@ -196,7 +176,7 @@ const struct format format_folded = {
     .summary = "folded stacks, one a line",
     .extensions = (const char *const[]){"folded", "collapsed", NULL},
     .traits = FORMAT_FOLDED | FORMAT_KEEPS_ORDER,
-    .probe = probe,
+    .probe = folded_probe,
     .read = read_folded,
     .write = folded_write,
 };

@@ -12,7 +12,9 @@ enum {
 struct survey {
     size_t shapes[FIELDS_OF_SHAPE + 1], loose_shapes[FIELDS_OF_SHAPE + 1];
     size_t samples, lines, evident, lone_frames, chains, tabless_chains, headerless_chains, with_module;
-    size_t without_id, padded_ids;
+    size_t without_id, padded_ids, certain;
+    struct skipped_lines others;
+    size_t bytes;
 };
 
 static bool is_empty(struct span line)
@@ -72,12 +74,16 @@ static void survey_line(struct survey *survey, const struct dialect *dialect, st
     if (is_comment(line) && !has_chain && !is_certain)
         return;
     survey->lines += !is_empty(line);
-    survey->evident += is_certain;
+    survey->certain += is_certain;
     if (header.fields & FIELD_SIDE_BAND)
         return;
     survey->loose_shapes[header.fields & FIELDS_OF_SHAPE] += !is_empty(line);
-    if (!has_frame && !is_certain)
+    if (!has_frame && !is_certain) {
+        if (!is_empty(line) && !(header.fields & FIELD_TIME) && !frame_line_is_trailer(line) &&
+            !(survey->samples && frame_line_is_source(line)))
+            skipped_add(&survey->others, 0, line);
         return;
+    }
     count_header(survey, &header);
     survey->chains += has_chain;
     survey->tabless_chains += has_chain && next.data[0] != '\t';
@@ -97,6 +103,7 @@ static void survey_text(struct span text, const struct dialect *dialect, struct 
         more = span_take_field(&text, '\n', &next);
         if (!more)
             next = SPAN("");
+        survey->bytes += line.size + 1;
         in_chain = span_starts_with(line, SPAN("\t")) || starts_chain(dialect, line) ||
                    (in_chain && frame_line_is_source(line));
         if (!in_chain)
@@ -113,6 +120,23 @@ static unsigned commonest(const size_t *shapes)
     return best;
 }
 
+/* With few fields, a sample is a hex number and a word, as are the rows of many tables. */
+static enum probe_answer weigh_evidence(const struct survey *survey)
+{
+    size_t timed = 0;
+    for (unsigned shape = 0; shape <= FIELDS_OF_SHAPE; shape++)
+        timed += (shape & FIELD_TIME) && (shape & (FIELD_IDS | FIELD_EVENT)) ? survey->loose_shapes[shape] : 0;
+    size_t others = survey->others.count;
+    bool is_mostly_other = skipped_is_most(&survey->others, survey->bytes);
+    if (survey->certain)
+        return is_mostly_other ? PROBE_STRAY : PROBE_LIKELY;
+    if (is_mostly_other || (others > HEADING_LINES && others > survey->samples + timed))
+        return PROBE_NO;
+    if (survey->evident * 2 > survey->samples || timed * 2 > survey->lines || (survey->lone_frames && !others))
+        return PROBE_LIKELY;
+    return (survey->evident + survey->lone_frames + timed) * 2 > survey->lines ? PROBE_WEAK : PROBE_NO;
+}
+
 void dialect_survey(struct span prefix, struct dialect *dialect)
 {
     struct survey survey;
@@ -124,16 +148,15 @@ void dialect_survey(struct span prefix, struct dialect *dialect)
         dialect->hints.narrow_ids = false;
         survey_text(prefix, dialect, &survey);
         survey.evident += narrow.evident;
+        survey.certain += narrow.certain;
+        survey.others = narrow.others.count < survey.others.count ? narrow.others : survey.others;
     }
     dialect->hints.shape = commonest(survey.samples ? survey.shapes : survey.loose_shapes);
     dialect->has_chains = survey.chains > 0;
     dialect->lost_tabs = survey.tabless_chains * 2 > survey.chains;
     dialect->has_modules = survey.with_module * 2 > survey.samples;
     dialect->headerless = survey.headerless_chains * 2 > survey.samples;
-    size_t timed = 0;
-    for (unsigned shape = 0; shape <= FIELDS_OF_SHAPE; shape++)
-        timed += (shape & FIELD_TIME) && (shape & (FIELD_IDS | FIELD_EVENT)) ? survey.loose_shapes[shape] : 0;
-    dialect->is_evident = survey.evident || (survey.lone_frames + timed) * 3 > survey.lines;
+    dialect->evidence = weigh_evidence(&survey);
 }
 
 bool dialect_opens_record(const struct dialect *dialect, struct span line, struct span next, bool in_sample,

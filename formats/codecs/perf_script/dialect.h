@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/codecs/perf_script/header_line.h"
+#include "formats/reading/codec.h"
 
 struct dialect {
     struct header_hints hints;
@@ -10,7 +11,7 @@ struct dialect {
     bool lost_tabs;   /* those lines do not start with one */
     bool has_modules; /* frames end in one */
     bool headerless;  /* an empty line is all that opens a sample */
-    bool is_evident;  /* the text is perf script's, and hardly anything else's */
+    enum probe_answer evidence;
 };
 
 void dialect_survey(struct span prefix, struct dialect *dialect);

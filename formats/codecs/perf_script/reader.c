@@ -34,12 +34,11 @@ struct script_reader {
 static enum probe_answer probe(struct span prefix, bool whole)
 {
     (void)whole;
-    if (span_starts_with(prefix, SPAN("# ========")) && !span_find(prefix, SPAN("\n# Overhead")) &&
-        !span_find(prefix, SPAN("\n# Children")))
+    if (span_starts_with(prefix, SPAN("# ========")) && span_find(span_head(prefix, 200), SPAN("\n# captured on")))
         return PROBE_LIKELY;
     struct dialect dialect;
     dialect_survey(span_head(prefix, SURVEYED_BYTES), &dialect);
-    return dialect.is_evident ? PROBE_LIKELY : PROBE_NO;
+    return dialect.evidence;
 }
 
 static size_t cut(const void *context, struct span text)
@@ -157,7 +156,7 @@ static void describe(const struct script_reader *reader, const struct script_opt
 
 static void report(const struct script_reader *reader, const struct input *input, const struct diagnostics *diagnostics)
 {
-    skipped_report(&reader->skipped, input, "part of a sample", diagnostics);
+    importer_report_skipped(reader->importer, &reader->skipped, "part of a sample");
     if (reader->was_cut)
         diagnostics_warn(diagnostics, "%s: the text is cut short in line %" PRIu64 "; that last sample is left out",
                          input_name(input), reader->lines + 1);

@@ -6,6 +6,7 @@
 
 void skipped_add(struct skipped_lines *skipped, uint64_t line_number, struct span line)
 {
+    skipped->bytes += line.size + 1;
     if (skipped->count++)
         return;
     line = span_trim(line);
@@ -18,12 +19,18 @@ void skipped_add(struct skipped_lines *skipped, uint64_t line_number, struct spa
 
 void skipped_merge(struct skipped_lines *into, const struct skipped_lines *from, uint64_t lines_before)
 {
-    uint64_t count = into->count + from->count;
+    uint64_t count = into->count + from->count, bytes = into->bytes + from->bytes;
     if (from->count && (!into->count || from->first_number + lines_before < into->first_number)) {
         *into = *from;
         into->first_number += lines_before;
     }
     into->count = count;
+    into->bytes = bytes;
+}
+
+bool skipped_is_most(const struct skipped_lines *skipped, uint64_t text_size)
+{
+    return skipped->count > HEADING_LINES && skipped->bytes > text_size / 2;
 }
 
 void skipped_report(const struct skipped_lines *skipped, const struct input *input, const char *expected,

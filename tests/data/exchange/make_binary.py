@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Writes the binary fixtures of this folder, from the formats' descriptions and with none of flamepipe's code."""
 
+import marshal
 import struct
 from pathlib import Path
 
@@ -55,6 +56,21 @@ def pprof() -> bytes:
     )
 
 
+def pstats():
+    module, heavy, light = ("shop.py", 1, "<module>"), ("shop.py", 8, "heavy"), ("shop.py", 13, "light")
+    leaf, builtin = ("shop.py", 4, "leaf"), ("~", 0, "<built-in method builtins.sum>")
+    return marshal.dumps(
+        {
+            module: (1, 1, 0.5, 9.0, {}),
+            heavy: (1, 1, 0.25, 6.25, {module: (1, 1, 0.25, 6.25)}),
+            light: (1, 1, 0.25, 2.25, {module: (1, 1, 0.25, 2.25)}),
+            leaf: (40, 40, 4.0, 8.0, {heavy: (30, 30, 3.0, 6.0), light: (10, 10, 1.0, 2.0)}),
+            builtin: (40, 40, 4.0, 4.0, {leaf: (40, 40, 4.0, 4.0)}),
+        }
+    )
+
+
+(HERE / "calls.pstats").write_bytes(pstats())
 (HERE / "cpu64.prof").write_bytes(gperftools("<", "Q"))
 (HERE / "cpu32.prof").write_bytes(gperftools("<", "I"))
 (HERE / "cpu32-big-endian.prof").write_bytes(gperftools(">", "I"))

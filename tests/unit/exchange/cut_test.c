@@ -79,6 +79,9 @@ int main(void)
         CUT("new.cpuprofile"),
         CUT("old.cpuprofile"),
         CUT("time-profile.xml"),
+        CUT("calls.pstats"),
+        CUT("../text/cases/massif-peak-and-threshold/input"),
+        CUT("../text/cases/macos-sample-threads-and-unknown-frames/input"),
         CUT("../pictures/version-1.svg"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
