@@ -210,6 +210,10 @@ static bool find_uncertain_growth(const struct comparison *comparison, double re
                                          : measurements->stacks[MEASURE_TOTAL];
             struct change change = measurements_judge(measurements, amounts);
             double growth = change.after - change.before;
+            /* `main` and its callers are other names for the total. */
+            if (name && measure == MEASURE_TOTAL && change.before >= WHOLE_RUN_SHARE * verdict->total.before &&
+                change.after >= WHOLE_RUN_SHARE * verdict->total.after)
+                continue;
             if (change.beyond_noise || growth <= resolution || growth / (growth - change.low) <= clearest)
                 continue;
             clearest = growth / (growth - change.low);
