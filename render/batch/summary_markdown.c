@@ -101,7 +101,7 @@ static void add_details(struct buffer *out, const struct verdict *verdict)
     if (verdict->compared && verdict->kind == VERDICT_INCONCLUSIVE) {
         buffer_add(out, verdict->findings.count                          ? SPAN(" may be noise; ")
                         : verdict->resources[RESOURCE_ELAPSED].uncertain ? SPAN("the elapsed time may have grown; ")
-                                                                         : SPAN("too few samples; "));
+                                                                         : SPAN("too much noise; "));
         verdict_add_effort(out, verdict);
     }
     for (enum resource resource = 0; resource < RESOURCES; resource++) {

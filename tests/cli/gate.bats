@@ -25,6 +25,9 @@ is() {
     is '.verdict == "unchanged"'
     paired brief together 3000 3000 0.02
     gate 0 --fail-over 3 --require-verdict brief
+    JITTER=30 paired noisy together 3000 3000
+    gate 3 --fail-over 1 --require-verdict noisy
+    [[ $output == *"inconclusive: too much noise to rule out a growth of 1%; the total is at"*rounds ]]
     sed -E 's/"cpu_ns":([0-9]+)/&,"instructions":\1/' slower >counted
     gate 0 counted
     near "$(jq .resources.instructions.change_percent out.json)" 3 0.1

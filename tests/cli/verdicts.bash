@@ -11,15 +11,15 @@ timed() {
 }
 
 # paired FILE PAIRING BEFORE AFTER [SPEED]: eight rounds on a machine whose speed varies by 40%. parse takes BEFORE and
-# AFTER milliseconds, and the rest of the program 7,000.
+# AFTER milliseconds, and the rest of the program 7,000. JITTER scales what the two sides do not share.
 paired() {
     mkdir -p "$(dirname "$1")"
-    awk -v pairing="$2" -v before="$3" -v after="$4" -v speed="${5:-1}" 'BEGIN {
+    awk -v pairing="$2" -v before="$3" -v after="$4" -v speed="${5:-1}" -v jitter="${JITTER:-1}" 'BEGIN {
         split("before after", sides); split("prog;main;eval prog;main;print prog;main;parse", stacks)
         for (s = 1; s <= 2; s++) for (r = 1; r <= 8; r++) {
             split("4000 3000 " (s == 1 ? before : after), costs); sum = 0
             for (f = 1; f <= 3; f++) {
-                ms = int(costs[f] * speed * (1 + r * 3 % 8 / 20) * (1 + (r + 2 * s + f) % 4 / 1000))
+                ms = int(costs[f] * speed * (1 + r * 3 % 8 / 20) * (1 + (r + 2 * s + f) % 4 * jitter / 1000))
                 rounds[f, s] = rounds[f, s] (r > 1 ? "," : "") ms "000000"; sums[f, s] += ms; sum += ms
             }
             printf "# flamepipe-run {\"side\":\"%s\",\"round\":%d,\"rounds\":8,\"pairing\":\"%s\",\"version\":1," \

@@ -95,9 +95,11 @@ static void add_weights(struct rounds_reader *reader)
 
 bool rounds_finish(struct rounds_reader *reader, const struct runs *sums, struct error *error)
 {
-    if (reader->stacks.profile && !profile_check(reader->stacks.profile, error))
-        return false;
-    add_weights(reader);
+    if (reader->stacks.profile) {
+        if (!profile_check(reader->stacks.profile, error))
+            return false;
+        add_weights(reader);
+    }
     for (enum side side = 0; side < SIDES; side++) {
         uint64_t sum = 0;
         for (size_t round = 0; round < reader->runs.sides[side].count; round++) {

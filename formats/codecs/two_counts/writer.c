@@ -79,17 +79,18 @@ static void without_position(void *context, struct profile *into, const struct p
 /* Returns a row for each stack of `all`, with its weight in each run. */
 static uint64_t *gather(struct profile *all, const struct runs *runs, size_t rounds)
 {
-    ARRAY(uint64_t) table = {0};
+    stack_id **targets = memory_alloc(SIDES * rounds, sizeof *targets);
+    for (size_t i = 0; i < SIDES * rounds; i++)
+        targets[i] = profile_import_stacks(all, runs->sides[i / rounds].items[i % rounds], NULL, NULL);
+    uint64_t *table = memory_alloc(profile_stack_count(all), SIDES * rounds * sizeof *table);
     for (size_t i = 0; i < SIDES * rounds; i++) {
         const struct profile *run = runs->sides[i / rounds].items[i % rounds];
-        stack_id *targets = profile_import_stacks(all, run, NULL, NULL);
-        while (table.count < profile_stack_count(all) * SIDES * rounds)
-            ARRAY_PUSH(&table, 0);
         for (stack_id id = 0; id < profile_stack_count(run); id++)
-            table.items[(size_t)targets[id] * SIDES * rounds + i] += profile_weight(run, id);
-        free(targets);
+            table[(size_t)targets[i][id] * SIDES * rounds + i] += profile_weight(run, id);
+        free(targets[i]);
     }
-    return table.items;
+    free(targets);
+    return table;
 }
 
 void two_counts_write_runs(const struct runs *runs, FILE *stream)

@@ -18,6 +18,8 @@
 #define WHOLE_RUN_SHARE 0.9
 /* So many runs a side measure the drift well. */
 #define ENOUGH_RUNS 5
+/* Among hundreds of functions, chance alone takes the luckiest about this far towards the edge of its interval. */
+#define REACH_OF_CHANCE 0.85
 
 /* A number from 0 up, with or without a percent sign. */
 static bool parse_percent(void *field, const char *text, struct error *error)
@@ -196,14 +198,15 @@ static struct effort effort_for(const struct measurements *measurements, const d
                         measurements_risk(measurements, measurements->function_family, amounts));
 }
 
-/* Looks for what grew by more than `resolution` but not beyond noise, and takes what is nearest to being settled. */
-static bool find_uncertain_growth(const struct comparison *comparison, double resolution, struct verdict *verdict)
+/* Looks for what grew by more than `resolution` but not beyond noise, and takes what is nearest to being settled.
+ * A growth of less than `clearest` times its margin does not count. */
+static bool find_uncertain_growth(const struct comparison *comparison, double resolution, double clearest,
+                                  struct verdict *verdict)
 {
     const struct measurements *measurements = comparison->measurements;
     const double *chosen = NULL;
     struct finding uncertain = {0};
     string_id chosen_name = 0;
-    double clearest = 0;
     for (string_id name = 0; name < measurements->function_rows; name++) {
         for (enum measure measure = MEASURE_TOTAL; measure <= MEASURE_SELF; measure++) {
             const double *amounts = name ? measurements_row(measurements, measurements->functions[measure], name)
@@ -245,6 +248,19 @@ static bool is_too_coarse(const struct measurements *measurements, double resolu
     return unseen;
 }
 
+/* The rounds that it takes to see a growth of the total by `resolution`. */
+static struct effort effort_for_total(const struct measurements *measurements, double resolution)
+{
+    const struct noise *noise = &measurements->noise;
+    double *amounts = memory_alloc(noise_run_count(noise), sizeof *amounts);
+    double factor = (noise->total[SIDE_BEFORE] + resolution) / noise->total[SIDE_AFTER];
+    for (size_t run = 0; run < noise_run_count(noise); run++)
+        amounts[run] = noise->run_totals[run] * (run < noise->runs[SIDE_BEFORE] ? 1 : factor);
+    struct effort effort = {.runs = noise_effort(noise, amounts, measurements_total_risk(measurements)).runs};
+    free(amounts);
+    return effort;
+}
+
 static double percent_of(struct change change)
 {
     return 100 * (change.after - change.before) / change.before;
@@ -270,8 +286,8 @@ static void judge_resources(const struct gate *gate, const struct comparison *co
         result->exceeded = is_over && change.beyond_noise;
         result->uncertain =
             resource == RESOURCE_ELAPSED && is_over && !change.beyond_noise && percent_of(change) > FINEST_RESOLUTION;
-        result->moved =
-            change.beyond_noise && !comparison->normalized && fabs(percent_of(change)) > verdict->resolution;
+        double least = fmax(verdict->resolution, resource == RESOURCE_PEAK_MEMORY ? DEFAULT_RESOLUTION : 0);
+        result->moved = change.beyond_noise && !comparison->normalized && fabs(percent_of(change)) > least;
         verdict->fails |= result->exceeded;
     }
 }
@@ -309,9 +325,9 @@ static enum verdict_kind decide(const struct comparison *comparison, double limi
     if (verdict->fails || verdict->findings.count)
         return VERDICT_REGRESSED;
     /* Pairs know the total far better than any function, whose share is as uncertain as its samples are few. */
-    bool is_bounded =
-        comparison->measurements->noise.paired && !comparison->normalized && verdict->total.high < resolution;
-    if (!is_bounded && find_uncertain_growth(comparison, resolution, verdict))
+    bool by_total = comparison->measurements->noise.paired && !comparison->normalized;
+    bool is_bounded = by_total && (verdict->total.high < resolution || verdict->total.after == 0);
+    if (!is_bounded && find_uncertain_growth(comparison, resolution, by_total ? REACH_OF_CHANCE : 0, verdict))
         return VERDICT_INCONCLUSIVE;
     if (verdict->resources[RESOURCE_ELAPSED].uncertain) {
         verdict->effort = comparison->resources[RESOURCE_ELAPSED].effort;
@@ -322,8 +338,10 @@ static enum verdict_kind decide(const struct comparison *comparison, double limi
         finding_deinit(&verdict->findings.items[--verdict->findings.count]);
     if (verdict->findings.count)
         return VERDICT_IMPROVED;
-    return !is_bounded && is_too_coarse(comparison->measurements, resolution, &verdict->effort) ? VERDICT_INCONCLUSIVE
-                                                                                                : VERDICT_UNCHANGED;
+    if (by_total && !is_bounded)
+        verdict->effort = effort_for_total(comparison->measurements, resolution);
+    bool unseen = by_total ? !is_bounded : is_too_coarse(comparison->measurements, resolution, &verdict->effort);
+    return unseen ? VERDICT_INCONCLUSIVE : VERDICT_UNCHANGED;
 }
 
 void gate_judge_comparison(const struct gate *gate, const struct comparison *comparison, struct verdict *verdict)

@@ -154,6 +154,15 @@ void verdict_add_effort(struct buffer *out, const struct verdict *verdict)
         buffer_add(out, SPAN(", or `collect --against`"));
 }
 
+static void add_total(struct buffer *out, const struct verdict *verdict)
+{
+    struct change total = verdict->total;
+    if (total.before > 0 && !verdict->of_shares) {
+        buffer_format(out, "; the total is at %+.1f%%", 100 * (total.after - total.before) / total.before);
+        add_interval(out, verdict, total, total.before);
+    }
+}
+
 static void add_uncertain(struct buffer *out, const struct verdict *verdict)
 {
     if (verdict->findings.count) {
@@ -163,6 +172,9 @@ static void add_uncertain(struct buffer *out, const struct verdict *verdict)
     } else if (verdict->resources[RESOURCE_ELAPSED].uncertain) {
         resource_add(out, RESOURCE_ELAPSED, "grew ", verdict->resources[RESOURCE_ELAPSED].change);
         buffer_add(out, SPAN(", which is within noise"));
+    } else if (verdict->rounds >= NOISE_FEWEST_ROUNDS) {
+        buffer_format(out, "too much noise to rule out a growth of %g%%", verdict->resolution);
+        add_total(out, verdict);
     } else {
         buffer_format(out, "too few samples to see a growth of %g%%", verdict->resolution);
     }
@@ -172,15 +184,11 @@ static void add_uncertain(struct buffer *out, const struct verdict *verdict)
 
 static void add_unchanged(struct buffer *out, const struct verdict *verdict)
 {
-    struct change total = verdict->total;
     if (verdict->has_limit)
         buffer_format(out, "no growth of over %g%% of the total was seen", verdict->resolution);
     else
         buffer_add(out, SPAN("nothing differs by more than noise"));
-    if (total.before > 0 && !verdict->of_shares) {
-        buffer_format(out, "; the total is at %+.1f%%", 100 * (total.after - total.before) / total.before);
-        add_interval(out, verdict, total, total.before);
-    }
+    add_total(out, verdict);
 }
 
 static void add_budget(struct buffer *out, const struct budget_result *budget)
