@@ -39,7 +39,7 @@ static json_t *of_function(const struct profile *profile, const struct cost *cos
                      json_of_rounded(100 * sampling_error(sampling, total)));
 }
 
-static json_t *describe_profile(json_t *document, const struct view_input *input)
+static void describe_profile(json_t *document, const struct view_input *input)
 {
     const struct profile *profile = input->profile;
     const uint64_t *counts = profile->facts.counts;
@@ -50,12 +50,15 @@ static json_t *describe_profile(json_t *document, const struct view_input *input
                             "samples", json_of_amount(round(sampling.samples)), "samples_inferred", sampling.inferred,
                             "truncated_samples", of_count(counts[COUNT_TRUNCATED]), "lost_samples",
                             of_count(counts[COUNT_LOST]), "duration_ns", of_stated(counts[COUNT_DURATION])));
+}
+
+static void list_costs(struct json_list *functions, const struct profile *profile)
+{
+    struct sampling sampling = sampling_of(profile);
     CLEANUP(costs_deinit) struct costs costs;
     costs_init(&costs, profile, BY_FUNCTION);
-    json_t *functions = json_array();
     for (size_t i = 0; i < costs.count; i++)
-        json_array_append_new(functions, of_function(profile, &costs.items[i], sampling));
-    return functions;
+        json_list_add(functions, of_function(profile, &costs.items[i], sampling));
 }
 
 static json_t *of_side(const struct comparison_side *side)
@@ -64,7 +67,7 @@ static json_t *of_side(const struct comparison_side *side)
                      of_stated(side->facts.counts[COUNT_SAMPLES]), "command", of_known(span_of(side->facts.command)));
 }
 
-static json_t *describe_diff(json_t *document, const struct comparison *comparison)
+static void describe_diff(json_t *document, const struct comparison *comparison)
 {
     const struct comparison_side *sides = comparison->sides;
     json_t *noise = json_pack("{sb so so sb}", "enabled", !comparison->ignores_noise, "confidence_percent",
@@ -74,17 +77,19 @@ static json_t *describe_diff(json_t *document, const struct comparison *comparis
     json_object_update_new(document, json_pack("{so so sb so}", "before", of_side(&sides[SIDE_BEFORE]), "after",
                                                of_side(&sides[SIDE_AFTER]), "normalized", comparison->normalized,
                                                "noise", noise));
+}
+
+static void list_changes(struct json_list *functions, const struct comparison *comparison)
+{
     double base = comparison_of_stack(comparison, ROOT_STACK, MEASURE_TOTAL).before;
     CLEANUP(changes_deinit) struct changes changes;
     changes_init(&changes, comparison);
-    json_t *functions = json_array();
     for (size_t i = 0; i < changes.count; i++) {
         const struct function_change *function = &changes.items[i];
-        json_array_append_new(functions, json_pack("{so so so}", "name", json_of_span(function->name), "self",
-                                                   json_of_change(function->by[MEASURE_SELF], base), "total",
-                                                   json_of_change(function->by[MEASURE_TOTAL], base)));
+        json_list_add(functions, json_pack("{so so so}", "name", json_of_span(function->name), "self",
+                                           json_of_change(function->by[MEASURE_SELF], base), "total",
+                                           json_of_change(function->by[MEASURE_TOTAL], base)));
     }
-    return functions;
 }
 
 static bool write_json(const struct view_input *input, FILE *stream, struct error *error)
@@ -94,11 +99,17 @@ static bool write_json(const struct view_input *input, FILE *stream, struct erro
     json_t *document = json_pack("{si ss so so so}", "version", JSON_VERSION, "kind",
                                  input->comparison ? "diff" : "profile", "command", of_known(span_of(facts->command)),
                                  "event", of_known(span_of(facts->event)), "unit", of_known(span_of(facts->unit)));
-    json_t *functions =
-        input->comparison ? describe_diff(document, input->comparison) : describe_profile(document, input);
+    if (input->comparison)
+        describe_diff(document, input->comparison);
+    else
+        describe_profile(document, input);
     json_set_verdict(document, input->judgement);
-    json_object_set_new(document, "functions", functions);
-    json_finish(document, stream);
+    struct json_list functions = json_list_begin(document, "functions", stream);
+    if (input->comparison)
+        list_changes(&functions, input->comparison);
+    else
+        list_costs(&functions, input->profile);
+    json_list_end(&functions);
     return true;
 }
 

@@ -5,6 +5,8 @@
 
 #include "formats/core/text.h"
 
+#define LAYOUT (JSON_INDENT(2) | JSON_REAL_PRECISION(15))
+
 json_t *json_of_span(struct span text)
 {
     char *printable = text_copy_printable(text);
@@ -119,7 +121,39 @@ void json_finish(json_t *document, FILE *stream)
 {
     if (!document)
         memory_exhausted();
-    json_dumpf(document, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_dumpf(document, stream, LAYOUT);
     fputc('\n', stream);
     json_decref(document);
+}
+
+static char *take_text(json_t *value)
+{
+    char *text = json_dumps(value, LAYOUT);
+    if (!text)
+        memory_exhausted();
+    json_decref(value);
+    return text;
+}
+
+struct json_list json_list_begin(json_t *document, const char *key, FILE *stream)
+{
+    json_object_set_new(document, key, json_array());
+    char *text = take_text(document);
+    fwrite(text, 1, (size_t)(strrchr(text, ']') - text), stream);
+    free(text);
+    return (struct json_list){.stream = stream};
+}
+
+void json_list_add(struct json_list *list, json_t *item)
+{
+    char *text = take_text(item);
+    fputs(list->count++ ? "," : "", list->stream);
+    for (struct span rest = span_of(text), line; span_take_field(&rest, '\n', &line);)
+        fprintf(list->stream, "\n    %.*s", SPAN_ARGS(line));
+    free(text);
+}
+
+void json_list_end(const struct json_list *list)
+{
+    fputs(list->count ? "\n  ]\n}\n" : "]\n}\n", list->stream);
 }

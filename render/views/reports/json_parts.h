@@ -20,3 +20,13 @@ json_t *json_of_change(struct change change, double base);
 void json_set_verdict(json_t *object, const struct verdict *verdict);
 /* Prints it and lets it go. */
 void json_finish(json_t *document, FILE *stream);
+
+/* As json_finish, for a document whose last member is a list too long to be held: each item is printed and let go as
+ * it comes. */
+struct json_list {
+    FILE *stream;
+    size_t count;
+};
+struct json_list json_list_begin(json_t *document, const char *key, FILE *stream);
+void json_list_add(struct json_list *list, json_t *item);
+void json_list_end(const struct json_list *list);
