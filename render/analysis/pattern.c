@@ -4,10 +4,15 @@
 #include <pcre2.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     MOST_BACKTRACKING_STEPS = 200000,
     AUTOMATON_WORKSPACE = 3000,
+    /* Of the processor's time, for all names together. An ordinary pattern needs a small part of it. */
+    NANOSECONDS_TO_START = 1000000000,
+    NANOSECONDS_PER_BYTE = 2000,
+    NAMES_BETWEEN_CLOCKS = 32,
 };
 
 struct pattern {
@@ -113,7 +118,22 @@ struct matcher {
     pcre2_match_data *data;
     uint8_t *answers; /* by string */
     bool backtracks;
+    uint64_t names, deadline;
 };
+
+static uint64_t processor_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* PCRE2 limits each match, but a profile has many names that may each stay just within that. */
+static bool is_overdue(struct matcher *matcher, struct span text)
+{
+    matcher->deadline += (text.size + 1) * NANOSECONDS_PER_BYTE;
+    return ++matcher->names % NAMES_BETWEEN_CLOCKS == 0 && processor_time() > matcher->deadline;
+}
 
 /* Backtracking is quick, but exponential for a pattern such as (\w+)+$. From the first name that takes it too long,
  * PCRE2's automaton takes over. That cannot follow back references. */
@@ -127,7 +147,7 @@ static bool text_matches(struct matcher *matcher, struct span text)
     if (!matcher->backtracks)
         result = pcre2_dfa_match(pattern->code, (PCRE2_SPTR)text.data, text.size, 0, PCRE2_DFA_SHORTEST, matcher->data,
                                  pattern->limits, workspace, COUNT_OF(workspace));
-    if (result < PCRE2_ERROR_NOMATCH)
+    if (result < PCRE2_ERROR_NOMATCH || is_overdue(matcher, text))
         atomic_store(&pattern->gave_up, true);
     return result >= 0;
 }
@@ -150,8 +170,9 @@ bool pattern_test(void *pattern, struct span text)
 void pattern_mark_frames(struct pattern *pattern, const struct profile *profile, enum pattern_scope scope,
                          uint8_t *marks, uint8_t bit)
 {
-    struct matcher matcher = {pattern, profile, pcre2_match_data_create(1, NULL),
-                              memory_alloc(interner_count(&profile->strings), 1), true};
+    struct matcher matcher = {
+        pattern, profile, pcre2_match_data_create(1, NULL),       memory_alloc(interner_count(&profile->strings), 1),
+        true,    0,       processor_time() + NANOSECONDS_TO_START};
     for (frame_id id = 1; id < profile_frame_count(profile); id++) {
         const struct frame *frame = profile_frame(profile, id);
         if (string_matches(&matcher, frame->name) ||

@@ -103,3 +103,40 @@ END
     [[ $(weight out ';main.keep ') == "$(go_says -alloc_objects)" ]]
     between "$(weight out ';main.keep ')" 8 40
 }
+
+@test "massif's peak, as ms_print reports it, and valgrind's tree of all allocations" {
+    need valgrind ms_print
+    build_allocate
+    valgrind -q --tool=massif --stacks=yes --massif-out-file=dump --xtree-memory=full --xtree-memory-file=tree.ms ./allocate
+    local peak whole useful
+    peak=$(ms_print dump | sed -n 's/.*[[ ]\([0-9]*\) (peak).*/\1/p')
+    read -r whole useful < <(ms_print dump | tr -d , | awk -v n="$peak" '$1 == n && NF == 6 { print $3, $4 }')
+    fold dump >out
+    [[ $(total out) == "$useful" && $(weight out '^main;keep ') == 10000000 ]]
+    [[ $(fold --event total_space dump | total -) == "$whole" ]]
+    [[ $(fold --event totB tree.ms | weight - ';churn ') == 300000 ]]
+}
+
+@test "Go's text profiles have the totals of its protobuf, and its dump has every goroutine" {
+    need go
+    GOCACHE=${GOCACHE:-$BATS_RUN_TMPDIR/go-cache} go build -o profiles "$PROGRAMS/profiles.go"
+    ./profiles
+    for event in block:delay block:contentions mutex:contentions goroutine:goroutine; do
+        [[ $(fold --event "${event#*:}" "${event%:*}1" | total -) == $(fold --event "${event#*:}" "${event%:*}0" | total -) ]]
+    done
+    [[ $(fold heap1 | weight - ';main.keep ') == $(fold heap0 | weight - ';main.keep ') ]]
+    for file in goroutine1 goroutine2; do
+        fold $file >out 2>err
+        [[ ! -s err && $(total out) == $(grep -c '^goroutine ' goroutine2) ]]
+        [[ $(weight out '^main.\(\*pool\).wait ') == 3 && $(weight out '\[(truncated|elided)\];main.\(\*pool\).wait') == 2 ]]
+    done
+}
+
+@test "cProfile, against pstats" {
+    python3 -m cProfile -o dump "$PROGRAMS/calls.py"
+    local seconds calls
+    read -r seconds calls < <(python3 -c 'import pstats; s = pstats.Stats("dump"); print(s.total_tt, s.total_calls)')
+    near "$(fold dump | total -)" "$seconds * 1e9" 20
+    fold --event calls dump >out
+    [[ $(total out) == "$calls" && $(weight out ';heavy;leaf ') == 30 && $(weight out ';light;leaf ') == 10 ]]
+}

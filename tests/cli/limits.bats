@@ -63,6 +63,13 @@ repeat() {
     refused 'more distinct frames than the limit of 4,000,000' gperftools fold
 }
 
+# bats test_tags=test-all,no-sanitizer
+@test "--to json does not hold all its functions at once" {
+    seq -f 'main;function_%.0f 3' 200000 >wide
+    (ulimit -v 262144 && render --to json wide >out)
+    [[ $(grep -c '"name": "function_' out) == 200000 && $(tail -n 1 out) == '}' ]]
+}
+
 @test "JSON and XML nesting" {
     { printf '{"shared":{"frames":[]},"x":' && repeat 1000000 '['; } >deep.json
     refused 'JSON nesting limit of 4096' deep.json

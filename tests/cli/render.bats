@@ -164,6 +164,13 @@ END
     [[ $output == *"--budget"*"takes too long"* ]]
 }
 
+# bats test_tags=test-all,no-sanitizer
+@test "a pattern that is slow on each of many names is refused too" {
+    seq -f "main;$(printf 'a%.0s' {1..60})%.0f! 1" 200000 >in.folded
+    run -2 render --to top --focus '(a*)(a*)(a*)\1\2\3[bc]' in.folded
+    [[ $output == *"--focus"*"takes too long"* ]]
+}
+
 @test "a filter that matches nothing warns" {
     run -0 render --to top --hide nosuch in.folded
     [[ $output == *"--hide 'nosuch' matches nothing"* ]]

@@ -128,3 +128,27 @@ with_first() {
     printf '@[\n    leaf+1\n    middle+2\n    main+3\n, shop]: 4\n' >bpftrace
     [[ $(fold --skip-after middle bpftrace) == 'middle;leaf 4' ]]
 }
+
+@test "stack dumps keep their threads, and jstack its times" {
+    printf 'Thread %s (Thread 0x7f (LWP %s) "%s"):\n#0  0x1000 in %s () at a.c:1\n' 2 41 pool work 1 40 shop main >gdb
+    [[ $(fold -q --comm pool gdb) == 'work 1' && $(render -q --to folded --thread '^40$' gdb) == 'main (a.c:1) 1' ]]
+    printf '2026-03-03 09:30:0%s\nFull thread dump VM:\n\n"main" #1 nid=0x28 runnable\n\tat a.B.%s(B.java:1)\n\n' \
+        5 early 8 late >jstack
+    [[ $(fold -q --time 2,9 jstack) == 'a.B.late 1' && $(render -q --to folded --thread '^40$' jstack | total -) == 2 ]]
+    printf '    %s\n    -    %s (%s)\n        3\n\n' read shop 40 write cron 50 >bcc
+    [[ $(fold -q --comm cron bcc) == 'cron;write 3' ]]
+    [[ $(fold -q --plain --state 'chan receive' "$CASES/goroutines-after-a-panic/input") == 'main.worker;'*' 1' ]]
+    fold --plain --tid "$CASES"/macos-sample-*/input | grep -q '^label_printer-812/9002;thread_start'
+}
+
+@test "memleak's reports and massif's trees are snapshots, and each has a second metric" {
+    [[ $(fold -q --snapshot 1 "$CASES/bcc-memleak/input") == 'main;add_row 32' ]]
+    [[ $(fold -q --event inuse_objects "$CASES/bcc-memleak/input" | total -) == 7 ]]
+    local massif=$CASES/massif-peak-and-threshold/input
+    [[ $(fold -q --plain --snapshot 1 "$massif") == 'main;load 1000' ]]
+    [[ $(fold -q --event total_space "$massif" | total -) == 9100 ]]
+    run -1 fold --snapshot 3 "$massif"
+    [[ $output == *"snapshot 3 has no stacks; these have: 1, 2" ]]
+    run -1 fold <(sed 's/n1: 6000/n1: 9000/' "$massif")
+    [[ $output == *"does not fit"* ]]
+}

@@ -12,7 +12,7 @@
 enum {
     DTRACE_KEY_INDENT = 2, /* frames have 14 */
     MOST_JVM_METHODS = 256,
-    SURVEYED_BYTES = 64 << 10,
+    SURVEYED_BYTES = 16 << 20, /* the most that a probe sees */
 };
 
 enum line_kind {
@@ -241,7 +241,7 @@ static enum probe_answer probe_dtrace(struct span prefix, bool whole)
 static enum probe_answer probe_bcc(struct span prefix, bool whole)
 {
     (void)whole;
-    if (allocations_are_in(span_head(prefix, SURVEYED_BYTES)))
+    if (allocations_are_in(prefix))
         return allocations_probe(prefix);
     struct clues clues = look_for_clues(prefix);
     if (!clues.stacks || clues.of_dtrace)

@@ -40,8 +40,8 @@ static int try_file(const char *path, const struct stat *status, int kind, struc
         struct profile *profile =
             format_read(text, &format, &(struct read_options){.threads = 1, .diagnostics = &diagnostics}, &error);
         fclose(diagnostics.stream);
-        if (profile && (!strstr(messages, "warning") || getenv("LIST_DOUBTED")))
-            printf("%s\t%s\t%s\n", format->name, strstr(messages, "warning") ? "doubted" : "silent", path);
+        if (profile && !strstr(messages, "warning"))
+            printf("%s as %s\n", path, format->name);
         files_tried++;
         profile_destroy(profile);
         input_close(text);
