@@ -59,7 +59,6 @@ static bool check_selection(const struct import *import, unsigned traits)
     } needs[] = {
         {selection->comm, FORMAT_HAS_COMMANDS, "--comm", "command names"},
         {selection->has_time_range, FORMAT_HAS_TIMES, "--time", "times"},
-        {sink->timeline == TIMELINE_REQUIRED, FORMAT_HAS_TIMES, "a timeline", "times"},
         {selection->matches_thread, FORMAT_HAS_COMMANDS | FORMAT_HAS_THREAD_IDS, "--thread", "threads"},
         {selection->states, FORMAT_HAS_STATES, "--state", "thread states"},
         {sink->time_order, FORMAT_KEEPS_ORDER, "--order time", "order of samples"},
@@ -67,12 +66,15 @@ static bool check_selection(const struct import *import, unsigned traits)
         {selection->snapshot, FORMAT_HAS_SNAPSHOTS, "--snapshot", "snapshots"},
         {selection->keeps_other_metrics, FORMAT_HAS_SEVERAL_VALUES, "--event all", "samples of several values"},
     };
+    const char *hint = traits & FORMAT_FOLDED ? "; fold the original profile with --timeline" : "";
+    if (sink->timeline == TIMELINE_REQUIRED && !(traits & FORMAT_HAS_TIMES))
+        return error_usage(import->importer.error, "this needs a timeline, and %s input has no times%s",
+                           import->format->name, hint);
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (needs[i].asked && !(traits & needs[i].trait))
-            return error_usage(
-                import->importer.error, "%s input has no %s, so %s does not apply to it%s", import->format->name,
-                needs[i].lack, needs[i].flag,
-                (traits & FORMAT_FOLDED) && (needs[i].trait & TIMELINE_TRAITS) ? "; `fold --timeline` keeps them" : "");
+            return error_usage(import->importer.error, "%s input has no %s, so %s does not apply to it%s",
+                               import->format->name, needs[i].lack, needs[i].flag,
+                               needs[i].trait & TIMELINE_TRAITS ? hint : "");
     return true;
 }
 

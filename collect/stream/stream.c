@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
 #include "collect/stream/ledger.h"
 #include "collect/stream/live_state.h"
 #include "collect/stream/preamble.h"
+#include "collect/stream/process_log.h"
 #include "collect/stream/records.h"
 #include "collect/stream/window.h"
 #include "collect/stream/write_queue.h"
@@ -30,6 +30,7 @@ struct stream {
     const struct target *target;
     struct preamble preamble;
     struct ledger *ledger;
+    struct process_log processes;
     struct interner labels;
     struct buffer round;
     int empty_rounds;
@@ -99,6 +100,7 @@ void stream_destroy(struct stream *stream)
     destination_deinit(&stream->destination);
     live_state_destroy(stream->live);
     ledger_destroy(stream->ledger);
+    process_log_deinit(&stream->processes);
     window_deinit(&stream->window);
     buffer_deinit(&stream->round);
     free(stream);
@@ -198,11 +200,7 @@ static void add_program_end(const struct target *target, struct buffer *out)
         perf_fact_text(out, "ended", SPAN("running"));
         return;
     }
-    int status = target->child_status;
-    char ended[32];
-    snprintf(ended, sizeof ended, "%s %d", WIFSIGNALED(status) ? "signal" : "exit",
-             WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
-    perf_fact_text(out, "ended", span_of(ended));
+    process_log_add_ending(out, target->child_status);
     perf_fact_number(out, "cpu_ns", cpu_time_of_program(target));
     perf_fact_number(out, "elapsed_ns", counter_growth(target->child_start_time, target->child_end_time));
 }
@@ -210,6 +208,7 @@ static void add_program_end(const struct target *target, struct buffer *out)
 static void end_file(struct stream *stream)
 {
     CLEANUP(buffer_deinit) struct buffer out = {0};
+    process_log_add_round(&stream->processes, &out, true);
     ledger_settle(stream->ledger, &out, totals_now(stream));
     struct run_mark start = stream->file_start, end = mark_now(stream);
     size_t fact = perf_fact_begin(&out, FACT_END, 0);
@@ -280,6 +279,7 @@ void stream_end_round(struct stream *stream)
     if (stream_is_full(stream))
         drop_samples(stream);
     ledger_add_round(stream->ledger, round, totals_now(stream));
+    process_log_add_round(&stream->processes, round, false);
     struct run_mark now = mark_now(stream);
     if (round->size)
         stream->empty_rounds = 0;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "fold/replay/endings.h"
+#include "fold/replay/process_history.h"
 #include "fold/replay/sample_fields.h"
 #include "fold/replay/sample_stack.h"
 #include "fold/replay/tally.h"
@@ -27,6 +28,7 @@ struct replay {
     struct recording recording;
     struct symbolizer *symbolizer;
     struct processes processes;
+    struct process_history history;
     struct mapper mapper;
     struct sites sites;
     struct stack_builder builder;
@@ -190,6 +192,10 @@ static void forget_samples(struct replay *replay)
 static bool take_record(void *context, const struct record *record, struct error *error)
 {
     struct replay *replay = context;
+    if (replay->sink->profile->facts.has_timeline && !replay->options->window_length)
+        process_history_apply(&replay->history, record);
+    if (record->kind == KIND_PROCESS)
+        return true;
     if (record->time != UINT64_MAX && !pass_time(replay, record->time, error))
         return false;
     if (!replay->start_time && record->kind != KIND_SAMPLE && !replay->has_samples && record->time != UINT64_MAX)
@@ -235,6 +241,7 @@ static bool finish(struct replay *replay, struct error *error)
         return false;
     const struct recorded_event *event = sample_fields_chosen_event(replay->sink, recording);
     bool is_filtered = replay->sink->selector.left_any_out;
+    process_history_finish(&replay->history, recording, replay->sink);
     tally_flush(&replay->tally, replay->sink->profile, replay->options->advice);
     struct profile_facts *facts = &replay->sink->profile->facts;
     describe(replay, facts);
@@ -290,6 +297,7 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
     stack_builder_deinit(&replay.builder);
     sites_deinit(&replay.sites);
     mapper_deinit(&replay.mapper);
+    process_history_deinit(&replay.history);
     processes_deinit(&replay.processes);
     recording_deinit(&replay.recording);
     return done;

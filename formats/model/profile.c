@@ -62,6 +62,7 @@ void profile_destroy(struct profile *profile)
     free(profile->frames.items);
     free(profile->stacks.items);
     free(profile->timeline.items);
+    free(profile->processes.items);
     free(profile->weights);
     free(profile->samples);
     free(profile);
@@ -307,6 +308,7 @@ static void clear_steps(struct timeline *timeline)
 void profile_drop_steps(struct profile *profile)
 {
     profile->facts.time_order = profile->facts.has_timeline = false;
+    profile->processes.count = 0;
     clear_steps(&profile->timeline);
 }
 

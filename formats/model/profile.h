@@ -74,6 +74,14 @@ struct profile_thread {
     label_id name;
 };
 
+/* A process of the timeline. Its times are on the steps' clock, and may lie before the first of them. */
+struct profile_process {
+    uint32_t pid, parent;    /* 0 where not known */
+    label_id command, ended; /* its arguments, or else its name; as in the facts */
+    bool has_start, has_end;
+    int64_t start, end;
+};
+
 /* A metric beside the one that the weights are of. */
 struct other_metric {
     label_id event, unit;
@@ -90,6 +98,7 @@ struct profile {
     ARRAY(struct frame) frames;
     ARRAY(struct stack) stacks;
     struct timeline timeline;
+    ARRAY(struct profile_process) processes;
     uint64_t *weights, *samples; /* by stack; `samples` is NULL until a count is added */
     size_t weights_capacity;
     uint64_t total_weight, counted_samples;
@@ -207,6 +216,13 @@ static inline const struct timeline_step *profile_timeline(const struct profile 
 {
     *count = profile->timeline.count;
     return profile->timeline.items;
+}
+
+/* Those that the input describes, in no order. A step's thread may belong to another. */
+static inline const struct profile_process *profile_processes(const struct profile *profile, size_t *count)
+{
+    *count = profile->processes.count;
+    return profile->processes.items;
 }
 
 /* Joins the steps from `*position` on that have the same stack, and moves past them. False at the end. */

@@ -149,6 +149,15 @@ void sink_put(struct sink *sink, struct sample sample)
         sink_add(sink, &sample);
 }
 
+void sink_add_process(struct sink *sink, struct profile_process process)
+{
+    const struct selection *selection = sink->selector.selection;
+    bool is_early = selection->time_from && process.has_end && process.end < (__int128_t)selection->time_from;
+    bool is_late = selection->has_time_range && process.has_start && process.start >= (__int128_t)selection->time_to;
+    if (sink->profile->facts.has_timeline && !is_early && !is_late)
+        ARRAY_PUSH(&sink->profile->processes, process);
+}
+
 static bool steps_add_up(const struct profile *profile, const struct timeline *steps, unsigned decimals)
 {
     __uint128_t *sums = memory_alloc(profile_stack_count(profile), sizeof *sums);

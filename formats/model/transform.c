@@ -59,6 +59,16 @@ static struct timeline_step import_step(struct profile *into, const struct profi
     return step;
 }
 
+static void import_processes(struct profile *into, const struct profile *from)
+{
+    for (size_t i = 0; into->facts.has_timeline && i < from->processes.count; i++) {
+        struct profile_process process = from->processes.items[i];
+        process.command = profile_add_label(into, profile_label(from, process.command));
+        process.ended = profile_add_label(into, profile_label(from, process.ended));
+        ARRAY_PUSH(&into->processes, process);
+    }
+}
+
 static void import_other_metrics(struct profile *into, const struct profile *from, const stack_id *targets)
 {
     size_t count;
@@ -93,6 +103,7 @@ void profile_import_weights(struct profile *into, const struct profile *from, co
         into->timeline.resolution = from->timeline.resolution;
     if (into->timeline.count_when_coarsened)
         timeline_sort(&into->timeline);
+    import_processes(into, from);
     import_other_metrics(into, from, targets);
 }
 
@@ -206,6 +217,7 @@ void profile_weigh_by_samples(struct profile **profile)
     into->facts.period = 1;
     facts_set_event(&into->facts, span_of(from->facts.event), SPAN(UNIT_SAMPLES));
     profile_import_modules(into, from);
+    import_processes(into, from);
     stack_id *targets = profile_import_stacks(into, from, NULL, NULL);
     size_t count;
     const struct timeline_step *steps = profile_timeline(from, &count);

@@ -167,6 +167,14 @@ static enum decode_result take_fact(const struct recording *recording, const str
         record->snapshot = fact_number(fact, "number");
         return DECODE_DONE;
     }
+    if (fact->kind == FACT_PROCESS) {
+        record->kind = KIND_PROCESS;
+        record->pid = record->tid = (uint32_t)fact_number(fact, "pid");
+        record->process.parent = (uint32_t)fact_number(fact, "parent");
+        record->process.command = fact_text(fact, "command");
+        record->process.ended = fact_text(fact, "ended");
+        return DECODE_DONE;
+    }
     if (fact->kind != FACT_GAP)
         return DECODE_OF_NO_USE;
     uint64_t kind = fact_number(fact, "kind");

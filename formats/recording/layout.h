@@ -71,6 +71,9 @@ enum fact_kind {
     FACT_END = 6,
     /* CPU time that has no sample. id, of the event; pid; command, the process's name; kind, an enum gap_kind; ns. */
     FACT_GAP = 7,
+    /* More about a process that a COMM or FORK record has shown. pid; and either parent and command, its arguments as a
+     * shell would take them, or ended, as in FACT_END. */
+    FACT_PROCESS = 10,
     /* A paired recording is a row of ordinary ones. Before each, and after the last, stands a mark: the 16 bytes that
      * start a stream, and this fact. round, from 1; side, "before" and then "after"; pairing, "together" or "in-turn";
      * peak_rss_bytes; instructions. The last mark has none of these, and has failure if nothing may be concluded. */

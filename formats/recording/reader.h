@@ -45,6 +45,7 @@ enum record_kind {
     KIND_EXIT,
     KIND_SNAPSHOT,
     KIND_GAP,
+    KIND_PROCESS,
 };
 
 struct sample_record {
@@ -92,6 +93,10 @@ struct record {
             uint32_t pid, tid;
             bool inherits_mappings;
         } parent;
+        struct {
+            uint32_t parent;
+            struct span command, ended;
+        } process; /* see FACT_PROCESS */
         uint64_t snapshot;
     };
 };

@@ -112,6 +112,8 @@ static void restore_timeline(struct folded_reader *reader)
                          "%s: the timeline no longer fits the stacks, so it is dropped; the text was edited, cut, or "
                          "joined to some that has none",
                          input_name(importer->input));
+    for (size_t i = 0; i < lines->processes.count; i++)
+        sink_add_process(importer->sink, lines->processes.items[i]);
     timeline_lines_deinit(lines);
     *lines = (struct timeline_lines){.stacks.profile = reader->profile};
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "formats/codecs/folded/process_lines.h"
 #include "formats/core/limits.h"
 #include "formats/core/text.h"
 #include "formats/model/amount.h"
@@ -151,19 +152,22 @@ void timeline_lines_write(const struct profile *profile, FILE *stream)
         }
         buffer_deinit(&stack->text);
     }
+    process_lines_write(profile, stream);
     free(stacks.items);
     free(steps);
 }
 
 bool timeline_line_is(struct span line)
 {
-    return span_starts_with(line, SPAN(PREFIX)) || (span_ends_with(line, SPAN("}")) && span_find(line, SPAN(MARKER)));
+    return span_starts_with(line, SPAN(PREFIX)) || span_starts_with(line, SPAN(PROCESS_LINE_PREFIX)) ||
+           (span_ends_with(line, SPAN("}")) && span_find(line, SPAN(MARKER)));
 }
 
 void timeline_lines_deinit(struct timeline_lines *lines)
 {
     stack_parser_deinit(&lines->stacks);
     free(lines->steps.items);
+    free(lines->processes.items);
 }
 
 static bool take_step(struct span text, struct timeline_step *step)
@@ -241,5 +245,11 @@ static bool take_line(struct timeline_lines *lines, struct span line)
 void timeline_lines_add(struct timeline_lines *lines, struct span line)
 {
     lines->has_any = true;
-    lines->is_damaged = lines->is_damaged || !take_line(lines, line);
+    struct profile_process process;
+    if (!span_starts_with(line, SPAN(PROCESS_LINE_PREFIX)))
+        lines->is_damaged = lines->is_damaged || !take_line(lines, line);
+    else if (process_line_parse(lines->stacks.profile, line, &process))
+        ARRAY_PUSH(&lines->processes, process);
+    else
+        lines->is_damaged = true;
 }

@@ -11,14 +11,15 @@
 
 #include "formats/codecs/folded/stack_text.h"
 
-/* Also knows a line that has lost its prefix, with its first frame, to sed. */
+/* True also for a line of process_lines.h, and for one that has lost its prefix, with its first frame, to sed. */
 bool timeline_line_is(struct span line);
 void timeline_lines_write(const struct profile *profile, FILE *stream);
 
-/* Gathers the steps of such lines. Starts zeroed but for `stacks.profile`, whose ids the steps have. */
+/* Gathers the steps and processes of such lines. Starts zeroed but for `stacks.profile`, whose ids the steps have. */
 struct timeline_lines {
     struct stack_parser stacks;
     struct timeline steps;
+    ARRAY(struct profile_process) processes;
     unsigned decimals; /* of their weights */
     bool has_any, is_damaged;
 };

@@ -56,9 +56,8 @@ void table_text(struct table *table, const char *format, ...)
     end_cell(table);
 }
 
-void table_amount(struct table *table, double amount)
+static void add_amount(struct table *table, double amount, const char *unit)
 {
-    const char *unit = table->profile->facts.unit;
     if (amount == 0) {
         buffer_add_byte(&table->cell, '0');
     } else if (span_ends_with(span_of(unit), SPAN("seconds")) || strcmp(unit, UNIT_BYTES) == 0) {
@@ -70,6 +69,16 @@ void table_amount(struct table *table, double amount)
         amount_add_grouped(&table->cell, amount);
     }
     end_cell(table);
+}
+
+void table_amount(struct table *table, double amount)
+{
+    add_amount(table, amount, table->profile->facts.unit);
+}
+
+void table_time(struct table *table, double nanoseconds)
+{
+    add_amount(table, nanoseconds, UNIT_NANOSECONDS);
 }
 
 void table_difference(struct table *table, double amount)

@@ -32,6 +32,7 @@ void table_deinit(struct table *table);
 /* Each of these adds one cell. */
 void table_text(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 void table_amount(struct table *table, double amount);
+void table_time(struct table *table, double nanoseconds);
 /* An amount with its sign. */
 void table_difference(struct table *table, double amount);
 void table_weight(struct table *table, uint64_t weight);
