@@ -13,6 +13,10 @@ teardown() {
     threads_teardown
 }
 
+stays_traced() {
+    grep -q 'TracerPid:.[1-9]' /proc/"$1"/status && eventually is_in_state "$1" S && grep -q 'TracerPid:.[1-9]' /proc/"$1"/status
+}
+
 @test "the plain pipeline finds the known split, and says in one line how" {
     build_sample split
     without_perf collect ./split 2 2>said | fold -q >out
@@ -102,10 +106,44 @@ teardown() {
     done
 }
 
-@test "a transfer that cannot be finished is reported" {
+@test "transfers are finished without the program's descriptors, as root too" {
     build_sample fragile
-    run as_user ./refuse perf_event_open,pidfd_getfd collect -F 5000 -o /dev/null ./fragile 1 socket
-    [[ $output == *"returned early"* ]]
+    refusing perf_event_open,pidfd_getfd collect -F 5000 -o /dev/null ./fragile 0.5 socket pipe
+    collect --engine ptrace -F 5000 -o /dev/null ./fragile 0.5 socket pipe devices
+}
+
+@test "a transfer that is still blocked when the recording ends returns its true count, and is reported" {
+    need_as_user attach
+    head -c 40000000 /dev/urandom >data
+    mkfifo -m 666 pipe
+    start_as_user writer.log dd if=data of=pipe bs=40M
+    writer=$PID
+    start_as_user said collect --engine ptrace -F 9999 -o recording -p "$writer"
+    {
+        eventually is_larger recording 0
+        # Piece by piece, until a stop has caught the writer running, and it stays traced to finish its call.
+        for _ in {1..500}; do
+            dd bs=64K count=1 status=none
+            ! stays_traced "$writer" || break
+        done
+        stays_traced "$writer" && caught=yes
+        kill -INT "$PID"
+        wait "$PID" || true
+        cat
+    } <pipe >received
+    wait "$writer"
+    cmp data received
+    [[ -z ${caught:-} ]] || grep -q 'returned early' said
+}
+
+@test "killing collect in mid-transfer leaves the data true as far as it goes" {
+    head -c 30000000 /dev/urandom >data
+    mkfifo -m 666 pipe
+    for round in {1..6}; do
+        start_as_user said collect --engine ptrace -F 9999 -o /dev/null dd if=data of=pipe bs=4M
+        { head -c $((round * 3000000)) && kill -KILL "$PID" && cat; } <pipe >received
+        cmp -n "$(stat -c %s received)" received data
+    done
 }
 
 @test "a signal ends a write that collect is finishing" {

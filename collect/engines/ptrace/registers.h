@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #define REGISTERS_MAX_WORDS 64
-#define CALL_MAX_ARGUMENTS 4
+#define CALL_MAX_ARGUMENTS 6
 
 struct registers {
     uint64_t words[REGISTERS_MAX_WORDS]; /* NT_PRSTATUS */
@@ -19,6 +19,14 @@ struct registers {
 /* Whether this build knows how the processor makes system calls. */
 bool registers_supported(void);
 bool registers_read(pid_t tid, struct registers *registers);
-bool registers_set_result(pid_t tid, int64_t result);
+bool registers_have_same_frame(const struct registers *a, const struct registers *b);
+/* Whether a call with this result, seen in a stop, was ended by a signal or the stop before it had done anything. */
+bool registers_is_interruption(int64_t result);
+
 /* Where the stop made the call fail with EINTR, has the kernel make it again. */
 void registers_restart_call(pid_t tid, const struct registers *registers);
+/* For a thread that had `registers` as it left a call: sends it back to the same instruction, to make this call. */
+bool registers_repeat_call(pid_t tid, const struct registers *registers, long call,
+                           const uint64_t arguments[CALL_MAX_ARGUMENTS]);
+/* Puts it back as it was, with this result. */
+bool registers_end_call(pid_t tid, const struct registers *registers, int64_t result);

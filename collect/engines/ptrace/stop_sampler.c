@@ -7,7 +7,7 @@
 #include "collect/engines/ptrace/tracer.h"
 #include "collect/engines/threads/permission.h"
 
-/* After a stop that cut a transfer short. The time is not lost: it goes to the next sample. */
+/* After a stop that left a transfer short. The time is not lost: it goes to the next sample. */
 #define RESPITE_NS (20 * NS_PER_MS)
 #define INSPECTION_NS (500 * NS_PER_MS)
 
@@ -46,17 +46,13 @@ static void on_stop(void *context, pid_t tid, const struct registers *registers)
         return;
     *sample = (struct stopped_sample){.stack = &stop_sampler->stack, .call = registers->call, .time = loop_now()};
     stack_copy_stopped(sample->stack, stop_sampler->event, &thread->task, registers->words);
-    sample->sp = registers->words[arch_of_host()->registers[SLOT_SP].ptrace];
-    struct task_status status;
-    if (sample->call != NO_CALL && task_read_status(&thread->task, &status))
-        sample->sleeps = status.sleeps;
     /* Now, because a short-lived process may be gone as soon as it is let go. */
     stop_sampler->taken =
         task_read_clocks(&thread->task, &sample->clocks) && task_read_stat(&thread->task, &stop_sampler->stat) &&
         stack_event_write_context(stop_sampler->event, thread, &stop_sampler->stat, sample->stack->pc, sample->time);
 }
 
-static void on_done(void *context, pid_t tid, bool was_cut)
+static void on_done(void *context, pid_t tid, bool left_short)
 {
     struct stop_sampler *stop_sampler = context;
     struct thread *thread = thread_list_find(stop_sampler->list, tid);
@@ -65,7 +61,7 @@ static void on_done(void *context, pid_t tid, bool was_cut)
     if (!thread)
         return;
     thread->asked_to_stop = false;
-    if (was_cut)
+    if (left_short)
         thread->spared_until = loop_now() + RESPITE_NS;
     if (foreign) {
         thread->spared_until = loop_now() + NS_PER_SECOND;

@@ -8,9 +8,8 @@ struct stop_sampler;
 struct stopped_sample {
     struct stack *stack; /* the callback may take it with stack_swap */
     struct task_clocks clocks;
-    long call;       /* that the thread was in, or NO_CALL */
-    uint64_t sleeps; /* as in task_status, with this stop; known only inside a call */
-    uint64_t sp, time;
+    long call; /* that the thread was in, or NO_CALL */
+    uint64_t time;
 };
 
 /* Called once the thread runs again. */

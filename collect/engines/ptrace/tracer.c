@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -12,11 +11,12 @@
 #include <unistd.h>
 
 #include "collect/engines/ptrace/transfer.h"
+#include "collect/system/procfs.h"
 
 /* A thread on another processor stops within this; sleeping for it would hold it longer. */
 #define SPIN_NS 50000
 #define CHECK_INTERVAL_NS (5 * NS_PER_MS)
-#define OVERDUE_NS (100 * NS_PER_MS)
+#define OVERDUE_NS NS_PER_MS
 #define FINISH_NS NS_PER_SECOND
 #define WATCHDOG_SIGNAL SIGRTMAX
 
@@ -25,15 +25,13 @@ struct hold {
     pid_t pid, tid;
     pid_t asked_tid; /* a thread that calls exec takes its leader's id */
     uint64_t since;
-    int signal;                /* that it stopped to receive */
-    struct transfer *transfer; /* while it is stopped for one */
+    struct transfer *transfer; /* while it finishes one */
 };
 
 struct tracer {
     struct run *run;
     struct tracer_callbacks callbacks;
     ARRAY(struct hold) holds;
-    int transfer_events;
     uint64_t left_short;
     timer_t watchdog;
     bool has_watchdog;
@@ -149,46 +147,28 @@ static bool wants_to_suspend(const struct tracer *tracer)
     return tracer->is_busy && !tracer->stop_was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGTSTP);
 }
 
-static void watch_transfer(const struct tracer *tracer, const struct transfer *transfer, int operation)
-{
-    uint32_t events;
-    int fd = transfer_fd(transfer, &events);
-    if (fd >= 0)
-        epoll_ctl(tracer->transfer_events, operation, fd, &(struct epoll_event){.events = events});
-}
-
 /* False if the thread was killed in its stop: it stays traced until it has been reaped. */
-static bool let_go(struct tracer *tracer, struct hold *hold)
+static bool let_go(struct hold *hold, int status)
 {
-    if (hold->transfer)
-        watch_transfer(tracer, hold->transfer, EPOLL_CTL_DEL);
     transfer_destroy(hold->transfer);
     hold->transfer = NULL;
-    return ptrace(PTRACE_DETACH, hold->tid, NULL, (void *)(intptr_t)hold->signal) == 0;
+    /* Above the signal stands PTRACE_EVENT_STOP, for the interrupt and for job control, which detaching keeps up. */
+    int signal = status < NSIG ? status : 0;
+    return ptrace(PTRACE_DETACH, hold->tid, NULL, (void *)(intptr_t)signal) == 0;
 }
 
-static void report_done(struct tracer *tracer, struct hold *hold, bool was_cut)
+static void report_done(struct tracer *tracer, struct hold *hold, bool left_short)
 {
     if (hold->asked_tid)
-        tracer->callbacks.on_done(tracer->callbacks.context, hold->asked_tid, was_cut);
+        tracer->callbacks.on_done(tracer->callbacks.context, hold->asked_tid, left_short);
     hold->asked_tid = 0;
-}
-
-/* A transfer from a device has nothing to wait for, so it is finished at once. */
-static bool continue_transfer(struct transfer *transfer)
-{
-    uint32_t events;
-    while (transfer_advance(transfer))
-        if (transfer_fd(transfer, &events) >= 0)
-            return true;
-    return false;
 }
 
 /* Like serve_hold, returns whether the thread is still traced. */
 static bool serve_stop(struct tracer *tracer, struct hold *hold, int status)
 {
-    /* Above the signal stands PTRACE_EVENT_STOP, for the interrupt and for job control, which detaching keeps up. */
-    hold->signal = status >> 8 ? 0 : status;
+    if (hold->transfer)
+        return transfer_serve(hold->transfer, status) || !let_go(hold, status);
     struct registers registers;
     bool left_short = false;
     if (registers_read(hold->tid, &registers)) {
@@ -199,13 +179,8 @@ static bool serve_stop(struct tracer *tracer, struct hold *hold, int status)
             hold->transfer = transfer_create(hold->pid, hold->tid, &registers, &left_short);
     }
     tracer->left_short += left_short;
-    bool was_cut = left_short || hold->transfer;
-    bool traced = true;
-    if (hold->transfer && continue_transfer(hold->transfer))
-        watch_transfer(tracer, hold->transfer, EPOLL_CTL_ADD);
-    else
-        traced = !let_go(tracer, hold);
-    report_done(tracer, hold, was_cut);
+    bool traced = hold->transfer || !let_go(hold, status);
+    report_done(tracer, hold, left_short);
     return traced;
 }
 
@@ -221,11 +196,9 @@ static bool follow_exec(struct tracer *tracer, struct hold *hold)
 
 static bool serve_hold(struct tracer *tracer, struct hold *hold)
 {
-    if (hold->transfer)
-        return continue_transfer(hold->transfer) || !let_go(tracer, hold);
     siginfo_t info;
     if (peek(hold->tid, &info) != 0)
-        return follow_exec(tracer, hold);
+        return !hold->transfer && follow_exec(tracer, hold);
     if (is_death(&info)) {
         /* This passes the process on to its real parent. */
         if (hold->tid != tracer->run->target->child)
@@ -234,10 +207,13 @@ static bool serve_hold(struct tracer *tracer, struct hold *hold)
     }
     if (info.si_pid && info.si_code == CLD_TRAPPED)
         return serve_stop(tracer, hold, info.si_status);
-    if (loop_now() - hold->since < OVERDUE_NS)
+    if (hold->tid != hold->pid || loop_now() - hold->since < OVERDUE_NS)
         return true;
-    /* A leader that another thread's exec has replaced vanishes without a report. */
+    /* A leader that another thread's exec has replaced vanishes without a report. If the process is collect's child,
+     * waitid does not even fail. If that thread was seized too, it may never have got its interrupt. */
     hold->since = loop_now();
+    if (hold->transfer)
+        return procfs_status_number(hold->pid, "TracerPid") == getpid();
     return ptrace(PTRACE_INTERRUPT, hold->tid, NULL, NULL) == 0;
 }
 
@@ -248,6 +224,7 @@ static bool serve_at(struct tracer *tracer, size_t index)
     if (serve_hold(tracer, hold))
         return true;
     report_done(tracer, hold, false);
+    transfer_destroy(hold->transfer);
     *hold = tracer->holds.items[--tracer->holds.count];
     return false;
 }
@@ -259,8 +236,22 @@ void tracer_serve(struct tracer *tracer)
     set_busy(tracer, tracer->holds.count > 0);
 }
 
+/* A thread cannot leave a transfer without a stop, so its place is known without one. */
+static bool report_transfer(struct tracer *tracer, pid_t tid)
+{
+    for (const struct hold *hold = tracer->holds.items; hold < tracer->holds.items + tracer->holds.count; hold++)
+        if (hold->tid == tid && hold->transfer) {
+            tracer->callbacks.on_stop(tracer->callbacks.context, tid, transfer_registers(hold->transfer));
+            tracer->callbacks.on_done(tracer->callbacks.context, tid, false);
+            return true;
+        }
+    return false;
+}
+
 bool tracer_interrupt(struct tracer *tracer, pid_t pid, pid_t tid, bool expect_soon)
 {
+    if (report_transfer(tracer, tid))
+        return true;
     if (wants_to_suspend(tracer)) {
         errno = EBUSY;
         return false;
@@ -282,19 +273,34 @@ bool tracer_interrupt(struct tracer *tracer, pid_t pid, pid_t tid, bool expect_s
     return true;
 }
 
+static size_t cancel_transfers(struct tracer *tracer)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < tracer->holds.count; i++)
+        if (tracer->holds.items[i].transfer) {
+            transfer_cancel(tracer->holds.items[i].transfer);
+            count++;
+        }
+    return count;
+}
+
+/* However long it takes, since collect's exit would kill a thread that is still in one. */
+static void end_transfers(struct tracer *tracer)
+{
+    tracer->left_short += cancel_transfers(tracer);
+    for (; cancel_transfers(tracer); tracer_serve(tracer))
+        poll(NULL, 0, 1);
+}
+
 void tracer_finish(struct tracer *tracer)
 {
     uint64_t deadline = loop_now() + FINISH_NS;
     for (tracer_serve(tracer); tracer->holds.count && loop_now() < deadline; tracer_serve(tracer))
-        poll(&(struct pollfd){.fd = tracer->transfer_events, .events = POLLIN}, 1, 1);
+        poll(NULL, 0, 1);
+    end_transfers(tracer);
     /* A thread that has not stopped cannot be detached. The kernel does that when collect exits. */
-    for (size_t i = 0; i < tracer->holds.count; i++) {
-        struct hold *hold = &tracer->holds.items[i];
-        tracer->left_short += hold->transfer != NULL;
-        if (hold->transfer)
-            let_go(tracer, hold);
-        report_done(tracer, hold, false);
-    }
+    for (size_t i = 0; i < tracer->holds.count; i++)
+        report_done(tracer, &tracer->holds.items[i], false);
     if (tracer->left_short)
         diagnostics_warn(tracer->run->diagnostics,
                          "%llu large reads or writes of the program returned early, as after a signal, because it was "
@@ -308,9 +314,6 @@ struct tracer *tracer_create(struct run *run, const struct tracer_callbacks *cal
     struct tracer *tracer = memory_alloc(1, sizeof *tracer);
     tracer->run = run;
     tracer->callbacks = *callbacks;
-    tracer->transfer_events = epoll_create1(EPOLL_CLOEXEC);
-    if (tracer->transfer_events >= 0)
-        loop_watch(run->loop, tracer->transfer_events, on_check, tracer);
     create_watchdog(tracer);
     return tracer;
 }
@@ -319,15 +322,11 @@ void tracer_destroy(struct tracer *tracer)
 {
     if (!tracer)
         return;
-    for (size_t i = 0; i < tracer->holds.count; i++)
-        let_go(tracer, &tracer->holds.items[i]);
+    tracer_serve(tracer);
+    end_transfers(tracer);
     set_busy(tracer, false);
     if (tracer->has_watchdog)
         timer_delete(tracer->watchdog);
-    if (tracer->transfer_events >= 0) {
-        loop_unwatch(tracer->run->loop, tracer->transfer_events);
-        close(tracer->transfer_events);
-    }
     free(tracer->holds.items);
     free(tracer);
 }

@@ -2,7 +2,8 @@
  *
  * A thread is traced only from the request until its stop. Were it traced throughout, signals that it ignores would
  * wake it from blocking calls, each signal and fork would wait for collect, and setuid programs would lose their
- * rights. If collect dies, the kernel lets the thread go on with any signal that it was about to get. */
+ * rights. If collect dies, the kernel lets the thread go on with any signal that it was about to get. The one
+ * exception to both is a thread that has a read or write to finish: see transfer.h. */
 #pragma once
 
 #include "collect/engines/engine.h"
@@ -13,9 +14,9 @@ struct tracer;
 struct tracer_callbacks {
     /* The thread waits during this call. */
     void (*on_stop)(void *context, pid_t tid, const struct registers *registers);
-    /* Ends each request, also where the thread never stopped. `was_cut` says that the stop cut a transfer short, which
-     * is too costly to provoke often. */
-    void (*on_done)(void *context, pid_t tid, bool was_cut);
+    /* Ends each request, also where the thread never stopped. `left_short` says that the stop made a read or write
+     * return early. */
+    void (*on_done)(void *context, pid_t tid, bool left_short);
     void *context;
 };
 

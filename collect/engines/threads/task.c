@@ -14,7 +14,7 @@
 #define READ_SIZE 4096
 #define SPARE_DESCRIPTORS 128
 #define PF_FORKNOEXEC 0x40
-#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define IGNORED_BY_DEFAULT (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 
 /* As proc(5) numbers them. */
 enum stat_field {
@@ -78,7 +78,7 @@ static bool read_all(int fd, bool is_list, struct buffer *text)
 
 static bool read_file(struct task *task, enum task_file file)
 {
-    static const char *const names[TASK_FILES] = {"schedstat", "stat", "status", "syscall", "children"};
+    static const char *const names[TASK_FILES] = {"schedstat", "stat", "status", "syscall", "children", "sched"};
     int fd = task->fds[file];
     if (fd < 0) {
         fd = open_file(task, names[file]);
@@ -175,17 +175,9 @@ static uint64_t status_number(struct span text, struct span key, bool (*take)(st
     return number;
 }
 
-static bool is_signal_due(struct span text)
+static uint64_t status_signals(struct span text, struct span key)
 {
-    uint64_t pending = status_number(text, SPAN("\nSigPnd:\t"), span_take_hex) |
-                       status_number(text, SPAN("\nShdPnd:\t"), span_take_hex);
-    if (!pending)
-        return false;
-    uint64_t harmless = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH);
-    harmless &= ~status_number(text, SPAN("\nSigCgt:\t"), span_take_hex);
-    harmless |= status_number(text, SPAN("\nSigIgn:\t"), span_take_hex);
-    harmless |= status_number(text, SPAN("\nSigBlk:\t"), span_take_hex);
-    return pending & ~harmless;
+    return status_number(text, key, span_take_hex);
 }
 
 bool task_parse_status(struct span text, struct task_status *status)
@@ -198,7 +190,10 @@ bool task_parse_status(struct span text, struct task_status *status)
         .tracer = (pid_t)status_number(text, SPAN("\nTracerPid:\t"), span_take_decimal),
         .sleeps = status_number(text, SPAN("\nvoluntary_ctxt_switches:\t"), span_take_decimal),
         .preemptions = status_number(text, SPAN("\nnonvoluntary_ctxt_switches:\t"), span_take_decimal),
-        .signal_due = is_signal_due(text),
+        .pending_signals = (status_signals(text, SPAN("\nSigPnd:\t")) | status_signals(text, SPAN("\nShdPnd:\t"))) &
+                           ~status_signals(text, SPAN("\nSigBlk:\t")),
+        .ignored_signals = status_signals(text, SPAN("\nSigIgn:\t")) |
+                           (IGNORED_BY_DEFAULT & ~status_signals(text, SPAN("\nSigCgt:\t"))),
     };
     return true;
 }
@@ -239,6 +234,18 @@ bool task_read_children(struct task *task, struct span *children)
         return false;
     *children = buffer_span(task->text);
     return true;
+}
+
+uint64_t task_read_switch_time(struct task *task)
+{
+    if (!read_file(task, TASK_SCHED))
+        return 0;
+    struct span rest = status_value(buffer_span(task->text), SPAN("\nse.exec_start "));
+    uint64_t ms = 0, ns = 0;
+    while (span_take(&rest, SPAN(" ")) || span_take(&rest, SPAN(":")))
+        continue;
+    bool is_read = span_take_decimal(&rest, &ms) && span_take(&rest, SPAN(".")) && span_take_decimal(&rest, &ns);
+    return is_read ? ms * NS_PER_MS + ns : 0;
 }
 
 size_t task_read_memory(const struct task *task, uint64_t address, void *into, size_t size)

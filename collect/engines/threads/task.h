@@ -9,6 +9,7 @@
 
 #define TASK_NAME_SIZE 16
 #define NO_CALL (-1)
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
 enum task_file {
     TASK_SCHEDSTAT,
@@ -16,6 +17,7 @@ enum task_file {
     TASK_STATUS,
     TASK_SYSCALL,
     TASK_CHILDREN,
+    TASK_SCHED,
     TASK_FILES,
 };
 
@@ -47,7 +49,8 @@ struct task_status {
     char state;
     pid_t tracer;
     uint64_t sleeps, preemptions;
-    bool signal_due; /* one is pending that would end a blocking call */
+    uint64_t pending_signals; /* and not blocked */
+    uint64_t ignored_signals; /* by choice or by default */
 };
 
 struct task_call {
@@ -66,6 +69,9 @@ bool task_read_status(struct task *task, struct task_status *status);
 bool task_read_call(struct task *task, struct task_call *call);
 /* Process ids with spaces between, valid until the scratch space is used again. */
 bool task_read_children(struct task *task, struct span *children);
+/* When the scheduler last did the thread's sums, by the clock of its processor: at a switch, at its own tick, or when
+ * someone read the thread's CPU clock. 0 where the kernel does not say. */
+uint64_t task_read_switch_time(struct task *task);
 /* Copies up to the first page that cannot be read, and returns the number of bytes. */
 size_t task_read_memory(const struct task *task, uint64_t address, void *into, size_t size);
 

@@ -9,7 +9,7 @@
 #include "formats/core/map.h"
 
 #define REST_PER_WORK 2
-#define LONGEST_JITTER_NS (5 * NS_PER_MS)
+#define LONGEST_JITTER_NS (20 * NS_PER_MS)
 #define SHORTEST_SLICE_NS 100000
 
 /* The first version of struct sched_attr, whose header clashes with libc's. */
@@ -39,25 +39,26 @@ static void ask_for_short_slices(void)
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-/* Keeps the ticks from falling into step with a program that also works by the clock. */
-static uint64_t jitter(const struct ticker *ticker)
+/* Random, so that ticks do not fall into step with a program that works by the clock. Each gap is counted from the tick
+ * before: around fixed times, a late tick would also follow a long gap, and so weigh more than an early one. */
+static uint64_t next_gap(const struct ticker *ticker)
 {
-    uint64_t range = ticker->period_ns / 2 < LONGEST_JITTER_NS ? ticker->period_ns / 2 : LONGEST_JITTER_NS;
-    return map_hash(ticker->due) % (range + 1);
+    uint64_t range = ticker->period_ns < LONGEST_JITTER_NS ? ticker->period_ns : LONGEST_JITTER_NS;
+    return ticker->period_ns - range / 2 + map_hash(ticker->due) % (range + 1);
 }
 
 static void on_timer(void *context)
 {
     struct ticker *ticker = context;
-    uint64_t started = ticker_cpu_time();
     ticker->callback(ticker->context);
     if (!ticker->running)
         return;
-    uint64_t earliest = loop_now() + REST_PER_WORK * (ticker_cpu_time() - started);
-    ticker->due += ticker->period_ns;
+    uint64_t used = ticker_cpu_time(), earliest = loop_now() + REST_PER_WORK * (used - ticker->used_ns);
+    ticker->used_ns = used;
+    ticker->due += next_gap(ticker);
     if (ticker->due < earliest)
-        ticker->due += ((earliest - ticker->due) / ticker->period_ns + 1) * ticker->period_ns;
-    loop_add_timer(ticker->loop, ticker->due + jitter(ticker), 0, on_timer, ticker);
+        ticker->due = earliest + map_hash(earliest) % ticker->period_ns;
+    loop_add_timer(ticker->loop, ticker->due, 0, on_timer, ticker);
 }
 
 void ticker_start(struct ticker *ticker, uint64_t first_delay_ns)
@@ -66,6 +67,7 @@ void ticker_start(struct ticker *ticker, uint64_t first_delay_ns)
     /* With slack, the kernel would wake collect together with the program's own timers. */
     prctl(PR_SET_TIMERSLACK, 1);
     ticker->running = true;
+    ticker->used_ns = ticker_cpu_time();
     ticker->due = loop_now() + first_delay_ns;
     loop_add_timer(ticker->loop, ticker->due, 0, on_timer, ticker);
 }

@@ -10,7 +10,7 @@ struct ticker {
     loop_callback *callback;
     void *context;
 
-    uint64_t due;
+    uint64_t due, used_ns;
     bool running;
 };
 

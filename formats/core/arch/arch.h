@@ -9,7 +9,7 @@
 #include "formats/core/arch/instruction.h"
 
 #define ARCH_MAX_REGISTERS 16
-#define ARCH_CALL_ARGUMENTS 4
+#define ARCH_CALL_ARGUMENTS 6
 
 /* The unwinder follows a few registers, and knows each by its slot: its place in `registers`. */
 enum arch_slot {
@@ -27,7 +27,8 @@ struct arch_register {
 };
 
 struct arch_system_call {
-    unsigned return_slot;                                   /* equals the PC during a call; or SLOT_NONE */
+    unsigned return_slot; /* equals the PC during a call; or SLOT_NONE */
+    uint8_t instruction_bytes;
     uint8_t word_count;                                     /* of NT_PRSTATUS */
     uint8_t number, result, arguments[ARCH_CALL_ARGUMENTS]; /* indexes of its words */
 };

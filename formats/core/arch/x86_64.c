@@ -39,7 +39,12 @@ const struct arch arch_x86_64 = {
     .saved_fp_offset = 0,
     .return_address_offset = 8,
     .caller_sp_offset = 16,
-    .system_call = {.return_slot = 9, .word_count = 27, .number = 15, .result = 10, .arguments = {14, 13, 12, 7}},
+    .system_call = {.return_slot = 9,
+                    .instruction_bytes = 2,
+                    .word_count = 27,
+                    .number = 15,
+                    .result = 10,
+                    .arguments = {14, 13, 12, 7, 9, 8}},
     .signal_return = {{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9}, 40}, /* mov $SYS_rt_sigreturn,%rax; syscall */
     .decode = x86_64_decode,
 };

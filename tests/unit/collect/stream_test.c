@@ -166,8 +166,10 @@ static size_t chain_kept_of(size_t returns)
 static void the_user_chain_stays_only_where_it_knows_more(void **state)
 {
     (void)state;
-    if (!arch_of_host())
-        skip();
+#ifndef __x86_64__
+    skip();
+#endif
+    assert_non_null(arch_of_host());
     assert_int_equal(chain_kept_of(0), 2);
     assert_int_equal(chain_kept_of(2), 2);
     assert_int_equal(chain_kept_of(3), 7);

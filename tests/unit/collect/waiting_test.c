@@ -5,7 +5,9 @@
 
 #include <cmocka.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -33,6 +35,17 @@ static void reads_a_thread_with_a_hostile_name(void **state)
     assert_int_equal(status.state, 'R');
 }
 
+/* Asks the kernel, not the code under test. */
+static bool may_read_call_of(pid_t pid)
+{
+    char path[64], byte;
+    snprintf(path, sizeof path, "/proc/%d/syscall", pid);
+    int fd = open(path, O_RDONLY);
+    bool is_read = read(fd, &byte, 1) == 1;
+    close(fd);
+    return is_read;
+}
+
 static void sees_a_blocked_child_and_then_its_end(void **state)
 {
     (void)state;
@@ -47,9 +60,9 @@ static void sees_a_blocked_child_and_then_its_end(void **state)
     task_init(&task, child, child, &text);
 
     struct task_call call = {.number = NO_CALL};
-    bool allowed = true;
-    while (allowed && call.number != SYS_read)
-        allowed = usleep(1000) == 0 && task_read_call(&task, &call);
+    bool allowed = may_read_call_of(child);
+    while (call.number != SYS_read && task_read_call(&task, &call))
+        usleep(1000);
     struct task_clocks before, after;
     struct task_stat stat = {0};
     bool stood_still = task_read_clocks(&task, &before) && task_read_stat(&task, &stat) &&
@@ -60,6 +73,7 @@ static void sees_a_blocked_child_and_then_its_end(void **state)
     if (!allowed)
         skip();
 
+    assert_int_equal(call.number, SYS_read);
     assert_true(stood_still);
     assert_true(stat.before_exec);
     /* The child's stack is a copy of this one. */
@@ -101,7 +115,7 @@ static bool is_due(int signal, const char *mask)
     unsigned bit = 1U << (signal - 1);
     buffer_format(&text, "Name:\tx\nState:\tt\nSigPnd:\t0\nShdPnd:\t%016x\n%s:\t%016x\n", bit, mask, bit);
     assert_true(task_parse_status(buffer_span(&text), &status));
-    return status.signal_due;
+    return status.pending_signals & ~status.ignored_signals;
 }
 
 static void knows_which_signals_end_a_call(void **state)
