@@ -103,7 +103,7 @@ parse_at() {
     job '<b>&'
     is '.history.commits == 2 and .history.pinned == "v1"'
     run ! grep -e '<script>' -e '<b>&' site/index.html
-    for text in '{"kind":"hist' '{"kind":"history","version":2}'; do
+    for text in '{"kind":"hist' '{"kind":"history","version":2}' "$(jq '.profiles.app.amount = 1e308' history/version-1.json)"; do
         echo "$text" >history/bad.json
         run -1 job next
         [[ $output == *history/bad.json*"remove it"* ]]

@@ -73,6 +73,12 @@ json_t *profile_summary_of_runs(const struct profile *profile, size_t runs)
     });
 }
 
+/* As a sum of 64-bit weights can be. */
+static bool is_amount(double value)
+{
+    return value == 0 || (value > 1e-20 && value < 1e20);
+}
+
 bool profile_summary_unpack(json_t *object, struct profile_summary *summary)
 {
     int paired = 0;
@@ -80,5 +86,5 @@ bool profile_summary_unpack(json_t *object, struct profile_summary *summary)
                              "amount", &summary->amount, "samples", &summary->samples, "before", &summary->before,
                              "margin", &summary->margin, "paired", &paired, "functions", &summary->functions) == 0;
     summary->paired = paired;
-    return valid && json_is_object(summary->functions);
+    return valid && json_is_object(summary->functions) && is_amount(summary->amount) && is_amount(summary->before);
 }
