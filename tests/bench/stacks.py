@@ -33,7 +33,9 @@ FLAGS = [
     f"-O2 {NO_TABLES} -s",
 ]
 ENGINES = {"perf": ["-F", "9999"], "ptrace": ["-F", "1999"], "timer": []}
+HELPERS = {"take_many", "compare", "pass_on", "jump_on", "leave_by_jump", "on_signal"}  # they run only above main
 MOST_WRONG = 0.001
+WRONG_BY_CHANCE = 2  # in a run too short to tell 1 in 1,000
 LEAST_WHOLE = 0.97
 LEAST_WHOLE_STRIPPED = 0.35
 
@@ -52,32 +54,29 @@ def build(compiler: str, flags: str, program: Path) -> list[tuple[int, str]]:
     return [(int(row[0], 16), row[2]) for row in rows if row[1] in "tT"]
 
 
-def shadow_of(frames: list[str], functions: list[tuple[int, str]]) -> str:
-    """The frames that the program keeps on its shadow stack."""
-    names = []
-    for frame in frames:
-        if unnamed := re.fullmatch(r"\[shadow\+0x(\w+)\]", frame):
-            frame = functions[bisect.bisect(functions, (int(unnamed[1], 16), "~")) - 1][1]
-        names.append(frame.split(".")[0])
-    return ";".join(name for name in names if name == "main" or name.startswith("in_"))
+def name_of(frame: str, functions: list[tuple[int, str]]) -> str:
+    if unnamed := re.fullmatch(r"\[shadow\+0x(\w+)\]", frame):
+        frame = functions[bisect.bisect(functions, (int(unnamed[1], 16), "~")) - 1][1]
+    return frame.split(".")[0]
 
 
 def measure(tools: Path, engine: str, program: Path, functions: list[tuple[int, str]], seconds: str) -> Counter[str]:
     """Counts samples. A stack that is not marked is right if the program had it, and it starts at _start."""
     recording = program.with_suffix(".rec")
-    printed = output_of(tools / "collect", "-q", "--engine", engine, *ENGINES[engine], "-o", recording, program, seconds)
+    options = ["-q", "--engine", engine, *ENGINES[engine], "-o", recording]
+    printed = output_of(tools / "collect", *options, program, seconds)
     truth = {"main", *printed.split()}
     lines = output_of(tools / "fold", "-q", "--no-inline", recording).splitlines()
     header = json.loads(lines[0].removeprefix("# flamepipe "))
     weights: Counter[str] = Counter()
     for line in lines[1:]:
         stack, weight = line.rsplit(" ", 1)
-        frames = [frame for frame in stack.split(";")[1:] if not frame.endswith("_[k]")]
-        shadow = shadow_of(frames, functions)
+        frames = [name_of(frame, functions) for frame in stack.split(";")[1:] if not frame.endswith("_[k]")]
+        shadow = ";".join(name for name in frames if name == "main" or name.startswith("in_"))
         if frames[:1] == ["[truncated]"]:
             weights["marked"] += int(weight)
-        elif shadow:
-            is_right = shadow in truth and re.fullmatch(r"_start|\[shadow\+\w+\]", frames[0])
+        elif shadow or HELPERS.intersection(frames):
+            is_right = shadow in truth and frames[0] == "_start"
             weights["whole" if is_right else "wrong"] += int(weight)
             if not is_right:
                 print(f"wrong: {stack}", file=sys.stderr)
@@ -107,16 +106,16 @@ def main() -> None:
             for flags in options.flags or FLAGS:
                 functions = build(compiler, flags, program)
                 for engine, total in totals.items():
-                    counts = measure(options.build / "bin", engine, program, functions, options.seconds) if (
-                        engine != "timer" or "-static" not in flags) else None
-                    if counts:
-                        report(f"{engine} {compiler} {flags.replace(NO_TABLES, '(no tables)')}", counts)
-                        total.update(counts)
-                        least = LEAST_WHOLE_STRIPPED if "-s" in flags.split() else LEAST_WHOLE
-                        failed |= counts["whole"] < least * counts.total()
+                    if engine == "timer" and "-static" in flags:
+                        continue
+                    counts = measure(options.build / "bin", engine, program, functions, options.seconds)
+                    report(f"{engine} {compiler} {flags.replace(NO_TABLES, '(no tables)')}", counts)
+                    total.update(counts)
+                    least = LEAST_WHOLE_STRIPPED if "-s" in flags.split() else LEAST_WHOLE
+                    failed |= counts["whole"] < least * counts.total()
     for engine, total in totals.items():
         report(f"{engine}, in all", total)
-        failed |= total["wrong"] > MOST_WRONG * total.total()
+        failed |= total["wrong"] > max(MOST_WRONG * total.total(), WRONG_BY_CHANCE)
     sys.exit(options.check and failed)
 
 

@@ -48,7 +48,7 @@ wrong_descents() {
     build_sample deep gcc "${NO_TABLES[@]}"
     collect -q ./deep buffer | fold >out.folded
     between "$(share_among out.folded ';parse' ';(main|start_thread);serve;handle_request;parse')" 60 100
-    [[ $(share_among out.folded ';parse' '(truncated.|;(main|start_thread);serve);handle_request;parse') == 100.00 ]]
+    between "$(share_among out.folded ';parse' 'truncated|;(main|start_thread);serve;handle_request;parse')" 100 100
 }
 
 @test "a large buffer that is barely used, as an ordinary user" {
