@@ -169,6 +169,8 @@ enum step_result recover_step(const struct unwind_input *input, struct site *sit
         if (result == STEP_DONE || result == STEP_PAST_COPY)
             return result;
     }
+    if (sites_has_frame_record(sites, site) && recover_by_frame_pointer(input, registers) == STEP_DONE)
+        return STEP_DONE;
     const struct cfi_rule *rule = site->rule;
     bool lacks_register = rule && (rule->cfa_expression.count || !registers_know(registers, rule->cfa_slot));
     return lacks_register && scan_for_return(input, site, registers) ? STEP_DONE : STEP_NO_WAY;
