@@ -65,8 +65,8 @@ FRAME void *serve(void *unused)
             name(is_right, level + 1);                                                                                 \
         KEEP(node);                                                                                                    \
     }
-DESCENT(descend, 1000)
-DESCENT(descend_twin, 1016)
+DESCENT(descend, 1000)      // NOLINT(misc-no-recursion)
+DESCENT(descend_twin, 1016) // NOLINT(misc-no-recursion)
 
 #define CALLER(name, callee, is_right, size)                                                                           \
     FRAME void name(void)                                                                                              \

@@ -41,10 +41,11 @@ FRAME static void print_shadow(void)
 
 #define CALL(name) else if (kind == KIND_##name && depth % 2) in_##name(path + 1);
 
+// NOLINTBEGIN(misc-no-recursion)
 /* There is little work, so that many samples fall in the first and last instructions of a function. */
 __attribute__((always_inline)) static inline void go_on(const char *path)
 {
-    int kind = *path;
+    int kind = (unsigned char)*path;
     sink++;
     if (kind == END)
         return;
@@ -201,6 +202,8 @@ FRAME void in_handler(const char *path)
         go_on(path);
     sink++;
 }
+
+// NOLINTEND(misc-no-recursion)
 
 #define ASSEMBLY(name, body)                                                                                           \
     ".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" body "\n.size " #name ", .-" #name "\n"
