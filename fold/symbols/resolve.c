@@ -79,9 +79,14 @@ static bool add_inlined(struct resolution *resolution, struct profile *into, con
 static bool offset_of(const struct frame *frame, struct binary *binary, uint64_t *offset)
 {
     *offset = frame->address;
-    if (!binary || frame->module)
+    if (!binary || (frame->module && frame->lookup != LOOKUP_NAME_IN_IMAGE))
         return binary;
     binary_open(binary);
+    if (frame->module) {
+        if (binary->file && binary->file->segments.count)
+            elf_file_offset_of(binary->file, binary->file->segments.items[0].p_vaddr + frame->address, offset);
+        return true;
+    }
     return binary->file && elf_file_offset_of(binary->file, frame->address, offset);
 }
 
@@ -95,8 +100,8 @@ static struct binary *binary_of(struct resolution *resolution, const struct prof
                                        .profile_time = profile_time};
     bool is_new;
     if (!*binary && identity.path)
-        *binary = symbolizer_binary(resolution->symbolizer, &identity,
-                                    frame->module <= 1 && frame->lookup == LOOKUP_NAME, &is_new);
+        *binary = symbolizer_binary(resolution->symbolizer, &identity, frame->module <= 1 && frame_lacks_name(frame),
+                                    &is_new);
     return *binary;
 }
 
@@ -106,7 +111,7 @@ static void map_frame(void *context, struct profile *into, const struct profile 
     struct resolution *resolution = context;
     struct frame frame = *profile_frame(from, id);
     struct binary *binary = resolution->binaries[frame.module];
-    bool lacks_name = frame.lookup == LOOKUP_NAME;
+    bool lacks_name = frame_lacks_name(&frame);
     uint64_t offset;
     if (lacks_name && offset_of(&frame, binary, &offset)) {
         bool named = symbolizer_add_frames(resolution->symbolizer, binary, offset, into, out);
@@ -140,7 +145,7 @@ bool resolve_frames(struct profile **profile, const struct input *input, const s
     bool lacked_names = false;
     for (frame_id id = 1; id < profile_frame_count(from); id++) {
         const struct frame *frame = profile_frame(from, id);
-        lacked_names |= frame->lookup == LOOKUP_NAME;
+        lacked_names |= frame_lacks_name(frame);
         uint64_t offset;
         struct binary *binary = frame->lookup == LOOKUP_NONE
                                     ? NULL

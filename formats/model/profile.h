@@ -43,6 +43,8 @@ enum frame_lookup {
     /* No name yet. `address` is the instruction's offset in the module's file: for a caller, the return address less
      * one. Without a module it is the address in the process. */
     LOOKUP_NAME,
+    /* The same, but `address` counts from where the module's first segment is loaded. */
+    LOOKUP_NAME_IN_IMAGE,
     /* Named by text that gave a module and an address. Gains its inlined frames where that file agrees on the name. */
     LOOKUP_INLINED,
 };
@@ -58,6 +60,11 @@ struct frame {
     bool has_address;
     uint32_t byte_of_function; /* with LOOKUP_INLINED: which one the address is, counted from 1; 0 if not known */
 };
+
+static inline bool frame_lacks_name(const struct frame *frame)
+{
+    return frame->lookup == LOOKUP_NAME || frame->lookup == LOOKUP_NAME_IN_IMAGE;
+}
 
 struct module {
     string_id path;

@@ -2,17 +2,16 @@
 
 #include <stdlib.h>
 
-#include "formats/reading/mappings.h"
-
-void raw_process_init(struct raw_process *process, struct importer *importer)
+void raw_process_init(struct raw_process *process, struct importer *importer, const char *profiler)
 {
-    *process = (struct raw_process){.importer = importer, .stacks = profile_create()};
+    *process = (struct raw_process){.importer = importer, .profiler = profiler, .stacks = profile_create()};
     importer->profile->facts.root = ROOT_NONE;
 }
 
 void raw_process_deinit(struct raw_process *process)
 {
     profile_destroy(process->stacks);
+    mappings_deinit(&process->mappings);
     free(process->path.items);
 }
 
@@ -42,24 +41,30 @@ bool raw_process_count(struct raw_process *process, struct sample sample, size_t
 static void place_frame(void *context, struct profile *into, const struct profile *from, frame_id id,
                         struct frame_list *out)
 {
+    const struct raw_process *process = context;
     const struct frame *frame = profile_frame(from, id);
-    ARRAY_PUSH(out, frame->lookup == LOOKUP_NONE ? profile_import_frame(into, from, frame)
-                                                 : mappings_add_frame(context, into, frame->address));
+    frame_id placed = frame->lookup == LOOKUP_NONE ? profile_import_frame(into, from, frame)
+                                                   : mappings_add_frame(&process->mappings, into, frame->address);
+    struct span path = profile_string(into, profile_module(into, profile_frame(into, placed)->module)->path);
+    if (!process->hidden_library || !span_starts_with(span_basename(path), span_of(process->hidden_library)))
+        ARRAY_PUSH(out, placed);
 }
 
 bool raw_process_finish(struct raw_process *process)
 {
     struct importer *importer = process->importer;
-    CLEANUP(mappings_deinit) struct mappings mappings;
-    if (!mappings_read(&mappings, importer))
+    if (!mappings_read(&process->mappings, importer))
         return false;
-    stack_id *targets = profile_import_stacks(importer->profile, process->stacks, place_frame, &mappings);
+    stack_id *targets = profile_import_stacks(importer->profile, process->stacks, place_frame, process);
+    for (stack_id id = 1; id < profile_stack_count(process->stacks); id++)
+        if (targets[id] == ROOT_STACK && profile_weight(process->stacks, id))
+            targets[id] = importer_marker(importer, ROOT_STACK, UNKNOWN_NAME);
     profile_import_weights(importer->profile, process->stacks, targets);
     free(targets);
     /* These are not put in the facts, which would also state how many stacks are whole: that is not known. */
     if (process->truncated)
         diagnostics_warn(importer->diagnostics,
-                         "%s: %llu samples have as many frames as gperftools keeps, and are marked " TRUNCATED_NAME,
-                         input_name(importer->input), (unsigned long long)process->truncated);
+                         "%s: %llu samples have as many frames as %s keeps, and are marked " TRUNCATED_NAME,
+                         input_name(importer->input), (unsigned long long)process->truncated, process->profiler);
     return true;
 }

@@ -3,16 +3,19 @@
 #pragma once
 
 #include "formats/model/transform.h"
-#include "formats/reading/importer.h"
+#include "formats/reading/mappings.h"
 
 struct raw_process {
     struct importer *importer;
+    const char *profiler;
+    const char *hidden_library; /* the frames of a file whose name starts so are left out; may be NULL */
     struct profile *stacks;
+    struct mappings mappings;
     struct frame_list path; /* of the stack being read, the leaf first */
     uint64_t truncated;     /* samples */
 };
 
-void raw_process_init(struct raw_process *process, struct importer *importer);
+void raw_process_init(struct raw_process *process, struct importer *importer, const char *profiler);
 void raw_process_deinit(struct raw_process *process);
 
 /* Adds the next caller to the stack being read. `address` is within its instruction. */

@@ -87,7 +87,7 @@ const char *load_name(const char *path)
 static bool lacks_names(const struct profile *profile)
 {
     for (frame_id id = 1; id < profile_frame_count(profile); id++)
-        if (profile_frame(profile, id)->lookup == LOOKUP_NAME)
+        if (frame_lacks_name(profile_frame(profile, id)))
             return true;
     return false;
 }

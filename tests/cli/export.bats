@@ -182,3 +182,32 @@ write_hostile_names() {
         done
     done
 }
+
+# timed.folded: two threads with a gap of a second in one, from trace events.
+make_timed() {
+    jq -n 'def slice(tid; name; ts; dur): {ph: "X", pid: 7, tid: tid, name: name, ts: ts, dur: dur};
+        [(8, 9 | {ph: "M", pid: 7, tid: ., name: "thread_name", args: {name: "t\(.)"}}),
+        slice(8; "a"; 0; 3000), slice(8; "b"; 1000; 500), slice(8; "a"; 1000000; 2000), slice(9; "c"; 500000; 4000)]' |
+        fold --timeline --no-comm >timed.folded
+}
+
+@test "firefox, perfetto and speedscope keep each sample's thread and time" {
+    make_timed
+    for format in firefox perfetto speedscope; do
+        render -o "out.$format.json" timed.folded
+        fold -q --no-comm "out.$format.json" | sed '/^# /d' | diff - <(printf 'a 4500000\na;b 500000\nc 4000000\n')
+        [[ $(fold -q --no-comm --time 0.4,0.9 "out.$format.json" | sed '/^# /d') == 'c 4000000' ]]
+    done
+    jq -e '[.threads[] | [.name, .samples.time]] == [["t8", [0, 1, 1.5, 1000]], ["t9", [500]]]' out.firefox.json
+    jq -e '[.traceEvents[] | select(.tid == 9 and .ph != "M").ts] == [500000, 504000]' out.perfetto.json
+    jq -e '[.profiles[] | [.name, .endValue]] == [["t8 7/8", 1002000000], ["t9 7/9", 504000000]]' out.speedscope.json
+}
+
+@test "without a timeline firefox has one track and says so, and perfetto needs weights that are times" {
+    printf 'a;b 2.5\na;c 4\n' >plain.folded
+    render -o out.firefox.json plain.folded 2>err
+    grep -q 'has no timeline' err
+    fold -q --plain out.firefox.json | diff - plain.folded
+    run -1 render --to perfetto plain.folded
+    [[ $output == *'weights are not times'* ]]
+}

@@ -114,7 +114,7 @@ static bool read_profile(struct importer *importer)
                          input_name(importer->input), (unsigned long long)(1000000000 / layout.period));
 
     CLEANUP(raw_process_deinit) struct raw_process process;
-    raw_process_init(&process, importer);
+    raw_process_init(&process, importer, "gperftools");
     return read_stacks(&process, &layout) && raw_process_finish(&process);
 }
 

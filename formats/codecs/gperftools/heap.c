@@ -130,7 +130,7 @@ static bool read_profile(struct importer *importer)
 {
     heap_record_declare_metrics(importer->sink);
     struct heap_reader reader = {0};
-    raw_process_init(&reader.process, importer);
+    raw_process_init(&reader.process, importer, "gperftools");
     bool read = read_header(&reader) && read_records(&reader) && raw_process_finish(&reader.process);
     raw_process_deinit(&reader.process);
     if (read)

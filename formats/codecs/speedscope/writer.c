@@ -1,13 +1,14 @@
-/* Writes one sampled profile. */
+/* Writes a profile for each thread: an evented one, which has gaps, where the weights are times on a timeline, and else
+ * a sampled one. */
 #include <stdlib.h>
 
 #include "formats/codecs/speedscope/speedscope.h"
 #include "formats/core/text.h"
 #include "formats/core/version.h"
 #include "formats/exchange/note.h"
+#include "formats/exchange/tracks.h"
 #include "formats/model/amount.h"
 #include "formats/model/transform.h"
-#include "formats/model/tree.h"
 
 enum {
     FLUSH_BYTES = 1 << 16
@@ -17,7 +18,8 @@ struct writer {
     struct profile *profile;
     FILE *stream;
     struct buffer out;
-    ARRAY(struct timeline_step) steps;
+    struct tracks tracks;
+    bool is_first_event;
 };
 
 static void flush(struct writer *writer, size_t above)
@@ -26,41 +28,6 @@ static void flush(struct writer *writer, size_t above)
         fwrite(writer->out.data, 1, writer->out.size, writer->stream);
         writer->out.size = 0;
     }
-}
-
-/* speedscope tells frames apart by their index, so those that would look the same there must become one. */
-static void keep_what_shows(void *context, struct profile *into, const struct profile *from, frame_id id,
-                            struct frame_list *out)
-{
-    (void)context;
-    const struct frame *frame = profile_frame(from, id);
-    struct frame shown = {.name = frame->name, .file = frame->file, .line = frame->line, .kind = frame->kind};
-    ARRAY_PUSH(out, profile_import_frame(into, from, &shown));
-}
-
-/* Without a timeline, the tree's order keeps the stacks that share callers side by side in the "Time Order" view. */
-static void order_stacks(struct writer *writer)
-{
-    size_t count = 0;
-    for (struct timeline_step run; profile_next_run(writer->profile, &count, &run);)
-        ARRAY_PUSH(&writer->steps, run);
-    if (count)
-        return;
-    struct tree tree;
-    tree_init(&tree, writer->profile);
-    ARRAY(stack_id) pending = {0};
-    ARRAY_PUSH(&pending, ROOT_STACK);
-    while (pending.count) {
-        stack_id stack = pending.items[--pending.count];
-        if (profile_weight(writer->profile, stack))
-            ARRAY_PUSH(&writer->steps,
-                       (struct timeline_step){.stack = stack, .weight = profile_weight(writer->profile, stack)});
-        const stack_id *children = tree_children(&tree, stack, &count);
-        while (count)
-            ARRAY_PUSH(&pending, children[--count]);
-    }
-    free(pending.items);
-    tree_deinit(&tree);
 }
 
 static void add_text_member(struct buffer *out, const char *key, struct span text)
@@ -102,13 +69,12 @@ static void write_frames(struct writer *writer)
     buffer_add(out, SPAN("]}"));
 }
 
-static void write_samples(struct writer *writer)
+static void write_samples(struct writer *writer, const struct track *track)
 {
     struct buffer *out = &writer->out;
     struct frame_list path = {0};
-    for (size_t i = 0; i < writer->steps.count; i++) {
-        for (stack_id at = writer->steps.items[i].stack; at != ROOT_STACK;
-             at = profile_stack(writer->profile, at).parent)
+    for (size_t i = 0; i < track->count; i++) {
+        for (stack_id at = track->steps[i].stack; at != ROOT_STACK; at = profile_stack(writer->profile, at).parent)
             ARRAY_PUSH(&path, profile_stack(writer->profile, at).frame);
         buffer_add(out, i ? SPAN(",\n[") : SPAN("\n["));
         while (path.count) {
@@ -122,43 +88,78 @@ static void write_samples(struct writer *writer)
     free(path.items);
 }
 
-static void write_profile(struct writer *writer)
+static void write_sampled(struct writer *writer, const struct track *track)
 {
-    const struct profile_facts *facts = &writer->profile->facts;
     unsigned decimals = profile_decimals(writer->profile);
-    bool known_unit = strcmp(facts->unit, UNIT_NANOSECONDS) == 0 || strcmp(facts->unit, UNIT_BYTES) == 0;
     struct buffer *out = &writer->out;
-    buffer_add(out, SPAN(",\n\"profiles\":[{\"type\":\"sampled\""));
-    add_text_member(out, "name", span_of(facts->event[0] ? facts->event : "profile"));
-    add_text_member(out, "unit", span_of(known_unit ? facts->unit : "none"));
-    buffer_add(out, SPAN(",\"startValue\":0,\"endValue\":"));
-    amount_add_exact(out, profile_total_weight(writer->profile), decimals);
-    buffer_add(out, SPAN(",\"samples\":["));
-    write_samples(writer);
+    uint64_t total = 0;
+    buffer_add(out, SPAN(",\"type\":\"sampled\",\"samples\":["));
+    write_samples(writer, track);
     buffer_add(out, SPAN("],\n\"weights\":["));
-    for (size_t i = 0; i < writer->steps.count; i++) {
+    for (size_t i = 0; i < track->count; i++) {
         if (i)
             buffer_add_byte(out, ',');
-        amount_add_exact(out, writer->steps.items[i].weight, decimals);
+        amount_add_exact(out, track->steps[i].weight, decimals);
+        total += track->steps[i].weight;
         flush(writer, FLUSH_BYTES);
     }
-    buffer_add(out, SPAN("]}]}\n"));
+    buffer_add(out, SPAN("],\"endValue\":"));
+    amount_add_exact(out, total, decimals);
+}
+
+static void write_event(void *context, frame_id frame, bool opens, uint64_t time)
+{
+    struct writer *writer = context;
+    buffer_format(&writer->out, "%s\n{\"type\":\"%c\",\"frame\":%u,\"at\":%ju}", writer->is_first_event ? "" : ",",
+                  opens ? 'O' : 'C', frame - 1, (uintmax_t)time);
+    writer->is_first_event = false;
+    flush(writer, FLUSH_BYTES);
+}
+
+static void write_evented(struct writer *writer, const struct track *track)
+{
+    buffer_add(&writer->out, SPAN(",\"type\":\"evented\",\"events\":["));
+    writer->is_first_event = true;
+    uint64_t end = track_walk(&writer->tracks, track, write_event, writer);
+    buffer_format(&writer->out, "],\"endValue\":%ju", (uintmax_t)end);
+}
+
+static void write_profiles(struct writer *writer)
+{
+    const char *unit = writer->profile->facts.unit;
+    bool is_time = strcmp(unit, UNIT_NANOSECONDS) == 0;
+    struct buffer *out = &writer->out;
+    buffer_add(out, SPAN(",\n\"profiles\":["));
+    for (size_t i = 0; i < writer->tracks.all.count; i++) {
+        const struct track *track = &writer->tracks.all.items[i];
+        buffer_add(out, i ? SPAN(",\n{\"name\":") : SPAN("{\"name\":"));
+        track_add_name(out, &writer->tracks, track);
+        if (track->thread.tid) {
+            out->size--; /* the closing quote */
+            buffer_format(out, " %u/%u\"", track->thread.pid, track->thread.tid);
+        }
+        add_text_member(out, "unit", span_of(is_time || strcmp(unit, UNIT_BYTES) == 0 ? unit : "none"));
+        buffer_add(out, SPAN(",\"startValue\":0"));
+        (is_time && writer->tracks.is_timed ? write_evented : write_sampled)(writer, track);
+        buffer_add_byte(out, '}');
+    }
+    buffer_add(out, SPAN("]}\n"));
 }
 
 bool speedscope_write(const struct profile *profile, FILE *stream, const struct diagnostics *diagnostics,
                       struct error *error)
 {
     (void)diagnostics;
-    struct writer writer = {.profile = profile_map_frames(profile, keep_what_shows, NULL), .stream = stream};
+    struct writer writer = {.profile = tracks_plain_copy(profile), .stream = stream};
     bool mapped = profile_check(writer.profile, error);
     if (mapped) {
-        order_stacks(&writer);
+        tracks_init(&writer.tracks, writer.profile);
         write_head(&writer);
         write_frames(&writer);
-        write_profile(&writer);
+        write_profiles(&writer);
         flush(&writer, 0);
     }
-    free(writer.steps.items);
+    tracks_deinit(&writer.tracks);
     buffer_deinit(&writer.out);
     profile_destroy(writer.profile);
     return mapped;

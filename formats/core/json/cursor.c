@@ -30,6 +30,11 @@ static char peek(struct json_cursor *json)
     return '\0';
 }
 
+char json_peek(struct json_cursor *json)
+{
+    return peek(json);
+}
+
 static bool accept(struct json_cursor *json, struct span token)
 {
     if (peek(json) != token.data[0] || !span_starts_with(span_after(json->text, json->offset), token))
@@ -276,6 +281,17 @@ struct json_cursor json_mark(struct json_cursor *json)
     struct json_cursor mark = *json;
     json_skip(json);
     return mark;
+}
+
+void json_find_members(struct json_cursor *json, const char *const *names, struct json_cursor *found, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        found[i] = json_absent();
+    struct span key;
+    for (bool entered = json_enter_object(json); entered && json_next_member(json, &key); json_skip(json))
+        for (size_t i = 0; i < count; i++)
+            if (span_equal(key, span_of(names[i])))
+                found[i] = *json;
 }
 
 void json_expect_end(struct json_cursor *json)

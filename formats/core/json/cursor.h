@@ -26,6 +26,8 @@ bool json_starts_object(struct span text);
 /* Whether the text has this string, quotes included, before a colon. For probes. */
 bool json_has_key(struct span text, struct span quoted);
 
+/* The first byte of the next value, which tells its type: one of `{["ntf`, or of a number. NUL after a fault. */
+char json_peek(struct json_cursor *json);
 /* A null counts as an empty object or array, an empty string or 0. False if there is nothing to walk. */
 bool json_enter_object(struct json_cursor *json);
 bool json_enter_array(struct json_cursor *json);
@@ -43,6 +45,8 @@ int64_t json_take_integer(struct json_cursor *json);
 void json_skip(struct json_cursor *json);
 /* Skips the value, and returns a cursor at its start. */
 struct json_cursor json_mark(struct json_cursor *json);
+/* Consumes an object, and sets `found[i]` to the start of its member `names[i]`, or to json_absent. */
+void json_find_members(struct json_cursor *json, const char *const *names, struct json_cursor *found, size_t count);
 /* After the outermost value: anything more is a fault. */
 void json_expect_end(struct json_cursor *json);
 
