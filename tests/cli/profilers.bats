@@ -30,6 +30,18 @@ stacks() {
     run ! grep truncated early
 }
 
+@test "JFR: async-profiler's events, with native frames and states" {
+    # The counts are those of `jfr summary`, and for wall the sum of the batches that `jfr print` lists.
+    for pair in itimer:14 wall:410 alloc:18 lock:7; do
+        fold -q --event "${pair%:*}" "$FILES/async-profiler.jfr.gz" >"${pair%:*}"
+        [[ $(header "${pair%:*}" .samples) == "${pair#*:}" ]]
+    done
+    grep -q ';Work.allocate_\[j\];InterpreterRuntime::newarray;' itimer
+    stacks --event wall --state RUNNABLE "$FILES/async-profiler.jfr.gz" >running
+    stacks --event wall --state SLEEPING "$FILES/async-profiler.jfr.gz" >sleeping
+    (($(total running) > 0 && $(total running) + $(total sleeping) == 410))
+}
+
 @test "JFR: chunks add up, and one that is cut is left out" {
     zcat "$FILES/jdk.jfr.gz" >one
     head -c 5000 one >part

@@ -123,7 +123,8 @@ static bool read_evented(struct walk *walk, struct json_cursor *json, struct jso
     __int128_t last = 0;
     if (!json_enter_array(json))
         return error_set(importer->error, "an evented profile lacks its array 'events'");
-    for (bool first = true; json_next_item(json); first = false) {
+    /* The threads of our own export share an axis that starts at 0. Another tool's may start anywhere. */
+    for (bool first = importer->style != NAMES_FINAL; json_next_item(json); first = false) {
         struct event event = take_event(walk, json);
         if (!first && event.at < last)
             json_fail(json, "the events are not in the order of time");
