@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -50,6 +51,13 @@ static void *keep_busy(void *unused)
     return unused;
 }
 
+/* A request to stop waits for the end of such a call, so the exec mostly finds one outstanding. */
+static void stay_in_kernel(void)
+{
+    for (size_t size = 8 << 20;;)
+        munmap(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), size);
+}
+
 static void *replace_program(void *arguments)
 {
     char **argv = arguments, rounds[32];
@@ -80,8 +88,7 @@ int main(int argc, char **argv)
     pthread_create(&thread, NULL, replace_program, argv);
     for (int i = 0; i < 2; i++)
         pthread_create(&thread, NULL, keep_busy, NULL);
-    keep_busy(NULL);
-    return 1;
+    stay_in_kernel();
 }
 
 #endif

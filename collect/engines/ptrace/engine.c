@@ -23,7 +23,7 @@
 #define LATE_NS 150000
 /* A thread that has run for this many periods without a sample takes any stop, so that no machine leaves it with none.
  */
-#define STARVED_PERIODS 32
+#define STARVED_PERIODS 16
 /* A thread that is found in a system call this often is stopped only from its own processor for a time: see pinning.h.
  */
 #define STOPS_PER_CALL 16
