@@ -5,7 +5,9 @@
  *        cramped handler BYTES  in a signal handler, on an alternate stack that has that much beyond the kernel's needs
  *        cramped idle 0         not at all: it only has a second thread when it exits
  * Link it with -z now, since the loader's lazy binding takes several KiB. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>

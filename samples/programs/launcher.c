@@ -1,7 +1,9 @@
 /* Starts a program in one of libc's many ways, waits for it, and exits with 0 if it did.
  *
  * Usage: launcher WAY PROGRAM ARGUMENT [bare]      With `bare`, the environment is emptied first. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>

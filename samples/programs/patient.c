@@ -1,5 +1,7 @@
 /* Computes for a long while before each of the calls that a signal would cut short. Exits with 1 if one was. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -21,6 +21,7 @@ steps_aside() {
     for user in env as_user; do
         for mode in "${MODES[@]}"; do
             run -125 --separate-stderr "$user" collect "$mode" -o "$user.rec" "${@:2}"
+            # shellcheck disable=SC2154 # set by run
             [[ $stderr == *"$1"* && -z $output ]]
             run -0 --separate-stderr "$user" timeout -s KILL 60 collect "$mode" -o "$user.rec" sh -c '"$@" && true' - "${@:2}"
             [[ $output == "$expected" ]]

@@ -66,7 +66,7 @@ static bool is_allowed(const struct option_texts *allowed, const char *name)
 static void list(struct listing *listing, const char field[SHARED_NAME_BYTES], uint32_t pid)
 {
     char name[SHARED_NAME_BYTES] = "";
-    strncat(name, field, sizeof name - 1);
+    memcpy(name, field, sizeof name - 1);
     if (is_allowed(listing->allowed, name))
         return;
     bool is_plain = true;

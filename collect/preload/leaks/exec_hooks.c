@@ -138,6 +138,7 @@ static int exec_list(__typeof__(execve) *exec, const char *path, const char *fir
         return result;                                                                                                 \
     }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): one macro makes several functions
 DEFINE_LIST_FORM(execl, execve, false)
 DEFINE_LIST_FORM(execle, execve, true)
 DEFINE_LIST_FORM(execlp, execvpe, false)
@@ -158,6 +159,7 @@ DEFINE_LIST_FORM(execlp, execvpe, false)
 
 DEFINE_SPAWN(posix_spawn)
 DEFINE_SPAWN(posix_spawnp)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 /* These two keep the shell's pid to themselves. The shell has the library unless the environment has lost it. */
 static void begin_shell(void)
