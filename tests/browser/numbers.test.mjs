@@ -5,7 +5,7 @@ import assert from 'node:assert/strict';
 import { formatShare } from '../../render/views/viewer/text.js';
 import { ask, checkTable, stacksOf, weightOf } from './answers.mjs';
 import { browserTests, render, run, save } from './harness.mjs';
-import { THREADS, randomProfile, seeded } from './random.mjs';
+import { THREADS, randomProfile, randomTimeline, seeded } from './random.mjs';
 
 const SEEDS = Number(process.env.SEEDS ?? 4);
 const VIEWS = ['plain', 'heavy', 'reversed'];
@@ -72,6 +72,36 @@ browserTests('numbers', {
                 if (!isChart || view !== 'plain')
                     await checkTooltips(graph, path, answer, view === 'reversed', context);
                 await checkSearch(graph, path, answer, `${pick(PATTERNS)}|^${name}$`, context);
+            }
+        }
+    },
+
+    async 'of a part of a timeline, and of two ranges'(open) {
+        for (let seed = 1; seed <= SEEDS / 2; seed++) {
+            const random = seeded(seed);
+            const folded = randomTimeline(random);
+            const whole = save('folded', folded);
+            const graph = await open(render('html', folded));
+            const rangeOf = (length) => ((from) => `${from / 1000},${(from + length) / 1000}`)(random(3000 - length));
+            for (const view of VIEWS) {
+                const threads = [10, 11, 12, 13, 14].filter(() => random(2)).join();
+                const state = ['', '', 'running', 'waiting'][random(4)];
+                const length = 600 + random(800);
+                const isScaled = view === 'heavy';
+                const [time, before] = [rangeOf(length), rangeOf(isScaled ? length + 500 : length)];
+                const [path, baseline] = [time, before].map((range) => {
+                    const flags = ['--time', range, '--thread', `^(${threads.replaceAll(',', '|') || '.*'})$`];
+                    const part = save('folded', run('render', '--to', 'folded', ...flags, whole));
+                    return state ? save('folded', run('fold', '--state', state, part)) : part;
+                });
+                const context = `seed ${seed}, ${view}, ${time} against ${before}, threads ${threads}, ${state}`;
+                const answer = ask(path);
+                await graph.follow({ view, threads, state, time });
+                await checkTable(graph, answer, context);
+                await checkTooltips(graph, path, answer, view === 'reversed', context);
+                await checkSearch(graph, path, answer, `${PATTERNS[random(PATTERNS.length)]}|^${answer.functions[0].name}$`, context);
+                await graph.follow({ view, threads, state, time, before });
+                await checkTable(graph, ask(...(isScaled ? ['--normalize'] : []), '--diff', baseline, path), context);
             }
         }
     },

@@ -150,7 +150,7 @@ const inBoth = (format) => ({
             .map((end) => Number(end.replace(',', '')));
         assert.ok(low < 29999 && high > 29999 && Math.abs(low + high - 2 * 29999) < 5);
         assert.match(await graph.hover('same'), /within noise/);
-        assert.deepEqual(await graph.texts('.fp-gone'), ['vanishedgone']);
+        assert.ok((await graph.texts('.fp-labels > div')).includes('vanishedgone'));
         await graph.click('Before');
         assert.deepEqual([await graph.share('grew'), await graph.share('vanished')], [10, 20]);
         assert.ok(!(await graph.labels()).includes('appeared'));

@@ -71,6 +71,16 @@ export class Visit {
         await this.page.mouse.click(Math.round(x + width / 2), Math.round(y + height / 2));
     }
 
+    // From one point of an element to another, each as [x, y] in fractions of its size.
+    async drag(selector, ...points) {
+        const { x, y, width, height } = await this.box(selector);
+        const [from, to] = points.map((at) => [Math.round(x + at[0] * width), Math.round(y + at[1] * height)]);
+        await this.page.mouse.move(...from);
+        await this.page.mouse.down();
+        await this.page.mouse.move(...to);
+        await this.page.mouse.up();
+    }
+
     zoom(text) {
         return this.click(text, '.fp-name');
     }

@@ -5,6 +5,7 @@
 #include "formats/codecs/folded/frame_text.h"
 #include "formats/codecs/folded/header.h"
 #include "formats/codecs/svg/payload.h"
+#include "formats/codecs/svg/steps.h"
 #include "formats/codecs/svg/unpack.h"
 #include "formats/core/cursor.h"
 #include "formats/core/limits.h"
@@ -29,7 +30,8 @@ struct reader {
     uint64_t flags, decimals, step, merged_stacks;
     ARRAY(frame_id) frames;
     ARRAY(struct open_node) path;
-    uint64_t turned; /* frames put back in order, in a reversed graph */
+    ARRAY(stack_id) stacks; /* by node, for a timeline */
+    uint64_t turned;        /* frames put back in order, in a reversed graph */
     bool is_too_deep;
 };
 
@@ -37,6 +39,7 @@ static void reader_deinit(struct reader *reader)
 {
     free(reader->frames.items);
     free(reader->path.items);
+    free(reader->stacks.items);
 }
 
 static struct span read_text(struct cursor *cursor)
@@ -115,6 +118,8 @@ static void read_node(struct reader *reader)
     if (!node.merged && !(reader->flags & PAYLOAD_REVERSED))
         node.stack = profile_add_stack(reader->profile, node.stack, node.frame);
     ARRAY_PUSH(&reader->path, node);
+    if (reader->flags & PAYLOAD_TIMELINE)
+        ARRAY_PUSH(&reader->stacks, node.self ? innermost_stack(reader) : ROOT_STACK);
 }
 
 static bool read_preamble(struct reader *reader, struct error *error)
@@ -147,9 +152,19 @@ static void read_tree(struct reader *reader)
         cursor->failed |= reader->frames.count > PAYLOAD_FIRST_FRAME + LIMIT_DISTINCT_FRAMES;
     }
     ARRAY_PUSH(&reader->path, (struct open_node){.stack = ROOT_STACK, .self = read_weight(reader)});
+    ARRAY_PUSH(&reader->stacks, ROOT_STACK);
     for (uint64_t left = cursor_varint(cursor); left && !cursor->failed; left--)
         read_node(reader);
     close_nodes(reader, reader->path.count);
+}
+
+static void read_timeline(struct reader *reader)
+{
+    struct timeline steps = {0};
+    svg_read_steps(&steps, &reader->cursor, reader->profile, reader->stacks.items, reader->stacks.count);
+    if (!reader->cursor.failed)
+        reader->cursor.failed = !sink_restore_timeline(reader->sink, &steps, (unsigned)reader->decimals);
+    free(steps.items);
 }
 
 static bool read_svg(struct importer *importer)
@@ -164,10 +179,12 @@ static bool read_svg(struct importer *importer)
     struct reader reader = {.cursor = cursor_over(buffer_span(&payload)), .sink = importer->sink, .profile = profile};
     if (!read_preamble(&reader, error))
         return false;
-    if (importer->sink->options->time_order && !(reader.flags & PAYLOAD_CHART))
+    if (importer->sink->options->time_order && !(reader.flags & (PAYLOAD_CHART | PAYLOAD_TIMELINE)))
         return error_set(error, "this picture is no flame chart, so it does not keep the order of its samples");
-    profile->facts.time_order = reader.flags & PAYLOAD_CHART;
+    profile->facts.time_order |= (reader.flags & PAYLOAD_CHART) != 0;
     read_tree(&reader);
+    if (reader.flags & PAYLOAD_TIMELINE && !reader.cursor.failed && !profile->failure)
+        read_timeline(&reader);
     if (!profile_check(profile, error))
         return false;
     if (reader.is_too_deep)

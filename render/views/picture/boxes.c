@@ -132,7 +132,7 @@ static void add_node(struct mason *mason, struct cell cell)
     const struct picture *picture = mason->picture;
     const struct grid *grid = mason->grid;
     const struct outline_node *node = picture->outline.nodes + cell.node;
-    double left = grid->left + (double)node->start * grid->width / (double)picture->span, width = cell.width;
+    double left = grid->left + (double)node->start * grid->width / (double)picture->across, width = cell.width;
     if (node->depth == grid->rows) {
         add_dust(mason, left, left + width, node->depth, picture->theme.muted);
         return;

@@ -76,11 +76,16 @@ static void add_gaps(struct buffer *text, const struct profile_facts *facts)
 
 static void describe_profile(struct caption *caption, const struct picture *picture, struct buffer *text)
 {
-    const struct profile_facts *facts = &picture->profile->facts;
+    const struct profile *whole = picture->input->profile;
+    const struct profile_facts *facts = &whole->facts;
     buffer_add(text, span_of(facts->command));
-    add_measurement(text, picture, facts, profile_total_weight(picture->profile), 1);
+    add_measurement(text, picture, facts, profile_total_weight(whole), 1);
     end_line(caption, LINE_FACTS, text);
     add_gaps(text, facts);
+    if (picture->timed && picture->timed->timeline.resolution) {
+        buffer_add(next_item(text), SPAN("the timeline is only as fine as "));
+        amount_add(text, (double)picture->timed->timeline.resolution, UNIT_NANOSECONDS, "");
+    }
     end_line(caption, LINE_WARNING, text);
 }
 
@@ -149,7 +154,7 @@ static const char *choose_title(const struct picture *picture)
         return picture->options->title ? picture->options->title : picture->input->title;
     if (picture->comparison)
         return "Differential Flame Graph";
-    if (picture->order == ORDER_TIME)
+    if (picture->order == ORDER_TIME || picture->wants_thread_chart)
         return "Flame Chart";
     if (picture->reversed)
         return picture->options->inverted ? "Reversed Icicle Graph" : "Reversed Flame Graph";

@@ -6,6 +6,7 @@
 #include "formats/codecs/svg/payload.h"
 #include "formats/model/amount.h"
 #include "render/views/picture/changes.h"
+#include "render/views/picture/embedded_steps.h"
 #include "render/views/picture/packing.h"
 #include "render/views/picture/settings.h"
 
@@ -17,21 +18,6 @@
 _Static_assert(OUTLINE_ROOT == PAYLOAD_ROOT_FRAME && OUTLINE_MERGED == PAYLOAD_MERGED_FRAME &&
                    OUTLINE_FIRST_FRAME == PAYLOAD_FIRST_FRAME,
                "an outline's frames are numbered as a payload's");
-
-static inline void add_number(struct buffer *out, uint64_t value)
-{
-    char *next = buffer_reserve(out, 10);
-    for (; value >= 0x80; value >>= 7)
-        *next++ = (char)(value | 0x80);
-    *next++ = (char)value;
-    out->size = (size_t)(next - out->data);
-}
-
-static void add_text(struct buffer *out, struct span text)
-{
-    add_number(out, text.size);
-    buffer_add(out, text);
-}
 
 /* Weights are mostly whole periods, and are stored as their number. */
 static uint64_t find_step(const struct outline *outline, bool chart)
@@ -52,28 +38,28 @@ static void add_header(struct buffer *out, const struct picture *picture)
     described.facts.time_order = false;
     if (described.facts.has_header)
         folded_header_add(&line, &described);
-    add_text(out, buffer_span(&line));
+    packing_add_text(out, buffer_span(&line));
 }
 
 static void add_nodes(struct buffer *out, const struct outline *outline, uint64_t step, bool chart)
 {
     const struct outline_node *nodes = outline->nodes;
-    add_number(out, nodes[0].self / step);
-    add_number(out, outline->count - 1);
+    packing_add_number(out, nodes[0].self / step);
+    packing_add_number(out, outline->count - 1);
     for (uint32_t i = 1; i < outline->count; i++) {
         uint32_t rise = nodes[i - 1].depth + 1 - nodes[i].depth;
-        add_number(out, (uint64_t)nodes[i].frame << NODE_FRAME_SHIFT | (rise ? NODE_RISES : 0) |
-                            (nodes[i].self ? NODE_WEIGHS : 0));
+        packing_add_number(out, (uint64_t)nodes[i].frame << NODE_FRAME_SHIFT | (rise ? NODE_RISES : 0) |
+                                    (nodes[i].self ? NODE_WEIGHS : 0));
         if (rise)
-            add_number(out, rise);
+            packing_add_number(out, rise);
         if (nodes[i].self)
-            add_number(out, nodes[i].self / step);
+            packing_add_number(out, nodes[i].self / step);
         if (!chart)
             continue;
         const struct outline_node *before = nodes + i - 1;
         while (before->depth > nodes[i].depth)
             before = nodes + before->parent;
-        add_number(out, (nodes[i].start - before->start - (rise ? before->total : 0)) / step);
+        packing_add_number(out, (nodes[i].start - before->start - (rise ? before->total : 0)) / step);
     }
 }
 
@@ -83,16 +69,17 @@ static size_t add_profile(struct buffer *out, const struct picture *picture)
     const struct outline *outline = &picture->outline;
     bool chart = picture->order == ORDER_TIME;
     uint64_t step = find_step(outline, chart);
-    add_number(out, PAYLOAD_VERSION);
-    add_number(out, (picture->reversed ? PAYLOAD_REVERSED : 0) | (chart ? PAYLOAD_CHART : 0) |
-                        (picture->comparison ? PAYLOAD_DIFF : 0));
-    add_number(out, profile_decimals(picture->profile));
-    add_number(out, step);
-    add_number(out, outline->merged_stacks);
+    packing_add_number(out, PAYLOAD_VERSION);
+    packing_add_number(out, (picture->reversed ? PAYLOAD_REVERSED : 0) | (chart ? PAYLOAD_CHART : 0) |
+                                (picture->comparison ? PAYLOAD_DIFF : 0) |
+                                (picture_has_timeline(picture) ? PAYLOAD_TIMELINE : 0));
+    packing_add_number(out, profile_decimals(picture->profile));
+    packing_add_number(out, step);
+    packing_add_number(out, outline->merged_stacks);
     add_header(out, picture);
-    add_number(out, outline->frames.count - OUTLINE_FIRST_FRAME);
+    packing_add_number(out, outline->frames.count - OUTLINE_FIRST_FRAME);
     for (size_t i = OUTLINE_FIRST_FRAME; i < outline->frames.count; i++)
-        add_text(out, outline->frames.items[i].text);
+        packing_add_text(out, outline->frames.items[i].text);
     size_t tree_start = out->size;
     add_nodes(out, outline, step, chart);
     return tree_start;
@@ -104,12 +91,13 @@ static void add_styles(struct buffer *out, const struct picture *picture)
 {
     for (size_t i = 0; i < picture->outline.frames.count; i++) {
         const struct outline_frame *frame = picture->outline.frames.items + i;
-        add_number(out, picture->styles[i].colour);
-        add_number(out, picture->styles[i].category);
-        add_number(out, frame->id ? frame->text.size - profile_frame_name(picture->profile, frame->id).size : 0);
+        packing_add_number(out, picture->styles[i].colour);
+        packing_add_number(out, picture->styles[i].category);
+        packing_add_number(out,
+                           frame->id ? frame->text.size - profile_frame_name(picture->profile, frame->id).size : 0);
         const struct frame *own = profile_frame(picture->profile, frame->id);
-        add_text(out, profile_string(picture->profile, own->file));
-        add_text(out, profile_string(picture->profile, profile_module(picture->profile, own->module)->path));
+        packing_add_text(out, profile_string(picture->profile, own->file));
+        packing_add_text(out, profile_string(picture->profile, profile_module(picture->profile, own->module)->path));
     }
 }
 
@@ -119,7 +107,7 @@ static void add_rounded(struct buffer *out, double amount)
     float rounded = (float)amount;
     uint32_t bits;
     memcpy(&bits, &rounded, sizeof bits);
-    add_number(out, (bits + 0x80) >> 8);
+    packing_add_number(out, (bits + 0x80) >> 8);
 }
 
 /* For each node: both totals, its shade, and the interval of the change that the shade follows. */
@@ -137,10 +125,10 @@ static void add_sides(struct buffer *out, const struct picture *picture)
                 for (uint32_t sibling = node->parent + 1; sibling < i; sibling = outline->nodes[sibling].end)
                     self -= own->totals[outline->nodes[sibling].stack];
             }
-            add_number(out, self);
+            packing_add_number(out, self);
         }
         struct change change = changes_of_node(picture, node);
-        add_number(out, (uint64_t)(DIFF_SHADES + changes_shade(comparison, &change)));
+        packing_add_number(out, (uint64_t)(DIFF_SHADES + changes_shade(comparison, &change)));
         add_rounded(out, change.low);
         add_rounded(out, change.high);
     }
@@ -164,6 +152,17 @@ static double pack(struct embedded_profile *embedded, bool page)
     packing_add_deflated(&packed, buffer_span(&bytes), (struct span){bytes.data + tree_start, store ? tree_size : 0});
     if (packed.size > PACKED_LIMIT && may_shrink)
         return (double)packed.size / PACKED_LIMIT;
+    /* The model bounds a timeline, and it is kept whole on top of the limit. */
+    if (picture_has_timeline(&embedded->picture)) {
+        CLEANUP(buffer_deinit) struct buffer all = {0};
+        buffer_add(&all, span_head(buffer_span(&bytes), tree_start + tree_size));
+        embedded_steps_add(&all, &embedded->picture);
+        buffer_add(&all, span_after(buffer_span(&bytes), tree_start + tree_size));
+        size_t without = packed.size;
+        packed.size = 0;
+        packing_add_deflated(&packed, buffer_span(&all), SPAN(""));
+        embedded->timeline_size = packed.size > without ? (packed.size - without) / 3 * 4 : 0;
+    }
     packing_add_base64(&embedded->payload, buffer_span(&packed));
     return 0;
 }

@@ -11,6 +11,7 @@ struct embedded_profile {
     struct caption caption;
     struct attribute_table attributes;
     struct buffer payload; /* in base64 */
+    size_t timeline_size;  /* how much of that the timeline takes */
 };
 
 /* Merges light frames until the payload is within its limit. A page's payload also holds the table of functions. Deinit

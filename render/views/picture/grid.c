@@ -11,7 +11,7 @@ void grid_init(struct grid *grid, const struct picture *picture, double width, d
     const struct outline *outline = &picture->outline;
     for (uint32_t i = 1; i < outline->count;) {
         const struct outline_node *node = outline->nodes + i;
-        struct cell cell = {i, node->depth, (double)node->total * width / (double)picture->span};
+        struct cell cell = {i, node->depth, (double)node->total * width / (double)picture->across};
         i = cell.width < least ? node->end : i + 1;
         if (cell.width < least)
             continue;

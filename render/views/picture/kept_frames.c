@@ -34,7 +34,8 @@ static void chart_deinit(struct chart *chart)
     free(chart->stacks.items);
 }
 
-/* A frame goes on for as long as consecutive samples have it. */
+/* A frame goes on for as long as consecutive samples have it. With a timeline, all frames end where the next sample
+ * is more than half its weight late, and the chart goes on at that sample's time. */
 static struct source chart_unroll(struct chart *chart, const struct profile *profile)
 {
     size_t steps;
@@ -45,6 +46,10 @@ static struct source chart_unroll(struct chart *chart, const struct profile *pro
     for (size_t i = 0; i < steps; i++) {
         if (!timeline[i].weight)
             continue;
+        if (profile->facts.has_timeline && timeline[i].time > now + timeline[i].weight / 2) {
+            now = timeline[i].time;
+            node = 0;
+        }
         /* Of two different stacks, the one with the higher id is no caller of the other. */
         for (stack_id stack = timeline[i].stack; stack != chart->stacks.items[node];) {
             if (stack > chart->stacks.items[node]) {

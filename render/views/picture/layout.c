@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "formats/model/amount.h"
+#include "render/views/picture/axis.h"
 #include "render/views/picture/boxes.h"
+#include "render/views/picture/strips.h"
 
 #define MARGIN 10
 /* The pixels of graph that a browser's first screen has room for. */
@@ -102,6 +104,45 @@ static void set_cut_notice(struct typesetter *setter, uint32_t hidden_rows)
         (struct text_run){.size = setter->picture->options->fontsize, .colour = setter->picture->theme.muted});
 }
 
+/* The lanes, and under them the meaning of their colours if they have several. */
+static void set_timeline(struct typesetter *setter)
+{
+    static const char *const names[] = {
+        [ACTIVITY_RUNNING] = "running", [ACTIVITY_WAITING] = "waiting", [ACTIVITY_READY] = "waiting for a CPU"};
+    const struct picture *picture = setter->picture;
+    setter->y += 4 + strips_lay_out(setter->scene, picture, MARGIN, setter->y + 4, setter->scene->width - 2 * MARGIN);
+    struct legend_entry entries[ACTIVITIES];
+    struct caption key = {.title = "", .legend.items = entries};
+    for (enum activity activity = 0; activity < ACTIVITIES; activity++) {
+        bool occurs = false;
+        for (size_t i = 0; i < picture->lanes.count; i++)
+            occurs |= picture->lanes.items[i].weights[activity] != 0;
+        if (occurs)
+            entries[key.legend.count++] =
+                (struct legend_entry){names[activity], {picture->theme.activities[activity]}, 1};
+    }
+    setter->y += 3;
+    if (key.legend.count > 1)
+        set_legend(setter, &key);
+    if (!picture->charted || picture->lanes.count == 1)
+        return;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    buffer_add(&text, SPAN("The chart is of the busiest thread, "));
+    lane_add_name(&text, picture->charted, picture->timed);
+    buffer_add(&text, SPAN("; --thread picks another."));
+    set_paragraph(setter, buffer_text(&text),
+                  (struct text_run){.size = picture->options->fontsize, .colour = picture->theme.muted});
+}
+
+static void set_chart_axis(struct typesetter *setter, const struct grid *grid)
+{
+    const struct picture *picture = setter->picture;
+    struct axis axis = {grid->left, setter->y + MARGIN, grid->width, .is_time = picture_is_in_true_time(picture)};
+    axis.from = axis.is_time ? (double)picture->lanes.start : 0;
+    axis.to = axis.from + profile_amount(picture->profile, picture->across);
+    setter->y += axis_lay_out(setter->scene, picture, axis) + 2;
+}
+
 /* Lowers the grid's rows if the scene would be taller than `height`. */
 static void compose(struct scene *scene, const struct picture *picture, const struct caption *caption,
                     struct grid *grid, double height)
@@ -117,7 +158,9 @@ static void compose(struct scene *scene, const struct picture *picture, const st
         scene->height = setter.y + 2 * MARGIN;
         return;
     }
-    double notice_room = 12 * picture->options->fontsize + 2 * MARGIN;
+    if (picture_has_timeline(picture))
+        set_timeline(&setter);
+    double notice_room = 14 * picture->options->fontsize + 2 * MARGIN;
     double fitting = fmax(floor((height - setter.y - notice_room) / grid->row_height), 1);
     if (height > 0 && grid->rows > fitting) {
         diagnostics_warn(picture->input->diagnostics,
@@ -127,6 +170,8 @@ static void compose(struct scene *scene, const struct picture *picture, const st
     }
     if (grid->rows < grid->all_rows)
         set_cut_notice(&setter, grid->all_rows - grid->rows);
+    if (picture->order == ORDER_TIME)
+        set_chart_axis(&setter, grid);
     grid->top = setter.y + MARGIN;
     boxes_lay_out(scene, picture, grid);
     scene->height = grid->top + grid->rows * grid->row_height + MARGIN;

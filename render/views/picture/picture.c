@@ -65,10 +65,12 @@ static bool choose_order(struct picture *picture, struct error *error)
     profile_timeline(picture->profile, &steps);
     if (options->flamechart && !steps && profile_total_weight(picture->profile))
         return error_set(error, "this input does not keep the order of its samples, which --flamechart needs");
-    if (options->flamechart)
+    if (options->flamechart && !picture->timed)
         warn_if_sorted(picture, steps);
-    bool chart = steps && options->sort == SORT_UNSTATED && !picture->comparison;
-    picture->order = chart ? ORDER_TIME : options->sort == SORT_WEIGHT ? ORDER_WEIGHT : ORDER_NAME;
+    bool chart = steps && (options->flamechart || picture->profile->facts.time_order) &&
+                 options->sort == SORT_UNSTATED && !picture->comparison;
+    picture->wants_thread_chart = chart && picture->timed;
+    picture->order = chart && !picture->timed ? ORDER_TIME : options->sort == SORT_WEIGHT ? ORDER_WEIGHT : ORDER_NAME;
     return true;
 }
 
@@ -119,9 +121,13 @@ bool picture_init(struct picture *picture, const struct view_input *input, bool 
         .comparison = input->comparison,
         .theme = theme_choose(options),
     };
+    if (input->profile->facts.has_timeline && profile_total_weight(input->profile) && !input->comparison) {
+        picture->timed = input->profile;
+        lanes_init(&picture->lanes, picture->timed);
+    }
     if (!choose_order(picture, error) || (options->reverse && may_reverse && !reverse(picture, error)))
         return false;
-    picture->span = choose_span(picture);
+    picture->span = picture->across = choose_span(picture);
     outline_init(&picture->outline, picture->profile, picture->order, PICTURE_WHOLE_FRAMES, PICTURE_KEPT_FRAMES);
     return paint(picture, error);
 }
@@ -130,8 +136,58 @@ void picture_deinit(struct picture *picture)
 {
     outline_deinit(&picture->outline);
     free(picture->styles);
+    lanes_deinit(&picture->lanes);
     comparison_destroy(picture->own_comparison);
     profile_destroy(picture->own_profile);
+}
+
+/* The steps of one lane. Each one's time is now where it belongs in the chart, or 0 if weights are not time. */
+static struct profile *copy_lane(const struct picture *picture, const struct lane *lane)
+{
+    const struct profile *from = picture->profile;
+    struct profile *into = profile_create();
+    into->facts = from->facts;
+    stack_id *stacks = profile_import_stacks(into, from, NULL, NULL);
+    size_t count;
+    const struct timeline_step *steps = profile_timeline(from, &count);
+    for (const struct timeline_step *step = steps; step < steps + count; step++) {
+        struct profile_thread thread = profile_thread(from, step->thread);
+        if (thread.pid != lane->thread.pid || thread.tid != lane->thread.tid ||
+            (!thread.tid &&
+             !span_equal(profile_label(from, thread.name), profile_label(picture->timed, lane->thread.name))))
+            continue;
+        uint64_t start = lanes_step_start(&picture->lanes, step);
+        start = picture->lanes.weighs_time && start > picture->lanes.start ? start - picture->lanes.start : 0;
+        profile_add_step(
+            into, (struct timeline_step){stacks[step->stack], .has_time = true, .time = start, .weight = step->weight},
+            profile_decimals(from));
+    }
+    free(stacks);
+    return into;
+}
+
+bool picture_prepare_still(struct picture *picture, struct error *error)
+{
+    if (!picture->wants_thread_chart)
+        return true;
+    picture->charted = picture->lanes.items;
+    for (size_t i = 1; i < picture->lanes.count; i++)
+        if (lane_is_busier(picture->lanes.items + i, picture->charted))
+            picture->charted = picture->lanes.items + i;
+    struct profile *lane = copy_lane(picture, picture->charted);
+    profile_destroy(picture->own_profile);
+    picture->profile = picture->own_profile = lane;
+    picture->order = ORDER_TIME;
+    if (!picture_shrink(picture, PICTURE_WHOLE_FRAMES, error))
+        return false;
+    picture->span = picture->across = profile_total_weight(lane);
+    if (picture_is_in_true_time(picture))
+        picture->across = picture->lanes.end - picture->lanes.start;
+    for (uint32_t i = 1; i < picture->outline.count; i = picture->outline.nodes[i].end) {
+        uint64_t end = picture->outline.nodes[i].start + picture->outline.nodes[i].total;
+        picture->across = end > picture->across ? end : picture->across;
+    }
+    return true;
 }
 
 bool picture_shrink(struct picture *picture, size_t frames, struct error *error)

@@ -31,7 +31,7 @@ static void canvas_deinit(struct canvas *canvas)
 static bool canvas_lay_out(struct canvas *canvas, const struct view_input *input, double longest_side,
                            struct error *error)
 {
-    if (!picture_init(&canvas->picture, input, true, error))
+    if (!picture_init(&canvas->picture, input, true, error) || !picture_prepare_still(&canvas->picture, error))
         return false;
     if ((double)canvas->picture.options->width > longest_side)
         return error_usage(error, "this format is at most %.0f pixels wide; lower --width, or write an SVG",

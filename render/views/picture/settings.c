@@ -88,6 +88,8 @@ static void add_style(struct buffer *out, const struct picture *picture)
     buffer_format(out, "\"theme\":{\"top\":%u,\"bottom\":%u,\"ink\":%u,\"muted\":%u,\"warning\":%u},", theme->top,
                   theme->bottom, theme->ink, theme->muted, theme->warning);
     add_colours(out, "shades", theme->diff, COUNT_OF(theme->diff));
+    add_colours(out, "activityColours", theme->activities, COUNT_OF(theme->activities));
+    buffer_format(out, "\"memoryColour\":%u,", theme->memory);
     buffer_add(out, SPAN("\"categories\":["));
     for (enum frame_category category = 0; category < FRAME_CATEGORIES; category++) {
         const char *name = category == CATEGORY_NATIVE ? NULL : palette_category_name(options->colors, category);
@@ -113,6 +115,7 @@ static void add_measures(struct buffer *out, const struct picture *picture)
     buffer_format(out, "\"factor\":%.17g,\"span\":%.17g,", picture->options->factor,
                   widened ? profile_amount(picture->profile, picture->span) : 0);
     add_flag(out, "bySelf", picture->comparison && picture->comparison->colour_by == MEASURE_SELF);
+    add_flag(out, "startsAsChart", picture->wants_thread_chart);
     add_flag(out, "startsReversed", picture->options->reverse && !picture->reversed);
 }
 

@@ -3,7 +3,7 @@
 #include "render/views/picture/markup.h"
 #include "render/views/viewer/assets.h"
 
-/* Holds unless --minwidth or --rows ask for more. */
+/* Holds, but for a timeline, unless --minwidth or --rows ask for more. */
 #define SVG_SIZE_LIMIT 5000000
 #define CAPTION_ALLOWANCE 50000
 
@@ -12,7 +12,10 @@ static bool write_svg(const struct view_input *input, FILE *stream, struct error
     CLEANUP(embedded_profile_deinit) struct embedded_profile embedded;
     if (!embedded_profile_init(&embedded, input, false, error))
         return false;
-    size_t taken = embedded.payload.size + strlen(viewer_svg_script) + strlen(viewer_svg_style) + CAPTION_ALLOWANCE;
+    if (!picture_prepare_still(&embedded.picture, error))
+        return false;
+    size_t taken = embedded.payload.size - embedded.timeline_size + strlen(viewer_svg_script) +
+                   strlen(viewer_svg_style) + CAPTION_ALLOWANCE;
     CLEANUP(scene_deinit) struct scene scene = {0};
     layout_make(&scene, &embedded.picture, &embedded.caption,
                 (struct layout_limits){.markup_size = taken < SVG_SIZE_LIMIT ? SVG_SIZE_LIMIT - taken : 1});

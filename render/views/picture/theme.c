@@ -9,6 +9,8 @@ static const struct theme light = {
     .warning = 0x9a4a00,
     .neutral = 0xe2d9cf,
     .diff = {0x2a69b5, 0x5b9fdb, 0x90c2ea, 0xbcdcf7, 0xe3e3e3, 0xfbc9b9, 0xf7a088, 0xee7259, 0xc22f2c},
+    .activities = {[ACTIVITY_RUNNING] = 0xf0922f, [ACTIVITY_WAITING] = 0xc9dcf0, [ACTIVITY_READY] = 0x8c1d40},
+    .memory = 0x58ab7f,
 };
 
 static const struct theme dark = {
@@ -20,6 +22,8 @@ static const struct theme dark = {
     .warning = 0xf2b45c,
     .neutral = 0x5d554d,
     .diff = {0x5cb0ff, 0x4088d8, 0x35629a, 0x344c68, 0x3d4046, 0x6a403b, 0x98443a, 0xc94a3a, 0xff6b50},
+    .activities = {[ACTIVITY_RUNNING] = 0xe08a2e, [ACTIVITY_WAITING] = 0x2f4660, [ACTIVITY_READY] = 0xffb3c7},
+    .memory = 0x479a6e,
 };
 
 struct theme theme_choose(const struct picture_options *options)

@@ -1,6 +1,7 @@
 /* The colours of everything but the functions. */
 #pragma once
 
+#include "formats/model/timeline.h"
 #include "render/views/picture/options.h"
 
 /* A diff has this many shades each of growth and of shrinkage. */
@@ -10,8 +11,9 @@ struct theme {
     bool dark;
     rgb top, bottom; /* of the background */
     rgb ink, muted, warning;
-    rgb neutral;                   /* the root, and merged frames */
-    rgb diff[2 * DIFF_SHADES + 1]; /* from shrank most, through within noise, to grew most */
+    rgb neutral;                        /* the root, and merged frames */
+    rgb diff[2 * DIFF_SHADES + 1];      /* from shrank most, through within noise, to grew most */
+    rgb activities[ACTIVITIES], memory; /* in a timeline */
 };
 
 struct theme theme_choose(const struct picture_options *options);

@@ -24,12 +24,24 @@ export function swatch(colour) {
 }
 
 /** @param {Settings} settings */
-export function makeCaption({ title, legend, lines }) {
-    const entries = legend.map(({ text, colours }) => element('span', '', ...colours.map(swatch), ` ${text}`));
+export function makeCaption({ title, legend, lines, shades }) {
+    /** @type {(className: string, entries: Settings['legend']) => HTMLElement} */
+    const makeLegend = (className, entries) =>
+        element(
+            'div',
+            className,
+            ...entries.map(({ text, colours }) => element('span', '', ...colours.map(swatch), ` ${text}`)),
+        );
+    const ofRanges = [
+        { text: 'shrank', colours: shades.slice(0, 4) },
+        { text: 'within noise', colours: [shades[4]] },
+        { text: 'grew', colours: shades.slice(5) },
+    ];
+    const legends = [makeLegend('fp-legend', legend), makeLegend('fp-legend fp-of-ranges', ofRanges)];
     return element(
         'header',
         'fp-caption',
-        element('div', 'fp-top', element('h1', '', title), element('div', 'fp-legend', ...entries)),
+        element('div', 'fp-top', element('h1', '', title), ...legends),
         ...lines.map(({ role, text }) => element('div', `fp-${role}`, text)),
     );
 }
@@ -47,10 +59,28 @@ export class Toolbar {
             ],
             (side) => viewer.update({ side }),
         );
+        const { tree, timeline } = viewer.profile;
+        /** @type {[value: string, text: string, hint: string][]} */
+        const views = [
+            ['plain', tree.gap ? 'In time' : 'Call tree', 'Callees on their callers'],
+            ...(viewer.extension?.views ?? []),
+        ];
+        if (timeline) views.push(['chart', 'Chart', 'One thread\u2019s calls in the order of time']);
+        this.views = switcher(views, (view) =>
+            viewer.update({ view, ...(view === 'chart' && { at: '', before: '' }) }),
+        );
+        this.views.element.hidden = views.length < 2;
         this.extras = element('span', 'fp-extras');
         const help = button('?', 'Keys (?)', () => viewer.toggleHelp());
         viewer.searchBar.element.append(help);
-        const controls = [this.back, this.reset, this.sides.element, this.extras, viewer.searchBar.element];
+        const controls = [
+            this.back,
+            this.reset,
+            this.views.element,
+            this.sides.element,
+            this.extras,
+            viewer.searchBar.element,
+        ];
         this.element = element('nav', 'fp-toolbar', ...controls);
     }
 }

@@ -5,8 +5,11 @@ import { calleesOf, isWithin } from './tree.js';
 
 /** @typedef {import('./viewer.js').Viewer} Viewer */
 
-/** @param {boolean} isDiff */
-export function makeHelp(isDiff) {
+/**
+ * @param {boolean} isDiff
+ * @param {boolean} hasTimeline
+ */
+export function makeHelp(isDiff, hasTimeline) {
     const rows = [
         ['Click, Enter', 'zoom to a frame'],
         ['\u2190 \u2191 \u2192 \u2193', 'move between frames'],
@@ -14,9 +17,10 @@ export function makeHelp(isDiff) {
         ['0, Home', 'the whole graph'],
         ['/, Ctrl+F', 'search by regular expression or text'],
         ['n, N', 'next and previous match'],
-        ['Esc', 'end the search, then the zoom'],
+        ['Esc', `end the search, then the zoom${hasTimeline ? ', then the range' : ''}`],
         ['c', 'copy the frame\u2019s name'],
         ...(isDiff ? [['b, a, d', 'before, after, diff']] : []),
+        ...(hasTimeline ? [['[, ]', 'the range before, the range after']] : []),
         ['?', 'this list'],
     ];
     const lines = rows.map(([keys, action]) => element('tr', '', element('th', '', keys), element('td', '', action)));
@@ -64,7 +68,8 @@ function calleeOf({ tree, zoom, total }, from) {
 function escape(viewer) {
     if (!viewer.help.hidden) viewer.toggleHelp();
     else if (viewer.state.search) viewer.update({ search: '', as: '' });
-    else viewer.zoomTo(0);
+    else if (viewer.view.zoom || !viewer.timeline) viewer.zoomTo(0);
+    else viewer.clearChoice();
 }
 
 /**
@@ -95,6 +100,8 @@ function bindings(viewer) {
         b: showSide('before'),
         a: showSide('after'),
         d: showSide(''),
+        '[': () => viewer.timeline?.shift(-1),
+        ']': () => viewer.timeline?.shift(1),
         '?': () => viewer.toggleHelp(),
     };
 }

@@ -102,3 +102,11 @@ export function fitLabel(forms, room, measure) {
     }
     return head.length >= 3 || /[^ -~]/.test(head) ? `${head}\u2026` : '';
 }
+
+/**
+ * A name of a length that a table's cell has some hope of showing.
+ * @param {string} name
+ */
+export function shortName(name) {
+    return fitLabel(shorterForms(name), 70, (text) => text.length);
+}

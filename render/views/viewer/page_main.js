@@ -1,11 +1,12 @@
 // The HTML page: the viewer, with other views of the tree, a thread picker and the tables.
 
-import { button, element, switcher } from './dom.js';
+import { button, element } from './dom.js';
 import { sumNeighbours } from './functions.js';
+import { shortName } from './label.js';
 import { loadProfile } from './payload.js';
 import { mergeRepeats, onlyUnder, reverseTree, shadeReversed } from './regroup.js';
 import { remembering } from './remembering.js';
-import { Table, amountColumns, changeColumns, shortName } from './tables.js';
+import { Table, amountColumns, changeColumns } from './tables.js';
 import { formatShare } from './text.js';
 import { MERGED_FRAME, WIDTH, calleesOf } from './tree.js';
 import { Viewer } from './viewer.js';
@@ -16,6 +17,12 @@ import { Viewer } from './viewer.js';
  */
 
 class Page {
+    /** @type {[value: string, text: string, hint: string][]} */
+    views = [
+        ['heavy', 'Left heavy', 'The heaviest callee first'],
+        ['reversed', 'Reversed', 'Merged from the leaves: who calls what takes the time'],
+    ];
+
     /** @param {import('./payload.js').Profile} profile */
     constructor(profile) {
         const { tree, frames, settings } = profile;
@@ -38,7 +45,6 @@ class Page {
         this.fillNeighbours = remembering(this.fillNeighbours.bind(this));
 
         this.viewer = new Viewer(profile, this);
-        this.views = this.makeViews();
         this.picker = this.makePicker();
         /** @param {string} name */
         const choose = (name) => this.viewer.updateAndReveal({ function: name }, this.framesOf(name));
@@ -58,21 +64,10 @@ class Page {
         const { viewer } = this;
         if (!this.profile.settings.emptiness) {
             viewer.element.append(this.panel);
-            viewer.toolbar.extras.append(this.views.element, this.picker, this.toggle);
+            viewer.toolbar.extras.append(this.picker, this.toggle);
         }
         document.body.append(viewer.element);
         viewer.start();
-    }
-
-    makeViews() {
-        return switcher(
-            [
-                ['plain', this.profile.tree.gap ? 'In time' : 'Call tree', 'Callees on their callers'],
-                ['heavy', 'Left heavy', 'The heaviest callee first'],
-                ['reversed', 'Reversed', 'Merged from the leaves: who calls what takes the time'],
-            ],
-            (view) => this.viewer.update({ view }),
-        );
     }
 
     makePicker() {
@@ -84,7 +79,7 @@ class Page {
             const share = tree.shade ? '' : ` (${formatShare(amount, tree.total[WIDTH][0])})`;
             picker.add(new Option(shortName(frames[frame].text) + share, frames[frame].text));
         }
-        picker.hidden = !settings.rootName || this.threads.size < 2;
+        picker.hidden = Boolean(this.profile.timeline) || !settings.rootName || this.threads.size < 2;
         picker.setAttribute('aria-label', settings.rootName ?? '');
         picker.addEventListener('change', () => this.viewer.update({ thread: picker.value, zoom: '' }));
         return picker;
@@ -98,25 +93,19 @@ class Page {
         return reversed;
     }
 
-    /** @param {State} state */
-    viewOf(state) {
-        return state.view || (this.profile.settings.startsReversed ? 'reversed' : 'plain');
-    }
-
     /**
      * @param {Tree} tree
      * @param {State} state
      */
     narrow(tree, state) {
-        return this.partOf(tree, state.thread);
+        return this.profile.timeline ? tree : this.partOf(tree, state.thread);
     }
 
     /**
      * @param {Tree} tree
-     * @param {State} state
+     * @param {string} view
      */
-    arrange(tree, state) {
-        const view = this.viewOf(state);
+    arrange(tree, view) {
         if (view === 'reversed') return { tree: this.reversedOf(tree), heavyFirst: true };
         return view === 'heavy' ? { tree: this.mergedOf(tree), heavyFirst: true } : { tree, heavyFirst: false };
     }
@@ -183,7 +172,6 @@ class Page {
     show({ source, matches }, state) {
         this.panel.hidden = state.tables === 'off';
         this.toggle.setAttribute('aria-expanded', String(!this.panel.hidden));
-        this.views.show(this.viewOf(state));
         this.picker.value = state.thread ?? '';
         if (this.picker.selectedIndex < 0) this.picker.value = '';
         if (this.panel.hidden) return;

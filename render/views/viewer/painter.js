@@ -14,6 +14,7 @@ import { AFTER, BEFORE, fateOf, isWithin } from './tree.js';
  * @property {Float64Array} total the amounts that give the widths
  * @property {Float64Array} edges
  * @property {number} whole the amount that is 100%
+ * @property {number} across the amount that fills the width without a zoom
  * @property {number} zoom the node that fills the width
  * @property {boolean[]|null} matches by frame
  * @property {number[]} matchedNodes
@@ -29,21 +30,20 @@ import { AFTER, BEFORE, fateOf, isWithin } from './tree.js';
  * @property {(node: number) => [left: number, width: number]} extentOf
  */
 
-const MATCH_COLOUR = 0xf06ee6;
+export const MATCH_COLOUR = 0xf06ee6;
 const FADED = 0.35;
 const PADDING = 3;
 // A narrower frame's callees are not visited.
 export const FAINTEST = 0.1;
 
-/**
- * Slanted lines, for what is gone.
- * @param {number} colour
- */
-function makeHatching(colour) {
-    const tile = Object.assign(element('canvas', ''), { width: 6, height: 6 });
+// Slanted lines for what is gone: a light and a dark one, so that they show on any shade.
+function makeHatching() {
+    const tile = Object.assign(element('canvas', ''), { width: 8, height: 8 });
     const context = /** @type {CanvasRenderingContext2D} */ (tile.getContext('2d'));
-    context.fillStyle = `${cssColour(colour)}70`;
-    for (let at = 0; at < 12; at++) context.fillRect((at + (at < 6 ? 0 : 1)) % 6, 5 - (at % 6), 1, 1);
+    ['#ffffff50', '#00000024'].forEach((colour, line) => {
+        context.fillStyle = colour;
+        for (let at = 0; at < 8; at++) context.fillRect((at + line) % 8, 7 - at, 1, 1);
+    });
     return /** @type {CanvasPattern} */ (context.createPattern(tile, 'repeat'));
 }
 
@@ -55,7 +55,7 @@ export class Painter {
         this.canvas = element('canvas', '');
         this.labels = element('div', 'fp-labels');
         this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
-        this.hatching = makeHatching(settings.theme.top);
+        this.hatching = makeHatching();
         this.boxHeight = settings.rowHeight > 3 ? settings.rowHeight - 1 : settings.rowHeight;
         /** @type {string[][]} */
         this.forms = [];
@@ -112,12 +112,14 @@ export class Painter {
     makeLabel(view, node, [x, y, width], faded) {
         const frame = view.tree.frame[node];
         const room = width - 2 * PADDING;
-        const text = fitLabel((this.forms[frame] ??= shorterForms(this.frames[frame].text)), room, this.measure);
+        const aside = this.asideOf(view, node);
+        // A frame that is gone must not pass for one that shrank, so its name makes way for the word.
+        const word = aside === 'gone' ? this.measure(aside) + this.settings.fontSize + 1 : 0;
+        const forms = (this.forms[frame] ??= shorterForms(this.frames[frame].text));
+        const text = fitLabel(forms, room > 2 * word ? room - word : room, this.measure);
         if (!text) return null;
         const ink = faded ? 'fp-faded' : isDark(this.colourOf(view, node)) ? 'fp-light' : '';
         const label = element('div', ink, element('span', 'fp-name', text));
-        label.classList.toggle('fp-gone', fateOf(view.tree, node) === 'gone');
-        const aside = this.asideOf(view, node);
         if (aside && this.measure(text) + this.measure(aside) + this.settings.fontSize <= room) {
             label.append(element('span', view.tree.shade ? 'fp-change' : 'fp-share', aside));
         }

@@ -1,6 +1,8 @@
 // Reads the profile that render put in the file: see render/views/picture/embedded_profile.c and settings.c.
 
+import { Cursor } from './cursor.js';
 import { printable } from './text.js';
+import { readTimeline } from './timeline.js';
 import { AFTER, BEFORE, MERGED_FRAME, WIDTH, makeTree } from './tree.js';
 
 /**
@@ -18,6 +20,8 @@ import { AFTER, BEFORE, MERGED_FRAME, WIDTH, makeTree } from './tree.js';
  * @property {boolean} dark
  * @property {Record<string, number>} theme
  * @property {number[]} shades
+ * @property {number[]} activityColours
+ * @property {number} memoryColour
  * @property {string[]} categories
  * @property {string} unit
  * @property {string} event
@@ -28,6 +32,7 @@ import { AFTER, BEFORE, MERGED_FRAME, WIDTH, makeTree } from './tree.js';
  * @property {number} span the amount that fills the width, or 0 for the profile's own
  * @property {boolean} bySelf
  * @property {boolean} startsReversed
+ * @property {boolean} startsAsChart
  * @property {Record<number, {title: string|null, href: string|null, target: string|null}>} links by frame
  * @property {Record<number, import('./functions.js').FunctionRow[]>} functions of all (0), and under some first frames
  *
@@ -39,35 +44,17 @@ import { AFTER, BEFORE, MERGED_FRAME, WIDTH, makeTree } from './tree.js';
  * @property {number} colour
  * @property {string} kind
  *
- * @typedef {{tree: import('./tree.js').Tree, frames: Frame[], settings: Settings}} Profile
+ * @typedef {object} Profile
+ * @property {import('./tree.js').Tree} tree
+ * @property {Frame[]} frames
+ * @property {Settings} settings
+ * @property {import('./timeline.js').Timeline|null} timeline
  */
 
 const FLAG_REVERSED = 1;
 const FLAG_CHART = 2;
 const FLAG_DIFF = 4;
-
-class Cursor {
-    /** @param {Uint8Array} bytes */
-    constructor(bytes) {
-        this.bytes = bytes;
-        this.at = 0;
-    }
-
-    number() {
-        let value = 0;
-        for (let scale = 1; ; scale *= 128) {
-            const byte = this.bytes[this.at++];
-            value += (byte & 127) * scale;
-            if (!(byte & 128)) return value;
-        }
-    }
-
-    text() {
-        const size = this.number();
-        this.at += size;
-        return this.bytes.subarray(this.at - size, this.at);
-    }
-}
+const FLAG_TIMELINE = 8;
 
 /**
  * @param {Cursor} cursor
@@ -156,6 +143,7 @@ function decodeProfile(bytes) {
         ...Array.from({ length: cursor.number() }, () => cursor.text()),
     ];
     const nodes = readNodes(cursor, step / 10 ** decimals, Boolean(flags & FLAG_CHART));
+    const timeline = flags & FLAG_TIMELINE ? readTimeline(cursor, 10 ** decimals) : null;
     const looks = texts.map((text) => readFrame(cursor, text));
     const diff = flags & FLAG_DIFF ? readSides(cursor, nodes.frame.length, 10 ** decimals) : null;
     /** @type {Settings} */
@@ -168,7 +156,8 @@ function decodeProfile(bytes) {
     tree.reversed = Boolean(flags & FLAG_REVERSED);
     Object.assign(tree, { gap: nodes.gap, shade: diff?.shade ?? null, interval: diff?.interval ?? null });
     tree.known = settings.functions[0] ?? [];
-    return { tree, frames: listFrames(looks, settings), settings };
+    if (timeline) timeline.weighsTime = settings.unit === 'nanoseconds' && !decimals;
+    return { tree, frames: listFrames(looks, settings), settings, timeline };
 }
 
 /** @param {string} base64 */

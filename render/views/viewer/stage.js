@@ -1,7 +1,9 @@
 // The scrolling area that holds the graph: where each node is on screen, and which is under the pointer.
 
+import { drawAxis, formatTime } from './axis.js';
 import { element } from './dom.js';
 import { FAINTEST, Painter } from './painter.js';
+import { formatAmount } from './text.js';
 import { AFTER, BEFORE, calleesOf, isWithin } from './tree.js';
 
 export class Stage {
@@ -17,6 +19,7 @@ export class Stage {
         this.content = element('div', '', this.layer);
         this.element = element('div', 'fp-stage', this.content);
         this.element.tabIndex = 0;
+        this.axis = element('div', 'fp-axis fp-chart-axis');
         this.element.setAttribute('aria-label', 'Flame graph; press ? for its keys');
         this.width = 1;
         this.rows = 1;
@@ -38,7 +41,7 @@ export class Stage {
 
     /** @param {number} zoom */
     amountAcross(zoom) {
-        return (zoom ? this.view.total[zoom] : this.view.whole) || 1;
+        return (zoom ? this.view.total[zoom] : this.view.across) || 1;
     }
 
     /** @param {number} zoom */
@@ -108,7 +111,15 @@ export class Stage {
         const old = this.view;
         this.view = view;
         if (view.tree !== old?.tree) this.marked = -1;
+        this.axis.hidden = !view.tree.gap;
         this.measure();
+        if (view.tree.gap) {
+            const from = (view.tree.period?.start ?? 0) + view.edges[view.zoom];
+            const format = view.tree.period
+                ? formatTime
+                : (/** @type {number} */ at) => formatAmount(at, this.settings);
+            drawAxis(this.axis, [from, from + this.amountAcross(view.zoom)], this.width, format);
+        }
         this.scrollTo(view.zoom === old?.zoom && view.edges === old.edges ? this.offset : this.aim());
     }
 

@@ -2,7 +2,7 @@
 
 import { swatch } from './chrome.js';
 import { button, element, makeOneStop } from './dom.js';
-import { fitLabel, shorterForms } from './label.js';
+import { shortName } from './label.js';
 import { AT_LEAST, formatAmount, formatChange, formatShare, grouped } from './text.js';
 
 /**
@@ -78,14 +78,6 @@ export function changeColumns(measure, heading, settings) {
         ...sides,
         { key: measure, heading: 'change', value: (row) => Math.abs(row[measure][1] - row[measure][0]), cell },
     ];
-}
-
-/**
- * A name of a length that a table's cell has some hope of showing.
- * @param {string} name
- */
-export function shortName(name) {
-    return fitLabel(shorterForms(name), 70, (text) => text.length);
 }
 
 export class Table {

@@ -62,6 +62,11 @@ function scaled(amount, step, names) {
     return `${whole ? grouped(Math.sign(amount) * Math.round(size)) : fixed(amount, size >= 9.995 ? 1 : 2)} ${names[at]}`;
 }
 
+/** @param {number} nanoseconds */
+export function formatDuration(nanoseconds) {
+    return scaled(nanoseconds, 1000, ['ns', '\u00b5s', 'ms', 's']);
+}
+
 /**
  * @param {number} amount
  * @param {{unit: string, event: string, countName: string|null, factor: number}} measure
@@ -70,7 +75,7 @@ export function formatAmount(amount, { unit, event, countName, factor }) {
     amount *= factor;
     if (countName !== null) return `${grouped(amount)} ${countName}`;
     const time = ['nanoseconds', 'microseconds', 'milliseconds', 'seconds'].indexOf(unit);
-    if (time >= 0) return scaled(amount * 1000 ** time, 1000, ['ns', '\u00b5s', 'ms', 's']);
+    if (time >= 0) return formatDuration(amount * 1000 ** time);
     if (unit === 'bytes') return scaled(amount, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
     const name = (unit === 'count' ? event : unit) || 'samples';
     return `${grouped(amount)} ${name === 'samples' && Math.abs(amount) === 1 ? 'sample' : name}`;

@@ -94,6 +94,7 @@ export class Tooltip {
             atLeast: tree.partial && node > 0,
         });
         if (!node || tree.frame[node] === MERGED_FRAME) return [figure('Total', tree.total)];
+        if (tree.reversed && tree.gap) return [figure('On this path', tree.total)];
         if (!tree.reversed) return [figure('Total', tree.total), figure('Self', tree.self)];
         if (tree.depth[node] > 1) return [figure('On this path', tree.total)];
         const row = this.functionsOf(source).get(this.frames[tree.frame[node]].name);
@@ -136,6 +137,20 @@ export class Tooltip {
         const amount = (figures[0].atLeast ? AT_LEAST : '') + formatAmount(total[node], settings);
         const tail = link?.title ? '' : ` (${amount}, ${share})`;
         this.status.replaceChildren(element('span', '', `${settings.nameType} ${link?.title ?? text}`), tail);
+    }
+
+    /**
+     * @param {string} heading
+     * @param {string[]} lines
+     * @param {{clientX: number, clientY: number}} point
+     */
+    showLines(heading, lines, point) {
+        this.element.replaceChildren(
+            element('div', 'fp-heading', heading),
+            ...lines.map((line) => element('div', '', line)),
+        );
+        this.element.hidden = false;
+        this.place(point);
     }
 
     /** @param {{clientX: number, clientY: number}} point */

@@ -21,6 +21,7 @@ export const AFTER = 2;
  * @property {boolean} partial made from a tree that had merged frames, so that each amount is a lower bound
  * @property {import('./functions.js').FunctionRow[]} known its functions' sums, where the tree alone cannot give them
  * @property {Float64Array|null} gap in a flame chart: its caller's own time just before it
+ * @property {{start: number, length: number}|null} period in a chart whose frames stand at their true times
  * @property {Int8Array|null} shade in a diff: from -4 (shrank) through 0 (within noise) to 4 (grew)
  * @property {Float32Array[]|null} interval in a diff, where it is known: the two ends of the change
  */
@@ -53,7 +54,7 @@ export function weighTree(shape, self) {
     const { count, parent } = shape;
     const total = self.map((column) => column.slice());
     for (const column of total) for (let node = count - 1; node > 0; node--) column[parent[node]] += column[node];
-    return { ...shape, self, total, partial: false, known: [], gap: null, shade: null, interval: null };
+    return { ...shape, self, total, partial: false, known: [], gap: null, period: null, shade: null, interval: null };
 }
 
 /**

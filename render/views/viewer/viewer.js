@@ -1,6 +1,7 @@
 // The interactive graph. All that it shows follows from one state, which is also the URL's fragment.
 
 import { NodeNames, Trail } from './address.js';
+import { CHOICE_KEYS, choosePart } from './choice.js';
 import { Toolbar, applyTheme, makeCaption } from './chrome.js';
 import { element } from './dom.js';
 import { sumFunctions } from './functions.js';
@@ -9,6 +10,7 @@ import { remembering } from './remembering.js';
 import { outermostMatches } from './search.js';
 import { SearchBar } from './search_bar.js';
 import { Stage } from './stage.js';
+import { TimelinePanel } from './timeline_panel.js';
 import { Tooltip } from './tooltip.js';
 import { AFTER, BEFORE, WIDTH, isWithin, leftEdges } from './tree.js';
 
@@ -19,8 +21,9 @@ import { AFTER, BEFORE, WIDTH, isWithin, leftEdges } from './tree.js';
  *
  * What the HTML page adds to the viewer.
  * @typedef {object} Extension
+ * @property {[value: string, text: string, hint: string][]} views
  * @property {(tree: Tree, state: State) => Tree} narrow
- * @property {(source: Tree, state: State) => {tree: Tree, heavyFirst: boolean}} arrange
+ * @property {(source: Tree, view: string) => {tree: Tree, heavyFirst: boolean}} arrange
  * @property {(state: State) => boolean[]|null} outline by frame
  * @property {(frame: number) => State} choose what else changes on a zoom to this frame
  * @property {(view: View, state: State) => void} show
@@ -44,23 +47,42 @@ export class Viewer {
         this.names = new NodeNames(profile.tree, profile.frames);
         this.functionsOf = remembering((/** @type {Tree} */ source) => sumFunctions(source, profile.frames));
         this.outermostOf = remembering(outermostMatches);
+        const { timeline } = profile;
+        /** @type {(isChart: boolean, ...chosenBy: string[]) => import('./choice.js').Part|null} */
+        this.partOf = remembering((isChart) => timeline && choosePart(profile, timeline, this.state, isChart));
 
         this.searchBar = new SearchBar(this);
         this.stage = new Stage(profile);
         this.tooltip = new Tooltip(profile, this.functionsOf);
         this.toolbar = new Toolbar(this);
-        this.help = makeHelp(Boolean(profile.tree.shade));
+        this.timeline = timeline && new TimelinePanel(this, timeline);
+        this.help = makeHelp(Boolean(profile.tree.shade || timeline), Boolean(timeline));
         const { emptiness } = profile.settings;
         const footer = element('footer', 'fp-footer', this.tooltip.status, this.searchBar.outcome);
+        const above = this.timeline ? [this.timeline.element, this.toolbar.element] : [this.toolbar.element];
         const body = emptiness
             ? [element('p', 'fp-empty', emptiness)]
-            : [this.toolbar.element, this.stage.element, footer, this.tooltip.element, this.help];
+            : [...above, this.stage.axis, this.stage.element, footer, this.tooltip.element, this.help];
         this.element = element('div', 'fp', makeCaption(profile.settings), ...body);
         applyTheme(this.element, profile.settings);
     }
 
     get view() {
         return this.stage.view;
+    }
+
+    get viewName() {
+        const { startsReversed, startsAsChart } = this.profile.settings;
+        return this.state.view || (startsReversed ? 'reversed' : startsAsChart ? 'chart' : 'plain');
+    }
+
+    get isChart() {
+        return this.viewName === 'chart' && Boolean(this.timeline);
+    }
+
+    // The part of the timeline that is chosen, if there is a timeline.
+    get part() {
+        return this.partOf(this.isChart, ...CHOICE_KEYS.map((key) => this.state[key] ?? ''));
     }
 
     // To be called once the element is in the document.
@@ -74,14 +96,17 @@ export class Viewer {
         listenToKeys(this);
         this.refresh();
         new ResizeObserver(() => this.stage.show(this.view)).observe(this.stage.element);
+        addEventListener('resize', () => this.refresh());
         this.stage.element.focus({ preventScroll: true });
     }
 
     /** @returns {View} */
     deriveView() {
-        const { profile, state, extension } = this;
-        const source = extension?.narrow(profile.tree, state) ?? profile.tree;
-        const { tree, heavyFirst } = extension?.arrange(source, state) ?? { tree: source, heavyFirst: false };
+        const { profile, state, extension, part } = this;
+        const chosen = part?.tree ?? profile.tree;
+        const source = extension?.narrow(chosen, state) ?? chosen;
+        const arranged = extension?.arrange(source, this.viewName) ?? { tree: source, heavyFirst: false };
+        const [tree, heavyFirst] = [part?.chart ?? arranged.tree, arranged.heavyFirst];
         const column = !tree.shade ? WIDTH : state.side === 'before' ? BEFORE : state.side === 'after' ? AFTER : WIDTH;
         const total = tree.total[column];
         if (this.names.tree.frame !== tree.frame) this.names = new NodeNames(tree, profile.frames);
@@ -95,6 +120,7 @@ export class Viewer {
             total,
             edges: this.edgesOf(tree, column, heavyFirst),
             whole: Math.max(total[0], profile.settings.span),
+            across: tree.period?.length ?? Math.max(total[0], profile.settings.span),
             zoom,
             matches,
             matchedNodes: matches ? this.outermostOf(tree, total, matches).nodes : [],
@@ -110,6 +136,11 @@ export class Viewer {
         toolbar.reset.disabled = !view.zoom;
         toolbar.sides.element.hidden = !view.tree.shade;
         toolbar.sides.show(state.side ?? '');
+        toolbar.views.show(this.viewName);
+        const { part } = this;
+        if (part) this.timeline?.show(part.choice, view.matches);
+        this.element.classList.toggle('fp-ranges', Boolean(part?.tree.shade));
+        this.element.classList.toggle('fp-nothing', !view.total[0]);
         this.searchBar.show(view, state);
         this.extension?.show(view, state);
         this.tooltip.hide();
@@ -133,6 +164,18 @@ export class Viewer {
         const state = { ...this.state, ...change };
         this.trail.record(state, gesture);
         this.preview(state);
+    }
+
+    /**
+     * Changes the part of the timeline. A chart's zoom is to a place in the chart, which another part does not have.
+     * @param {State} change
+     */
+    updateChoice(change) {
+        this.update({ at: '', ...(this.isChart && { zoom: '' }), ...change });
+    }
+
+    clearChoice() {
+        this.updateChoice(Object.fromEntries(CHOICE_KEYS.map((key) => [key, ''])));
     }
 
     /** @param {number} node */
