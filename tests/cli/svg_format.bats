@@ -23,6 +23,19 @@ setup() {
     render many.folded | gzip | render | cmp - <(render many.folded)
 }
 
+@test "a stored picture with a timeline is read" {
+    fold --timeline "$DATA/pictures/timeline-1.svg" | diff - <(fold --timeline "$DATA/text/timeline-1.folded")
+}
+
+@test "a timeline comes back whole, and can be chosen from, whatever the picture's flags" {
+    local input=$DATA/text/timeline-1.folded
+    for flag in --hash --reverse --flamechart --to=html; do
+        render "$flag" "$input" >picture
+        fold --timeline picture | diff - <(fold --timeline "$input")
+        fold -q --time 0.002, picture | diff - <(fold -q --time 0.002, "$input")
+    done
+}
+
 @test "a flame chart gives its samples back in order" {
     printf '%s\n' 'main;b 2' 'main 3' 'main;a;x 4' 'main;a 1' 'main;b 1' 'main 9' 'other 1' >order.folded
     render --flamechart order.folded | fold | diff - order.folded

@@ -1,6 +1,8 @@
 // Telling a change from noise, with one run a side. render/analysis/diff/noise.c explains the method, and
 // measurements.c there how the risk is shared. The tests hold the two to the same answers.
 
+import { changeOf } from './tree.js';
+
 const DRIFT = 0.05;
 const LARGEST_SHIFT = 3 * DRIFT * Math.SQRT2;
 const SHIFT_STEPS = 128;
@@ -86,7 +88,7 @@ export class Noise {
         const sampling = Math.max(before * first + after * second, before * second + after * first);
         const variance = (sampling + DRIFT ** 2 * (before ** 2 + after ** 2)) * (this.ofShares ? rest : 1);
         const margin = normalBound(ownRisk) * Math.sqrt(variance);
-        const change = Math.abs(after - before) <= 1e-12 * before ? 0 : after - before;
+        const change = changeOf(before, after);
         const step = Math.round((rest * SHIFT_STEPS) / 2);
         const low = change - margin - before * rest * Math.max(0, this.shifts[step]);
         const high = change + margin - before * rest * Math.min(0, this.shifts[SHIFT_STEPS - step]);

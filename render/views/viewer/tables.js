@@ -4,6 +4,7 @@ import { swatch } from './chrome.js';
 import { button, element, makeOneStop } from './dom.js';
 import { shortName } from './label.js';
 import { AT_LEAST, formatAmount, formatChange, formatShare, grouped } from './text.js';
+import { changeOf } from './tree.js';
 
 /**
  * @typedef {import('./functions.js').FunctionRow} FunctionRow
@@ -67,7 +68,7 @@ export function changeColumns(measure, heading, settings) {
         const made = element(
             'td',
             shade === 0 ? 'fp-side fp-noise' : 'fp-side',
-            formatChange(after - before, settings),
+            formatChange(changeOf(before, after), settings),
         );
         if (shade === undefined) return made;
         made.append(' ', swatch(settings.shades[shade + 4]));

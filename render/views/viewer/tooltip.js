@@ -3,7 +3,7 @@
 import { element } from './dom.js';
 import { withoutTemplates } from './label.js';
 import { AT_LEAST, fixed, formatAmount, formatChange, formatShare } from './text.js';
-import { AFTER, BEFORE, MERGED_FRAME, WIDTH } from './tree.js';
+import { AFTER, BEFORE, MERGED_FRAME, WIDTH, changeOf } from './tree.js';
 
 /**
  * @typedef {import('./payload.js').Settings} Settings
@@ -40,9 +40,10 @@ function tabulateChanges(figures, settings) {
     const rows = figures.map(({ name, sums: [before, after], atLeast }) => {
         const sides = [before, after].map((amount) => (atLeast ? AT_LEAST : '') + formatAmount(amount, settings));
         if (atLeast) return [name, ...sides];
-        const relative = before ? `${after > before ? '+' : ''}${fixed((100 * (after - before)) / before, 1)}%` : '';
+        const change = changeOf(before, after);
+        const relative = before ? `${change > 0 ? '+' : ''}${fixed((100 * change) / before, 1)}%` : '';
         const fate = !before && after ? 'new' : before && !after ? 'gone' : relative;
-        return [name, ...sides, formatChange(after - before, settings), fate];
+        return [name, ...sides, formatChange(change, settings), fate];
     });
     return grid([['', 'Before', 'After', 'Change', ''], ...rows]);
 }

@@ -118,3 +118,12 @@ export function leftEdges(tree, column, heavyFirst) {
 export function isWithin(tree, ancestor, node) {
     return node >= ancestor && node < tree.end[ancestor];
 }
+
+/**
+ * After less before, where a difference that comes from rounding is none.
+ * @param {number} before
+ * @param {number} after
+ */
+export function changeOf(before, after) {
+    return Math.abs(after - before) <= 1e-12 * before ? 0 : after - before;
+}
