@@ -12,7 +12,7 @@ setup() {
             printf "%s 100/%d %.6f: 10000000 cpu-clock:\n\t1 %s (prog)\n\n",
                 ms <= 1000 ? "early" : "late", ms <= 1000 ? 100 : 101, 50 + ms / 1000, ms <= 1000 ? "first" : "second"
         }
-    }' | fold -q --timeline >timed.folded
+    }' | fold -q --header --timeline >timed.folded
 }
 
 # runs SVG: "LEFT RIGHT" in pixels of each wide bar in the colour of running, from the top down.
