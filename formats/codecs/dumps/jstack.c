@@ -182,9 +182,8 @@ static enum probe_answer probe(struct span prefix, bool whole)
     bool is_evident = false, in_thread = false, has_bare_frames = false, is_bare;
     for (struct span rest = prefix, line; dump_take_line(&rest, &storage, &line);) {
         struct dump_frame frame;
-        if (span_starts_with(line, SPAN("Full thread dump "))) {
-            is_evident = true;
-        } else if (in_thread && parse_frame(line, has_bare_frames, &frame) && is_method_name(frame.symbol)) {
+        if (span_starts_with(line, SPAN("Full thread dump ")) ||
+            (in_thread && parse_frame(line, has_bare_frames, &frame) && is_method_name(frame.symbol))) {
             is_evident = true;
         } else if (is_thread_line(line, &is_bare)) {
             in_thread = true;
