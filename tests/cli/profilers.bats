@@ -149,3 +149,17 @@ stacks() {
             {ph: "P", id: "0x1", pid: 1, tid: 2, ts: 0, args: {data: {startTime: 0}}}]}' >trace.json
     diff <(stacks trace.json) <(printf 'main;f 300000\nmain;f;g 300000\n')
 }
+
+@test "samply's addresses count from the first segment, and fold names them" {
+    cc -g -no-pie -pthread "$FILES/programs/blocks.c" -o blocks
+    address=$((0x$(nm blocks | awk '$3 == "churn" { print $1 }') - $(readelf -lW blocks | awk '$1 == "LOAD" && !n++ { print $3 }')))
+    jq -n --arg path "$PWD/blocks" --argjson address "$address" '{meta: {preprocessedProfileVersion: 49}, libs: [{path: $path}],
+        threads: [{name: "t", stringArray: ["0x1"], resourceTable: {lib: [0]}, funcTable: {name: [0], resource: [0]},
+        frameTable: {func: [0], address: [$address]}, stackTable: {frame: [0], prefix: [null]}, samples: {stack: [0]}}]}' >p.json
+    [[ $(stacks p.json) == 't;churn 1' ]]
+}
+
+@test "a stored export for the Firefox Profiler still opens whole" {
+    diff <(fold -q --plain "$DATA/exchange/export-1.firefox.json") \
+        <(fold -q --plain "$DATA/exchange/export.folded" | sed -E 's/ \([^;]*:[0-9]+\)//g; s/_\[[ijk]\]//g' | fold -q --plain)
+}
