@@ -163,3 +163,8 @@ stacks() {
     diff <(fold -q --plain "$DATA/exchange/export-1.firefox.json") \
         <(fold -q --plain "$DATA/exchange/export.folded" | sed -E 's/ \([^;]*:[0-9]+\)//g; s/_\[[ijk]\]//g' | fold -q --plain)
 }
+
+@test "a Firefox table whose numbers are texts is refused" {
+    run -1 fold < <(jq '.threads[].samples.stack[] |= tostring' "$FILES/samply.json")
+    [[ $output == *'expected a JSON number'* ]]
+}

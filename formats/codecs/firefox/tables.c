@@ -53,14 +53,9 @@ struct firefox_tables {
     struct buffer text;
 };
 
-static bool starts_number(char byte)
-{
-    return is_digit(byte) || byte == '-';
-}
-
 static int64_t take_cell(struct json_cursor *json, int decimals)
 {
-    if (!starts_number(json_peek(json))) {
+    if (json_peek(json) == 'n') {
         json_skip(json);
         return NO_CELL;
     }
