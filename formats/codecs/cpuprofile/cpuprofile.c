@@ -31,7 +31,8 @@ struct reader {
 static enum probe_answer probe(struct span prefix, bool whole)
 {
     (void)whole;
-    if (!json_starts_object(prefix) || json_has_key(prefix, SPAN("\"traceEvents\"")))
+    if (!json_starts_object(prefix) || json_has_key(prefix, SPAN("\"traceEvents\"")) ||
+        json_has_key(prefix, SPAN("\"threads\"")))
         return PROBE_NO;
     if (json_has_key(prefix, SPAN("\"nodes\"")) || json_has_key(prefix, SPAN("\"head\"")))
         return json_has_key(prefix, SPAN("\"functionName\"")) ? PROBE_LIKELY : PROBE_NO;

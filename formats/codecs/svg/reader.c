@@ -218,8 +218,10 @@ static enum probe_answer probe_svg(struct span prefix, bool whole)
         return PROBE_NO;
     if (span_find(start, SPAN("id=\"" PAYLOAD_ID "\"")))
         return PROBE_CERTAIN;
-    /* Another tool's picture is claimed too, so that it gets a message that fits. */
-    return span_find(start, SPAN("<svg")) ? PROBE_LIKELY : PROBE_NO;
+    /* Any other picture is claimed too, so that it gets a message that fits; but not one with flamegraph.pl's titles.
+     */
+    bool has_boxes = span_find(prefix, SPAN("%)</title>")) && span_find(prefix, SPAN("<rect"));
+    return span_find(start, SPAN("<svg")) && !has_boxes ? PROBE_LIKELY : PROBE_NO;
 }
 
 const struct format format_svg = {

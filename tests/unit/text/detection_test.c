@@ -90,6 +90,10 @@ static void each_sample_has_one_claim(void **state)
         free(path);
     }
     globfree(&found);
+    assert_int_equal(glob("tests/data/profilers/*.*", 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        check_claims(found.gl_pathv[i]);
+    globfree(&found);
 }
 
 int main(int count, char **arguments)
