@@ -162,6 +162,11 @@ def heap() -> None:
     print(shell(str(HERE / "heap.sh")), end="")
 
 
+def viewer() -> None:
+    lines = shell(f"{HERE.parent}/browser/run bench.mjs").splitlines()
+    print("\n".join(f"  {line.strip('# ')}" for line in lines if "goal" in line or "SKIP" in line))
+
+
 def main() -> None:
     build, words = Path(sys.argv[1]).resolve(), sys.argv[2:]
     os.environ.update(PATH=f"{build}/bin:{os.environ['PATH']}", FLAMEPIPE_BUILD=str(build), LC_ALL="C")
@@ -180,6 +185,7 @@ def main() -> None:
         latency,
         growth,
         heap,
+        viewer,
     )
     for job in jobs:
         if not words or any(word in job.__name__ for word in words):

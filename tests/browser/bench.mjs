@@ -12,7 +12,10 @@ const [THREADS, DURATION, STACKS, DRAGS] = [64, 600e9, 2000, 9];
 function makeInput() {
     const random = seeded(1);
     const stacks = Array.from({ length: STACKS }, () =>
-        Array.from({ length: 10 + random(20) }, (_, depth) => `level${depth}::f${random(1 + Math.floor(depth ** 2 / 8))}`).join(';'),
+        Array.from(
+            { length: 10 + random(20) },
+            (_, depth) => `level${depth}::f${random(1 + Math.floor(depth ** 2 / 8))}`,
+        ).join(';'),
     );
     const path = save('folded', '');
     for (let tid = 1; tid <= THREADS; tid++) {
@@ -33,13 +36,15 @@ run('render', '-o', page, input);
 
 function report(what, times, goal) {
     const median = times.sort((a, b) => a - b)[times.length >> 1];
-    console.log(`${what}: median ${median.toFixed(0)} ms, most ${times.at(-1).toFixed(0)}; the goal of ${goal} is ${median <= goal ? 'met' : 'MISSED'}`);
+    console.log(
+        `${what}: median ${median.toFixed(0)} ms, most ${times.at(-1).toFixed(0)}; the goal of ${goal} is ${median <= goal ? 'met' : 'MISSED'}`,
+    );
 }
 
 // The page's own clock, once what has changed is on the screen.
 const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
 
-browserTests(`a page of ${(statSync(page).size / 1e6).toFixed(1)} MB`, {
+browserTests('a long timeline', {
     async 'opens and follows a drag'(open) {
         const [opens, drags] = [[], []];
         let graph;
@@ -63,7 +68,8 @@ browserTests(`a page of ${(statSync(page).size / 1e6).toFixed(1)} MB`, {
         const answer = ask('--time', time, input);
         const [{ name, self, total }] = answer.functions;
         assert.deepEqual((await graph.rows('.fp-functions'))[0], [answer.figure(self), answer.figure(total), name]);
-        report('opening', opens, 2000);
-        report('a drag', drags, 100);
+        const browser = (await graph.page.browser().version()).split('/')[0];
+        report(`${browser}, opening ${(statSync(page).size / 1e6).toFixed(1)} MB`, opens, 2000);
+        report(`${browser}, a drag`, drags, 100);
     },
 });

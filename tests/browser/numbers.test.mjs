@@ -99,7 +99,13 @@ browserTests('numbers', {
                 await graph.follow({ view, threads, state, time });
                 await checkTable(graph, answer, context);
                 await checkTooltips(graph, path, answer, view === 'reversed', context);
-                await checkSearch(graph, path, answer, `${PATTERNS[random(PATTERNS.length)]}|^${answer.functions[0].name}$`, context);
+                await checkSearch(
+                    graph,
+                    path,
+                    answer,
+                    `${PATTERNS[random(PATTERNS.length)]}|^${answer.functions[0].name}$`,
+                    context,
+                );
                 await graph.follow({ view, threads, state, time, before });
                 await checkTable(graph, ask(...(isScaled ? ['--normalize'] : []), '--diff', baseline, path), context);
             }

@@ -17,7 +17,15 @@ const SERVER = foldedTimeline(
             [7, 8, 'janitor;compact', 'running', 800, 200],
             start < 5000 * MS ? [9, 9, 'client;queue', 'ready', 0, 1000] : [9, 9, 'client;send', 'running', 0, 1000],
         ].map(([pid, tid, stack, state, offset, length]) => {
-            return { pid, tid, name: stack.split(';')[0], stack, state, time: start + offset * MS, length: length * MS };
+            return {
+                pid,
+                tid,
+                name: stack.split(';')[0],
+                stack,
+                state,
+                time: start + offset * MS,
+                length: length * MS,
+            };
         }),
     ),
 );
@@ -29,7 +37,15 @@ const HEAP = foldedTimeline(
         ['burst', 4, 20, 20],
         ['burst', 6, 0, -20],
     ].map(([leaf, second, weight, live]) => {
-        return { pid: 1, tid: 1, name: 'app', stack: `app;${leaf}`, time: second * 1e9, weight: weight << 20, live: live << 20 };
+        return {
+            pid: 1,
+            tid: 1,
+            name: 'app',
+            stack: `app;${leaf}`,
+            time: second * 1e9,
+            weight: weight << 20,
+            live: live << 20,
+        };
     }),
     { event: 'alloc_space', unit: 'bytes' },
 );
@@ -60,7 +76,10 @@ browserTests('the timeline', {
         const graph = await open(render('svg', SERVER), { width: 700 });
         assert.deepEqual(await graph.texts('.fp-lanes button'), ['worker 7', 'worker 7', 'janitor 8', 'client 9']);
         assert.deepEqual(await graph.texts('.fp-tracks .fp-axis span'), ['0 s', '5 s', '']);
-        const colours = async (place) => [await colourOf(graph, lane(place), 0.24), await colourOf(graph, lane(place), 0.69)];
+        const colours = async (place) => [
+            await colourOf(graph, lane(place), 0.24),
+            await colourOf(graph, lane(place), 0.69),
+        ];
         assert.deepEqual(await colours(2), [RUNNING, WAITING]);
         assert.deepEqual(await colours(3), [WAITING, RUNNING]);
         assert.deepEqual(await colours(4), [READY, RUNNING]);
@@ -68,7 +87,10 @@ browserTests('the timeline', {
         await graph.pointAt({ x: x + 0.29 * width, y, width: 0, height: 10 });
         assert.match(await graph.tooltip(), /^2\.[89]\d s · worker 7: waiting for 200 ms lock worker$/);
         await graph.search('compact');
-        assert.deepEqual((await colours(3)).map((colour) => colour === MATCH), [false, true]);
+        assert.deepEqual(
+            (await colours(3)).map((colour) => colour === MATCH),
+            [false, true],
+        );
     },
 
     async 'a drag and a click on names redraw the graph and the table, and the URL keeps them'(open) {
@@ -141,7 +163,9 @@ browserTests('the timeline', {
     },
 
     async 'a fragment that makes no sense shows the whole, and an empty range says so'(open) {
-        const graph = await open(render('svg', SERVER), { fragment: '#time=3,x&before=,&threads=5&state=no&at=1&window=9,2' });
+        const graph = await open(render('svg', SERVER), {
+            fragment: '#time=3,x&before=,&threads=5&state=no&at=1&window=9,2',
+        });
         assert.equal(await graph.share('client'), 33);
         await graph.follow({ time: '50,60', view: 'chart', lanes: 'heat' });
         assert.ok(await graph.isVisible('.fp-nothing'));

@@ -36,7 +36,7 @@ PYTHON
     [[ $(frame out.svg first tooltip) == "first (1.01 s, 33.55%)" ]]
     render timed.folded -o out.png
     render timed.folded -o out.pdf
-    fold timed.folded | render >plain.svg
+    grep -v '^# flamepipe-at' timed.folded | render >plain.svg
     [[ $(texts plain.svg) != *"early 100"* ]]
 }
 

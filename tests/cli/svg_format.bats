@@ -3,6 +3,8 @@
 load helpers
 load pictures
 
+SHOP_PROCESS='# flamepipe-process {"pid":7,"parent":1,"command":"shop --open","start_ns":-5,"end_ns":2000000000,"ended":"exit 0"}'
+
 setup() {
     common_setup
 }
@@ -24,11 +26,12 @@ setup() {
 }
 
 @test "a stored picture with a timeline is read" {
-    fold --timeline "$DATA/pictures/timeline-1.svg" | diff - <(fold --timeline "$DATA/text/timeline-1.folded")
+    fold --timeline "$DATA/pictures/timeline-1.svg" | diff - <(cat "$DATA/text/timeline-1.folded" - <<<"$SHOP_PROCESS" | fold)
 }
 
 @test "a timeline comes back whole, and can be chosen from, whatever the picture's flags" {
-    local input=$DATA/text/timeline-1.folded
+    local input=with-process.folded
+    cat "$DATA/text/timeline-1.folded" - >"$input" <<<"$SHOP_PROCESS"
     for flag in --hash --reverse --flamechart --to=html; do
         render "$flag" "$input" >picture
         fold --timeline picture | diff - <(fold --timeline "$input")

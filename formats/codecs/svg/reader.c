@@ -164,6 +164,7 @@ static void read_timeline(struct reader *reader)
     svg_read_steps(&steps, &reader->cursor, reader->profile, reader->stacks.items, reader->stacks.count);
     if (!reader->cursor.failed)
         reader->cursor.failed = !sink_restore_timeline(reader->sink, &steps, (unsigned)reader->decimals);
+    svg_read_processes(reader->sink, &reader->cursor);
     free(steps.items);
 }
 

@@ -49,3 +49,18 @@ void svg_read_steps(struct timeline *steps, struct cursor *cursor, struct profil
     }
     free(states.items);
 }
+
+void svg_read_processes(struct sink *sink, struct cursor *cursor)
+{
+    for (uint64_t left = cursor_varint(cursor); left && !cursor->failed; left--) {
+        struct profile_process process = {.pid = (uint32_t)cursor_varint(cursor)};
+        process.parent = (uint32_t)cursor_varint(cursor);
+        process.command = profile_add_label(sink->profile, cursor_bytes(cursor, cursor_varint(cursor)));
+        process.ended = profile_add_label(sink->profile, cursor_bytes(cursor, cursor_varint(cursor)));
+        process.has_start = cursor_varint(cursor);
+        process.start = (int64_t)read_signed(cursor);
+        process.has_end = cursor_varint(cursor);
+        process.end = (int64_t)read_signed(cursor);
+        sink_add_process(sink, process);
+    }
+}

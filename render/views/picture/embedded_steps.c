@@ -47,6 +47,24 @@ static void add_step(struct buffer *out, struct timeline_step step, struct timel
         add_signed(out, (uint64_t)step.live_change);
 }
 
+static void add_processes(struct buffer *out, const struct profile *profile)
+{
+    size_t count;
+    const struct profile_process *processes = profile_processes(profile, &count);
+    packing_add_number(out, count);
+    for (size_t i = 0; i < count; i++) {
+        struct profile_process process = processes[i];
+        packing_add_number(out, process.pid);
+        packing_add_number(out, process.parent);
+        packing_add_text(out, profile_label(profile, process.command));
+        packing_add_text(out, profile_label(profile, process.ended));
+        packing_add_number(out, process.has_start);
+        add_signed(out, (uint64_t)process.start);
+        packing_add_number(out, process.has_end);
+        add_signed(out, (uint64_t)process.end);
+    }
+}
+
 struct thread_steps {
     struct buffer bytes;
     struct timeline_step last;
@@ -92,6 +110,7 @@ void embedded_steps_add(struct buffer *out, const struct picture *picture)
         buffer_add(out, buffer_span(&threads[id].bytes));
         buffer_deinit(&threads[id].bytes);
     }
+    add_processes(out, picture->timed);
     /* For the viewer. */
     for (size_t i = 0; i < states.count; i++)
         packing_add_number(out, activity_of_state(profile_label(profile, states.items[i])));

@@ -56,7 +56,8 @@ export class LaneList {
     makeRow(lanes, text, className) {
         const name = element('button', '', text);
         const what = lanes.length > 1 ? `The ${lanes.length} threads of process ${text}` : text;
-        name.title = `${what}. Click to show only this; Ctrl or Shift adds more.`;
+        const command = this.timeline.commands.get(lanes[0].pid);
+        name.title = [what, command, 'Click to show only this; Ctrl or Shift adds more.'].filter(Boolean).join('\n');
         name.addEventListener('click', (event) => {
             if (event.detail) name.blur();
             this.pick(lanes, event);

@@ -25,6 +25,7 @@ import { printable } from './text.js';
  *
  * @typedef {object} Timeline
  * @property {Lane[]} lanes by process and thread id
+ * @property {Map<number, string>} commands by pid
  * @property {Range} extent
  * @property {number} scale
  * @property {boolean} weighsTime a weight is nanoseconds of one thread's time
@@ -64,6 +65,17 @@ function readSteps(cursor) {
     return steps;
 }
 
+/** @param {import('./cursor.js').Cursor} cursor */
+function readCommands(cursor) {
+    const commands = new Map();
+    for (let left = cursor.number(); left > 0; left--) {
+        const [pid, , command] = [cursor.number(), cursor.number(), cursor.text(), cursor.text()];
+        for (let times = 4; times > 0; times--) cursor.number();
+        commands.set(pid, printable(command));
+    }
+    return commands;
+}
+
 /**
  * @param {Steps[]} parts
  * @returns {Steps}
@@ -94,6 +106,7 @@ export function readTimeline(cursor, scale) {
         const part = { pid, tid, name, key: String(tid || name || '-'), steps: readSteps(cursor) };
         threads.set(`${pid}/${part.key}`, [...(threads.get(`${pid}/${part.key}`) ?? []), part]);
     }
+    const commands = readCommands(cursor);
     const activities = states.map(() => cursor.number());
     /** @type {Range} */
     const extent = [Infinity, 0];
@@ -114,7 +127,7 @@ export function readTimeline(cursor, scale) {
     // An axis that begins close to 0 is easier to read from there.
     if (extent[0] < extent[1] / 100) extent[0] = 0;
     extent[1]++;
-    return { lanes, extent, scale, weighsTime: false, hasLiveMemory };
+    return { lanes, commands, extent, scale, weighsTime: false, hasLiveMemory };
 }
 
 /** @param {Lane} lane */
