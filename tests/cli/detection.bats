@@ -31,7 +31,7 @@ setup() {
 
 @test "an input that is mostly skipped is refused, wherever the other lines stand, unless --from names its format" {
     seq -f 'Line %.0f of the minutes says nothing about stacks.' 9000 >prose
-    for name in folded-frame-ends-in-number gdb-wrapped-arguments jstack-long-listing-jdk17 bcc-memleak \
+    for name in folded-frame-ends-in-number gdb-wrapped-arguments bcc-memleak \
         bpftrace-named-map-and-offsets dtrace-keys-and-two-stacks goroutines-after-a-panic go-text-heap; do
         format=$(grep -oE '^(go-text|[a-z]+)' <<<"$name")
         cat "$CASES/$name/input" prose >before
@@ -63,4 +63,15 @@ setup() {
     "$BUILD/unit/text/detection_test" /etc /usr/include /usr/share >found
     cat found
     (($(wc -l <found) == 1 && $(cat found) > 1000))
+}
+
+@test "a thread dump that the JVM printed into a log is read" {
+    {
+        seq -f 'INFO request %.0f was served' 3000
+        printf 'Full thread dump OpenJDK 64-Bit Server VM (17 mixed mode):\n\n"main" #1 nid=0x10 runnable\n'
+        printf '\tat shop.Cart.total(Cart.java:31)\n\tat shop.Shop.main(Shop.java:5)\n\n'
+        seq -f 'INFO request %.0f was served' 100
+    } >server.log
+    [[ $(fold server.log 2>err) == *'shop.Shop.main;shop.Cart.total 1' ]]
+    grep 'skipped 3100 lines' err
 }

@@ -9,9 +9,12 @@
 #include "formats/codecs/dumps/dump.h"
 #include "formats/core/text/words.h"
 
+/* On SIGQUIT the JVM prints a dump amid the program's own output, however much of that there is. */
+#define DUMP_HEADING "Full thread dump "
+
 struct jstack_reader {
     struct dump dump;
-    bool in_thread;
+    bool in_thread, has_heading;
     bool in_deadlock_report; /* which repeats stacks */
     bool has_bare_frames;    /* Thread.dump_to_file leaves out the "at" */
     struct buffer state;     /* of the thread being read */
@@ -144,6 +147,7 @@ static void take_line(struct jstack_reader *reader, struct span line)
         dump_drop_stack(&reader->dump);
     } else if (span_starts_with(text, SPAN("Full thread dump")) || span_starts_with(text, SPAN("Found "))) {
         end_thread(reader);
+        reader->has_heading |= span_starts_with(line, SPAN(DUMP_HEADING));
         reader->in_deadlock_report = span_find(text, SPAN("Java-level deadlock"));
     } else if (!reader->in_deadlock_report && !is_chatter(text) &&
                (text.size == line.size || parse_frame(line, false, &frame))) {
@@ -163,6 +167,8 @@ static bool read_jstack(struct importer *importer, const struct script_options *
     if (input_was_cut(importer->input))
         dump_drop_stack(&reader.dump);
     end_thread(&reader);
+    if (reader.has_heading)
+        reader.dump.skipped.bytes = 0;
     bool done = dump_finish(&reader.dump, "part of a thread dump");
     dump_deinit(&reader.dump);
     buffer_deinit(&reader.state);
@@ -182,8 +188,9 @@ static enum probe_answer probe(struct span prefix, bool whole)
     bool is_evident = false, in_thread = false, has_bare_frames = false, is_bare;
     for (struct span rest = prefix, line; dump_take_line(&rest, &storage, &line);) {
         struct dump_frame frame;
-        if (span_starts_with(line, SPAN("Full thread dump ")) ||
-            (in_thread && parse_frame(line, has_bare_frames, &frame) && is_method_name(frame.symbol))) {
+        if (span_starts_with(line, SPAN(DUMP_HEADING)))
+            return PROBE_LIKELY;
+        if (in_thread && parse_frame(line, has_bare_frames, &frame) && is_method_name(frame.symbol)) {
             is_evident = true;
         } else if (is_thread_line(line, &is_bare)) {
             in_thread = true;
