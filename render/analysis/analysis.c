@@ -5,6 +5,7 @@
 
 #include "formats/model/amount.h"
 #include "formats/model/transform.h"
+#include "render/analysis/diff/cycles_as_time.h"
 #include "render/analysis/diff/missing_time.h"
 #include "render/analysis/diff/run_checks.h"
 #include "render/analysis/gate/user_code.h"
@@ -170,6 +171,7 @@ static bool compare(struct analysis *analysis, const struct analysis_settings *s
     runs->sides[SIDE_AFTER].count = 0;
     struct named_run *all = runs->sides[SIDE_BEFORE].items;
     size_t count = runs->sides[SIDE_BEFORE].count;
+    cycles_as_time(all, count, settings->diagnostics);
     if (!run_checks_pass(all, input.counts, gate_needs_baseline(settings->gate), settings->diagnostics, error))
         return false;
 
