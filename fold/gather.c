@@ -1,5 +1,7 @@
 #include "fold/gather.h"
 
+#include <stdlib.h>
+
 #include "fold/paired.h"
 #include "fold/replay/replay.h"
 #include "fold/summary.h"
@@ -225,7 +227,9 @@ static bool add_input(struct gathering *gathering, const char *path, bool is_alo
                       struct error *error)
 {
     const struct format *format = gathering->flags->format;
-    struct input *input = input_open(path, gathering->flags->read.diagnostics, error);
+    char *file = recording_file_of(path);
+    struct input *input = input_open(file, gathering->flags->read.diagnostics, error);
+    free(file);
     if (!input)
         return false;
     bool done;

@@ -4,17 +4,20 @@
 
 #include "collect/events/function.h"
 #include "collect/events/generic.h"
-#include "collect/events/pmu.h"
 #include "collect/events/sampling.h"
 #include "collect/system/loop.h"
 #include "formats/model/facts.h"
 
 #define MAX_PRECISION 3
+/* A prime, which keeps it out of step with a program's loops. */
+#define PAGE_FAULT_PERIOD 61
 
 void event_list_deinit(struct event_list *list)
 {
-    for (size_t i = 0; i < list->events.count; i++)
+    for (size_t i = 0; i < list->events.count; i++) {
         free(list->events.items[i].name);
+        pmu_units_deinit(&list->events.items[i].units);
+    }
     free(list->events.items);
     tracefs_deinit(&list->tracefs);
 }
@@ -63,7 +66,10 @@ static bool parse_pmu_event(struct event *event, struct span text, struct error 
     if (!span_find(text, SPAN("/")) || !span_take_field(&text, '/', &terms))
         return error_usage(error, "a PMU's event is written PMU/TERMS/, with a closing slash");
     span_take(&text, SPAN(":"));
-    return pmu_encode(PMU_FOLDER, pmu, terms, &event->attr, error) && apply_modifiers(event, text, error);
+    if (!pmu_encode(PMU_FOLDER, pmu, terms, &event->attr, error))
+        return false;
+    pmu_find_own_unit(PMU_FOLDER, pmu, &event->attr, &event->units);
+    return apply_modifiers(event, text, error);
 }
 
 static bool parse_raw(struct span name, struct perf_event_attr *attr)
@@ -83,8 +89,11 @@ static bool parse_event(struct event_list *list, struct event *event, struct err
     if (span_find(rest, SPAN("/")))
         return parse_pmu_event(event, rest, error);
     span_take_field(&rest, ':', &first);
-    if (generic_encode(first, event) || parse_raw(first, &event->attr))
+    if (generic_encode(first, event) || parse_raw(first, &event->attr)) {
+        if (event_takes_counter(event))
+            pmu_find_core_units(PMU_FOLDER, &event->attr, &event->units);
         return apply_modifiers(event, rest, error);
+    }
     if (!span_take_field(&rest, ':', &second) || strspn(second.data, "ukp") >= second.size)
         return error_usage(error, "there is no such event; `collect --list` shows those that work here");
     uint64_t id;
@@ -125,24 +134,49 @@ bool event_list_add(struct event_list *list, const char *text, struct error *err
     return true;
 }
 
+bool event_takes_counter(const struct event *event)
+{
+    uint32_t type = event->attr.type;
+    return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW || event->units.count;
+}
+
+bool event_is_constant(const struct event *event)
+{
+    const struct perf_event_attr *attr = &event->attr;
+    return attr->type == PERF_TYPE_HARDWARE && !attr->exclude_user &&
+           (attr->config == PERF_COUNT_HW_CPU_CYCLES || attr->config == PERF_COUNT_HW_INSTRUCTIONS);
+}
+
 bool event_is_cpu_time(const struct event *event)
 {
     return strcmp(event->unit, UNIT_NANOSECONDS) == 0 && !event->attr.exclude_user && !event->attr.exclude_kernel;
+}
+
+/* To hold a frequency, the kernel guesses each period from the last. An event that comes in bursts defeats that, and
+ * one function gets the weight of another's burst. */
+static uint64_t default_period(const struct event *event)
+{
+    const struct perf_event_attr *attr = &event->attr;
+    if (attr->type != PERF_TYPE_SOFTWARE || strcmp(event->unit, UNIT_NANOSECONDS) == 0)
+        return attr->type == PERF_TYPE_TRACEPOINT;
+    bool is_fault = attr->config == PERF_COUNT_SW_PAGE_FAULTS || attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN;
+    return is_fault ? PAGE_FAULT_PERIOD : attr->config > PERF_COUNT_SW_TASK_CLOCK;
 }
 
 uint64_t event_set_rate(struct event *event, uint64_t frequency, uint64_t period)
 {
     struct perf_event_attr *attr = &event->attr;
     period = attr->sample_period ?: period;
-    if (!period && !frequency && attr->type == PERF_TYPE_TRACEPOINT)
-        period = 1;
+    if (!period && !frequency)
+        period = default_period(event);
     if (!period) {
         attr->freq = 1;
         attr->sample_freq = frequency ?: SAMPLING_DEFAULT_FREQUENCY;
         return strcmp(event->unit, UNIT_NANOSECONDS) == 0 ? NS_PER_SECOND / attr->sample_freq : 0;
     }
     /* Asked to report periods, the kernel samples every occurrence of a software event, whatever the period. */
-    attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+    if (!event_takes_counter(event))
+        attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
     attr->sample_period = period;
     return period;
 }

@@ -1,9 +1,13 @@
 #include "collect/events/pmu.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 #include "collect/system/procfs.h"
 #include "formats/core/text/words.h"
+
+/* A generic event names its PMU in the upper half of its config. */
+#define PMU_TYPE_SHIFT 32
 
 struct term {
     struct span name;
@@ -97,6 +101,65 @@ bool pmu_encode(const char *folder, struct span pmu, struct span terms, struct p
             return false;
     }
     return true;
+}
+
+void pmu_units_deinit(struct pmu_units *units)
+{
+    for (size_t i = 0; i < units->count; i++)
+        free(units->items[i].cpus);
+    free(units->items);
+    *units = (struct pmu_units){0};
+}
+
+static bool add_unit(const char *folder, struct span pmu, const char *file, struct pmu_unit unit,
+                     struct pmu_units *units)
+{
+    CLEANUP(buffer_deinit) struct buffer cpus = {0};
+    if (!procfs_read(&cpus, "%s/%.*s/%s", folder, SPAN_ARGS(pmu), file))
+        return false;
+    unit.cpus = memory_format("%s", buffer_text(&cpus));
+    /* A kind of core may be all offline. */
+    if (span_trim(span_of(unit.cpus)).size)
+        ARRAY_PUSH(units, unit);
+    else
+        free(unit.cpus);
+    return true;
+}
+
+/* A core's PMU has `cpus`. One that a whole package shares has `cpumask`, with one CPU of each package. */
+void pmu_find_own_unit(const char *folder, struct span pmu, const struct perf_event_attr *attr, struct pmu_units *units)
+{
+    struct pmu_unit unit = {.type = attr->type, .config = attr->config};
+    if (!add_unit(folder, pmu, "cpus", unit, units))
+        add_unit(folder, pmu, "cpumask", unit, units);
+}
+
+void pmu_find_core_units(const char *folder, const struct perf_event_attr *attr, struct pmu_units *units)
+{
+    CLEANUP(buffer_deinit) struct buffer pmus = {0};
+    size_t kinds = 0;
+    procfs_list(&pmus, folder);
+    for (struct span rest = buffer_span(&pmus), pmu; span_take_field(&rest, '\n', &pmu);) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%.*s/type", folder, SPAN_ARGS(pmu));
+        uint32_t type = (uint32_t)procfs_number(path, 0);
+        struct pmu_unit raw = {.type = type, .config = attr->config},
+                        generic = {.type = attr->type, .config = attr->config | (uint64_t)type << PMU_TYPE_SHIFT};
+        kinds += add_unit(folder, pmu, "cpus", attr->type == PERF_TYPE_RAW ? raw : generic, units);
+    }
+    if (kinds < 2)
+        pmu_units_deinit(units);
+}
+
+const struct pmu_unit *pmu_unit_of_cpu(const struct pmu_units *units, int cpu)
+{
+    for (size_t i = 0; i < units->count; i++) {
+        struct span rest = span_of(units->items[i].cpus);
+        for (uint64_t first, last; procfs_take_range(&rest, &first, &last);)
+            if (first <= (uint64_t)cpu && (uint64_t)cpu <= last)
+                return &units->items[i];
+    }
+    return NULL;
 }
 
 void pmu_list(const char *folder, struct buffer *names)

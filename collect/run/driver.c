@@ -300,6 +300,10 @@ static void sample(struct driver *driver)
     struct target *target = &driver->target;
     driver->is_sampling = true;
     add_timers(driver);
+    if (target->children_left_out)
+        diagnostics_note(driver->run.diagnostics, "-p leaves out %zu %s already running below; --children adds %s",
+                         target->children_left_out, target->children_left_out == 1 ? "process" : "processes",
+                         target->children_left_out == 1 ? "it" : "them");
     if (target->command) {
         loop_watch(driver->run.loop, target->exec_report, on_exec, driver);
         launch_release(target);

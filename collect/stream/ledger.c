@@ -47,6 +47,7 @@ struct ledger {
     uint64_t start_time; /* on CLOCK_BOOTTIME */
     /* The sums of the accounts' usage: the highest so far, and their growth while not paused. */
     struct cpu_usage highest, used;
+    uint64_t lost_samples, lost_ns;
     uint64_t sampled, booked[GAP_KINDS];
 };
 
@@ -274,7 +275,9 @@ static uint64_t share_out(struct ledger *ledger, enum gap_kind kind, uint64_t mo
 static uint64_t book_explained(struct ledger *ledger, struct run_totals totals, uint64_t most, uint64_t least,
                                struct buffer *out)
 {
-    uint64_t lost = counter_growth(ledger->booked[GAP_LOST], totals.lost * ledger->period);
+    ledger->lost_ns += counter_growth(ledger->lost_samples, totals.lost) * (totals.period ?: ledger->period);
+    ledger->lost_samples = totals.lost;
+    uint64_t lost = counter_growth(ledger->booked[GAP_LOST], ledger->lost_ns);
     uint64_t kernel = counter_growth(ledger->booked[GAP_KERNEL], ledger_unseen_kernel_ns(ledger));
     lost = share_out(ledger, GAP_LOST, lost < most ? lost : most, least, out);
     return lost + share_out(ledger, GAP_KERNEL, kernel < most - lost ? kernel : most - lost, least, out);

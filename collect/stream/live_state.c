@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "collect/stream/records.h"
+#include "collect/stream/mapping_list.h"
 #include "formats/core/map.h"
 
 struct thread {
@@ -12,7 +12,7 @@ struct thread {
 
 struct process {
     ARRAY(struct thread) threads;
-    struct buffer mappings; /* MMAP2 records, oldest first */
+    struct mapping_list mappings;
 };
 
 struct pending {
@@ -49,7 +49,7 @@ static struct process *add_process(struct live_state *live, uint32_t pid)
 static void destroy_process(struct process *process)
 {
     free(process->threads.items);
-    buffer_deinit(&process->mappings);
+    mapping_list_deinit(&process->mappings);
     free(process);
 }
 
@@ -113,7 +113,7 @@ static void apply_fork(struct live_state *live, const struct task_record *task)
     if (task->pid != task->parent_pid) {
         remove_process(live, task->pid);
         if (parent)
-            buffer_add(&add_process(live, task->pid)->mappings, buffer_span(&parent->mappings));
+            mapping_list_copy(&add_process(live, task->pid)->mappings, &parent->mappings);
     }
     set_thread(add_process(live, task->pid), thread);
 }
@@ -128,21 +128,9 @@ static void apply_exit(struct live_state *live, const struct task_record *task)
         remove_process(live, task->pid);
 }
 
-/* Nothing reports an munmap, so a mapping is forgotten when another covers it. */
 static void apply_mapping(struct live_state *live, const struct mmap2_record *added)
 {
-    struct buffer *mappings = &add_process(live, added->pid)->mappings;
-    struct span rest = buffer_span(mappings);
-    mappings->size = 0;
-    for (const struct perf_event_header *record; (record = records_next(&rest));) {
-        const struct mmap2_record *old = (const void *)record;
-        size_t size = record->size;
-        if (old->start < added->start || old->start + old->size > added->start + added->size) {
-            memmove(mappings->data + mappings->size, record, size);
-            mappings->size += size;
-        }
-    }
-    buffer_append(mappings, added, added->header.size);
+    mapping_list_add(&add_process(live, added->pid)->mappings, added);
 }
 
 static void apply(struct live_state *live, const struct perf_event_header *record)
@@ -204,14 +192,15 @@ void live_state_add_round(struct live_state *live, struct span records, uint64_t
     live->previous_round_time = time;
 }
 
-static void write_process(const struct process *process, uint32_t pid, struct buffer *out)
+static void write_process(struct process *process, uint32_t pid, struct buffer *out)
 {
     for (size_t i = 0; i < process->threads.count; i++) {
         const struct thread *thread = &process->threads.items[i];
         if (thread->name[0])
             perf_write_comm(out, (struct perf_origin){pid, thread->tid, 0}, span_of(thread->name), false);
     }
-    struct span rest = buffer_span(&process->mappings);
+    mapping_list_prune(&process->mappings);
+    struct span rest = buffer_span(&process->mappings.records);
     for (const struct perf_event_header *record; (record = records_next(&rest));) {
         /* The record may be a parent's. */
         size_t start = out->size;
@@ -228,7 +217,7 @@ void live_state_write(const struct live_state *live, struct buffer *out)
     buffer_add(out, buffer_span(&live->snapshot));
     struct map_entry entry;
     for (size_t position = 0; map_next(&live->processes, &position, &entry);)
-        write_process((const struct process *)(uintptr_t)entry.value, (uint32_t)entry.key, out);
+        write_process((struct process *)(uintptr_t)entry.value, (uint32_t)entry.key, out);
     for (size_t i = 0; i < live->pending.count; i++)
         buffer_append(out, live->pending.items[i].record, live->pending.items[i].record->size);
 }

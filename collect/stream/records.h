@@ -61,7 +61,7 @@ struct mmap2_record {
     struct perf_event_header header;
     uint32_t pid, tid;
     uint64_t start, size, offset;
-    uint32_t major, minor; /* with PERF_RECORD_MISC_MMAP_BUILD_ID, a build-id takes the place of these four */
+    uint32_t major, minor; /* with MISC_MMAP_BUILD_ID, a build-id takes the place of these four */
     uint64_t inode, inode_generation;
     uint32_t protection, flags;
     char path[];

@@ -51,6 +51,7 @@ struct stream_settings {
 struct run_totals {
     uint64_t lost;      /* samples; the stream adds those that it dropped */
     bool misses_kernel; /* time there is not sampled, for want of privileges */
+    uint64_t period;    /* what a sample weighs at present; 0 for the event's nominal period */
 };
 
 struct run_description {

@@ -9,17 +9,20 @@
 
 #include "collect/system/loop.h"
 #include "collect/system/procfs.h"
+#include "collect/target/descendants.h"
 #include "collect/target/launch.h"
 
 struct target_settings {
     struct option_texts pids;
-    bool all;
+    bool children, all;
     const char *cgroup;
 };
 
 static const struct option_spec specs[] = {
     {"pid", 'p', OPTION_TEXTS, offsetof(struct target_settings, pids), "PID[,PID]", "attach to running processes",
      .common = true},
+    {"children", 0, OPTION_FLAG, offsetof(struct target_settings, children),
+     .help = "with -p, also attach to the processes that already run below those"},
     {"all-cpus", 'a', OPTION_FLAG, offsetof(struct target_settings, all), .help = "profile the whole machine"},
     {"cgroup", 0, OPTION_TEXT, offsetof(struct target_settings, cgroup), "PATH",
      .help = "profile what runs in this cgroup and those below it"},
@@ -27,6 +30,22 @@ static const struct option_spec specs[] = {
 };
 
 const struct option_group target_options = {"What to profile", specs, sizeof(struct target_settings), NULL};
+
+static void watch_process(struct target *target, pid_t pid)
+{
+    ARRAY_PUSH(&target->pids, pid);
+    ARRAY_PUSH(&target->pid_fds, (int)syscall(SYS_pidfd_open, pid, 0));
+}
+
+static void look_for_children(struct target *target, bool wanted)
+{
+    struct pid_list found = {0};
+    descendants_find(&target->pids, &found);
+    for (size_t i = 0; wanted && i < found.count; i++)
+        watch_process(target, found.items[i]);
+    target->children_left_out = wanted ? 0 : found.count;
+    free(found.items);
+}
 
 static bool add_process(struct target *target, struct span text, struct error *error)
 {
@@ -40,8 +59,7 @@ static bool add_process(struct target *target, struct span text, struct error *e
     for (size_t i = 0; i < target->pids.count; i++)
         if (target->pids.items[i] == pid)
             return true;
-    ARRAY_PUSH(&target->pids, pid);
-    ARRAY_PUSH(&target->pid_fds, (int)syscall(SYS_pidfd_open, pid, 0));
+    watch_process(target, pid);
     return true;
 }
 
@@ -87,8 +105,14 @@ bool target_init(struct target *target, char **command, const struct options *op
         return error_usage(error, "-p cannot be used with -a or --cgroup");
     if (settings->pids.count) {
         target->scope = SCOPE_PROCESSES;
-        return add_processes(target, &settings->pids, error);
+        if (!add_processes(target, &settings->pids, error))
+            return false;
+        look_for_children(target, settings->children);
+        return true;
     }
+    if (settings->children)
+        return error_usage(error, "--children needs -p; the children of a program that collect starts are always "
+                                  "recorded");
     if (settings->all || settings->cgroup) {
         target->scope = SCOPE_SYSTEM;
         return !settings->cgroup || find_cgroup(target, settings->cgroup, error);

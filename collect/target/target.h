@@ -25,6 +25,7 @@ struct target {
     int child_status; /* as wait gives it */
     char *cgroup;     /* its folder, or NULL */
 
+    size_t children_left_out; /* processes below those of -p, without --children */
     struct rusage child_usage;
     uint64_t child_own_ns;                     /* its CPU time without its children's, once it has ended */
     uint64_t child_start_time, child_end_time; /* when it was let go, and when it was reaped */

@@ -260,7 +260,7 @@ static bool finish(struct replay *replay, struct error *error)
     if (is_empty && recording->is_ours && recording->has_ended &&
         (strcmp(facts->event, "cpu-clock") == 0 || metric_event_matches(span_of(facts->event), SPAN("cycles"))))
         return error_set(error, "no samples: the program may have been too short, or idle; raise -F, or see its "
-                                "waiting with `collect --wall`");
+                                "waiting with `collect --wall`. If its children do the work, add --children to -p");
     endings_advise(&replay->endings, recording, event, replay->options->advice->truncated,
                    sizeof replay->options->advice->truncated);
     if (recording->throttled)

@@ -83,6 +83,13 @@ bool metric_event_matches(struct span event, struct span wanted)
     return span_equal(without_modifiers(wanted), wanted) && span_equal(normal_event(event), normal_event(wanted));
 }
 
+struct span metric_after_core_kind(struct span event)
+{
+    static const char *const kinds[] = {"cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv8_", "armv9_", "apple_"};
+    const char *slash = starts_with_any(event, kinds, COUNT_OF(kinds)) ? span_find(event, SPAN("/")) : NULL;
+    return slash ? span_between(slash, span_end(event)) : SPAN("");
+}
+
 const char *metric_unit_of_event(struct span event)
 {
     bool is_time = metric_event_matches(event, SPAN("cpu-clock")) || metric_event_matches(event, SPAN("offcpu-time"));

@@ -23,6 +23,9 @@ const char *metric_unit_of_event(struct span event);
 /* Whether --event `wanted` picks `event`: "cycles" picks "cycles:ppp" and "cpu/cycles/", but "cycles:k" does not pick
  * "cycles:u". */
 bool metric_event_matches(struct span event, struct span wanted);
+/* perf splits an event by the kind of core on a hybrid processor. Gives the "/cycles/P" of "cpu_atom/cycles/P" and its
+ * kin, and an empty text for any other event. */
+struct span metric_after_core_kind(struct span event);
 /* What to call the sum of two events or two units, or an empty text where they must not be added. The result keeps as
  * much of the spelling as the two share, and may point into them. */
 struct span metric_common_event(struct span a, struct span b);

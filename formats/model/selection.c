@@ -10,6 +10,7 @@
 enum {
     LISTED_NAME_BYTES = 80,
     LIST_BYTES = 500,
+    CORE_EVENT_BYTES = 128,
 };
 
 static bool parse_seconds(const char *text, const char *end, uint64_t *nanoseconds)
@@ -50,9 +51,22 @@ void selector_deinit(struct selector *selector)
     buffer_deinit(&selector->scratch);
 }
 
+/* The kinds of core share one metric, "cpu/...", unless --event names a kind. The result may point into `room`. */
+static struct span on_any_core(const struct selector *selector, struct span event, char room[static CORE_EVENT_BYTES])
+{
+    const char *wanted = selector->selection->event;
+    struct span rest = metric_after_core_kind(event);
+    if (!rest.size || rest.size >= CORE_EVENT_BYTES - strlen("cpu") ||
+        (wanted && metric_after_core_kind(span_of(wanted)).size))
+        return event;
+    snprintf(room, CORE_EVENT_BYTES, "cpu%.*s", SPAN_ARGS(rest));
+    return span_of(room);
+}
+
 metric_id selector_add_metric(struct selector *selector, struct metric metric)
 {
-    uint32_t name = interner_add(&selector->texts, metric.event);
+    char room[CORE_EVENT_BYTES];
+    uint32_t name = interner_add(&selector->texts, on_any_core(selector, metric.event, room));
     metric.event = interner_text(&selector->texts, name);
     metric.unit.name = interner_text(&selector->texts, interner_add(&selector->texts, metric.unit.name));
     ARRAY_PUSH(&selector->metrics, metric);
@@ -67,7 +81,8 @@ metric_id selector_find_metric(const struct selector *selector, struct span even
 {
     if (selector->chosen != NO_METRIC && span_equal(event, selector->metrics.items[selector->chosen].event))
         return selector->chosen;
-    uint32_t name = interner_find(&selector->texts, event);
+    char room[CORE_EVENT_BYTES];
+    uint32_t name = interner_find(&selector->texts, on_any_core(selector, event, room));
     return selector->metrics.count && (name || !event.size) ? selector->metric_of_text.items[name] - 1 : NO_METRIC;
 }
 

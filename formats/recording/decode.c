@@ -7,11 +7,9 @@
 
 /* Newer than some systems' <linux/perf_event.h>. */
 enum {
-
     BRANCH_HW_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
     SAMPLE_WEIGHT_STRUCT = 1 << 24,
-    MISC_MMAP_BUILD_ID = 1 << 14,
     MISC_FORK_EXEC = 1 << 13,
 };
 
@@ -73,6 +71,19 @@ static void take_stack(struct cursor *cursor, struct sample_record *sample)
     sample->stack = span_head(copy, take_if(cursor, copy.size, 0));
 }
 
+/* From perf 6.16, the sample of `perf record --off-cpu` is that of the BPF program. The wait is in its raw data. */
+static void take_off_cpu(struct cursor *cursor, struct span raw, struct record *record)
+{
+    struct cursor wait = cursor_over(raw);
+    record->pid = cursor_u32(&wait);
+    record->tid = cursor_u32(&wait);
+    record->sample.period = cursor_u64(&wait);
+    record->sample.callchain = cursor_array(&wait, cursor_u64(&wait), 8);
+    record->sample.ip = word_at(record->sample.callchain, 8);
+    record->sample.in_kernel = false;
+    cursor->failed |= wait.failed;
+}
+
 /* The fields after the weight say nothing about where the time went, and the record's size skips them. */
 static void take_sample(struct cursor *cursor, const struct recorded_event *event, struct record *record)
 {
@@ -93,8 +104,11 @@ static void take_sample(struct cursor *cursor, const struct recorded_event *even
         sample->counters = take_counters(cursor, attr->read_format);
     if (type & PERF_SAMPLE_CALLCHAIN)
         sample->callchain = cursor_array(cursor, cursor_u64(cursor), 8);
-    if (type & PERF_SAMPLE_RAW)
-        cursor_bytes(cursor, cursor_u32(cursor));
+    struct span raw = type & PERF_SAMPLE_RAW ? cursor_bytes(cursor, cursor_u32(cursor)) : SPAN("");
+    if (raw.size && recorded_event_is_off_cpu(event)) {
+        take_off_cpu(cursor, raw, record);
+        return;
+    }
     if (type & PERF_SAMPLE_BRANCH_STACK)
         sample->branches = take_branches(cursor, attr->branch_sample_type);
     sample->registers_abi = take_if(cursor, type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE);
@@ -159,6 +173,17 @@ static void take_side_band(struct cursor *cursor, struct perf_event_header heade
     }
 }
 
+static void take_user_chain(struct cursor *cursor, const struct perf_event_attr *attr, struct record *record)
+{
+    record->kind = KIND_USER_CHAIN;
+    record->user_chain.cookie = cursor_u64(cursor);
+    record->user_chain.words = cursor_array(cursor, cursor_u64(cursor), 8);
+    uint64_t thread = take_if(cursor, attr->sample_id_all && (attr->sample_type & PERF_SAMPLE_TID), UINT64_MAX);
+    record->pid = (uint32_t)thread;
+    record->tid = (uint32_t)(thread >> 32);
+    record->time = trailer_time(attr, cursor->bytes);
+}
+
 static enum decode_result take_fact(const struct recording *recording, const struct fact *fact, struct record *record)
 {
     record->time = fact->time;
@@ -199,8 +224,14 @@ enum decode_result decode_record(const struct recording *recording, struct span 
         event = event_of(recording, cursor.bytes, true);
         if (!event)
             return DECODE_DAMAGED;
-        take_sample(&cursor, event, record);
         record->sample.in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+        take_sample(&cursor, event, record);
+        break;
+    case CALLCHAIN_DEFERRED:
+        event = event_of(recording, cursor.bytes, false);
+        if (!event)
+            return DECODE_DAMAGED;
+        take_user_chain(&cursor, &event->attr, record);
         break;
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:

@@ -58,6 +58,12 @@ struct recorded_event *description_event_of(const struct recording *recording, u
     return recording->events.count == 1 || (id == 0 && recording->events.count) ? recording->events.items[0] : NULL;
 }
 
+bool recorded_event_is_off_cpu(const struct recorded_event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+           strcmp(event->name, "offcpu-time") == 0;
+}
+
 /* For recordings that do not name their events. */
 static const char *usual_name(struct recording *recording, const struct perf_event_attr *attr)
 {
@@ -173,7 +179,7 @@ static void add_command(struct recording *recording, struct cursor *cursor)
     recording->command = arena_copy(&recording->arena, buffer_span(&command));
 }
 
-bool description_add_feature(struct recording *recording, uint64_t feature, struct span bytes, struct error *error)
+void description_add_feature(struct recording *recording, uint64_t feature, struct span bytes)
 {
     struct cursor cursor = cursor_over(bytes);
     if (feature == FEATURE_BUILD_ID)
@@ -187,10 +193,7 @@ bool description_add_feature(struct recording *recording, uint64_t feature, stru
     else if (feature == FEATURE_EVENT_DESC)
         add_event_names(recording, &cursor);
     else if (feature == FEATURE_DIR_FORMAT)
-        return error_set(
-            error,
-            "this is one file of a `perf record --threads` folder; join them with `perf inject -i FOLDER -o FILE`");
-    return true;
+        recording->has_parts = cursor_u64(&cursor) > 0;
 }
 
 bool fact_decode(struct span record, struct fact *fact)
@@ -283,8 +286,10 @@ static bool add_feature_record(struct recording *recording, struct span record, 
 {
     uint64_t feature = cursor_u64(body);
     struct fact fact;
-    if (!fact_decode(record, &fact))
-        return description_add_feature(recording, feature, cursor_bytes(body, cursor_left(body)), error);
+    if (!fact_decode(record, &fact)) {
+        description_add_feature(recording, feature, cursor_bytes(body, cursor_left(body)));
+        return true;
+    }
     uint16_t version = cursor_u16(body);
     if (version > FACT_VERSION)
         return error_set(error, "the recording has version %u, which needs a newer flamepipe", version);

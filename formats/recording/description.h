@@ -21,7 +21,7 @@ struct fact {
 
 /* `ids` is 64-bit words. */
 bool description_add_event(struct recording *recording, struct span attr, struct span ids, struct error *error);
-bool description_add_feature(struct recording *recording, uint64_t feature, struct span bytes, struct error *error);
+void description_add_feature(struct recording *recording, uint64_t feature, struct span bytes);
 /* A whole record of one of perf's own types. Those that say nothing of use are passed over. */
 bool description_add_record(struct recording *recording, struct span record, struct error *error);
 /* NULL if the id is not known. */

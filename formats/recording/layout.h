@@ -12,8 +12,14 @@
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 /* The kind of RECORD_EVENT_UPDATE that names an event. */
 #define EVENT_UPDATE_NAME 2
-/* PERF_FORMAT_LOST, which the headers of Linux 5 lack. */
+
+/* The kernel's, without their PERF_ and RECORD_, where the headers of Linux 5.10 lack them. */
 #define FORMAT_LOST (1U << 4)
+#define MISC_MMAP_BUILD_ID (1U << 14)
+#define CALLCHAIN_DEFERRED 22
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+/* The place of `build_id` among the one-bit fields of an attr. */
+#define ATTR_BUILD_ID 34
 
 enum perf_user_record {
     RECORD_HEADER_ATTR = 64,

@@ -42,6 +42,8 @@ static size_t list_spans(struct record *record, struct span **spans)
         spans[count++] = &record->comm.name;
     } else if (record->kind == KIND_GAP) {
         spans[count++] = &record->gap.command;
+    } else if (record->kind == KIND_USER_CHAIN) {
+        spans[count++] = &record->user_chain.words;
     }
     return count;
 }
@@ -62,6 +64,11 @@ static struct queued_record hold(struct record record, bool lasting)
     }
     *held = record;
     return (struct queued_record){.time = record.time, .record = held, .size = size};
+}
+
+struct record *record_copy(const struct record *record)
+{
+    return hold(*record, false).record;
 }
 
 static int compare_queued(const void *left, const void *right)

@@ -24,3 +24,5 @@ void record_queue_deinit(struct record_queue *queue);
 bool record_queue_add(struct record_queue *queue, const struct record *record, bool lasting, struct error *error);
 bool record_queue_end_round(struct record_queue *queue, struct error *error);
 bool record_queue_drain(struct record_queue *queue, struct error *error);
+/* With all that its spans point to, in one block to be freed. */
+struct record *record_copy(const struct record *record);

@@ -1,29 +1,44 @@
 #include "formats/recording/reader.h"
 
-#include <zstd.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "formats/core/cursor.h"
 #include "formats/recording/decode.h"
+#include "formats/recording/deferred.h"
 #include "formats/recording/description.h"
+#include "formats/recording/inflater.h"
 #include "formats/recording/order.h"
 
 #define BIG_ENDIAN_MAGIC "2ELIFREP"
 #define FIRST_MAGIC "PERFFILE"
+/* `perf record --off-cpu` ends with sums of waits, and gives them times from here on so that they come last. */
+#define OFF_CPU_TIME (UINT64_MAX << 32)
 
 enum {
     RECORD_HEADER = sizeof(struct perf_event_header),
     FEATURE_BITS = 256,
     SECTION_SIZE = 16,
-    INFLATE_STEP = 256 << 10,
     RELEASE_STEP = 32 << 20,
+};
+
+/* A file of records. A recording has one, unless it is a folder. */
+struct part {
+    struct input *input;
+    struct span file, rest;
+    const char *released;
+    struct inflater inflater;
+    uint64_t time; /* of the last record read */
 };
 
 struct reader {
     struct recording *recording;
     const struct record_handler *handler;
     struct record_queue queue;
-    ZSTD_DStream *zstd;
-    struct buffer inflated; /* a record may begin in one COMPRESSED record and end in the next */
+    struct deferred_samples deferred;
+    ARRAY(struct part) parts; /* the first one's input is the caller's */
+    struct part *part;        /* which is being read */
+    uint64_t delivered_time;
     bool was_cut;
 };
 
@@ -34,12 +49,26 @@ static struct perf_event_header header_of(struct span bytes)
     return header;
 }
 
-static bool deliver(void *context, const struct record *record, struct error *error)
+static bool hand_over(void *context, const struct record *record, struct error *error)
 {
     struct reader *reader = context;
     if (record->kind == KIND_SAMPLE && record->sample.counters.size)
         return decode_counters(reader->recording, record, reader->handler, error);
     return reader->handler->take(reader->handler->context, record, error);
+}
+
+static bool deliver(void *context, const struct record *record, struct error *error)
+{
+    struct reader *reader = context;
+    if (record->kind == KIND_SAMPLE && record->time >= OFF_CPU_TIME &&
+        recorded_event_is_off_cpu(record->sample.event)) {
+        struct record last = *record;
+        last.time = reader->delivered_time;
+        return hand_over(reader, &last, error);
+    }
+    if (record->time && record->time < OFF_CPU_TIME)
+        reader->delivered_time = record->time;
+    return deferred_take(&reader->deferred, record, hand_over, reader, error);
 }
 
 static void count_loss(struct recording *recording, uint32_t type, struct span bytes)
@@ -58,7 +87,7 @@ static bool take_plain(struct reader *reader, struct span bytes, bool lasting, s
 {
     uint32_t type = header_of(bytes).type;
     if (type == RECORD_FINISHED_ROUND)
-        return record_queue_end_round(&reader->queue, error);
+        return reader->parts.count > 1 || record_queue_end_round(&reader->queue, error);
     if (type >= RECORD_HEADER_ATTR && !description_add_record(reader->recording, bytes, error))
         return false;
     struct record record;
@@ -70,6 +99,7 @@ static bool take_plain(struct reader *reader, struct span bytes, bool lasting, s
     }
     if (record.kind == KIND_MAPPING && reader->recording->is_stream && reader->handler->foresee)
         reader->handler->foresee(reader->handler->context, &record);
+    reader->part->time = record.time;
     return record_queue_add(&reader->queue, &record, lasting, error);
 }
 
@@ -78,36 +108,14 @@ static bool refuse_size(struct error *error)
     return error_set(error, "a record is shorter than its own header, so the recording is damaged");
 }
 
-static bool take_inflated(struct reader *reader, struct error *error)
+static bool take_inflated(void *context, struct span bytes, struct error *error)
 {
-    struct span rest = buffer_span(&reader->inflated);
-    for (size_t size; rest.size >= RECORD_HEADER && (size = header_of(rest).size) <= rest.size;
-         rest = span_after(rest, size))
-        if (size < RECORD_HEADER ? !refuse_size(error) : !take_plain(reader, span_head(rest, size), false, error))
-            return false;
-    memmove(reader->inflated.data, rest.data, rest.size);
-    reader->inflated.size = rest.size;
-    return true;
+    return bytes.size < RECORD_HEADER ? refuse_size(error) : take_plain(context, bytes, false, error);
 }
 
 static bool take_compressed(struct reader *reader, struct span data, struct error *error)
 {
-    if (!reader->zstd)
-        reader->zstd = ZSTD_createDStream();
-    if (!reader->zstd)
-        memory_exhausted();
-    ZSTD_inBuffer from = {data.data, data.size, 0};
-    for (bool full = false; from.pos < from.size || full;) {
-        ZSTD_outBuffer to = {buffer_reserve(&reader->inflated, INFLATE_STEP), INFLATE_STEP, 0};
-        size_t result = ZSTD_decompressStream(reader->zstd, &to, &from);
-        if (ZSTD_isError(result))
-            return error_set(error, "a compressed record is damaged (%s)", ZSTD_getErrorName(result));
-        reader->inflated.size += to.pos;
-        full = to.pos == to.size;
-        if (!take_inflated(reader, error))
-            return false;
-    }
-    return true;
+    return inflater_add(&reader->part->inflater, data, take_inflated, reader, error);
 }
 
 /* `*extra` is set to the bytes that follow the record and are not counted in its size. */
@@ -173,8 +181,7 @@ static bool read_events(struct recording *recording, struct span file, struct sp
     return true;
 }
 
-static bool read_features(struct reader *reader, struct span file, struct span bits, struct span table,
-                          struct error *error)
+static void read_features(struct reader *reader, struct span file, struct span bits, struct span table)
 {
     struct cursor cursor = cursor_over(table);
     for (size_t feature = 0; feature < 8 * bits.size; feature++) {
@@ -182,32 +189,66 @@ static bool read_features(struct reader *reader, struct span file, struct span b
             continue;
         struct span bytes = take_section(&cursor, file);
         reader->was_cut |= cursor.failed;
-        if (bytes.size && !description_add_feature(reader->recording, feature, bytes, error))
-            return false;
+        if (bytes.size)
+            description_add_feature(reader->recording, feature, bytes);
+    }
+}
+
+static bool read_next(struct reader *reader, struct part *part, struct error *error)
+{
+    size_t size = part->rest.size < RECORD_HEADER ? RECORD_HEADER : header_of(part->rest).size;
+    uint64_t extra = 0;
+    reader->part = part;
+    if (size > part->rest.size)
+        reader->was_cut = true;
+    else if (!take_record(reader, span_head(part->rest, size), true, &extra, error))
+        return error_prefix(error, "at byte %td%s%s", part->rest.data - part->file.data,
+                            part == reader->parts.items ? "" : " of ",
+                            part == reader->parts.items ? "" : input_name(part->input));
+    part->rest = span_after(span_after(part->rest, size), extra);
+    if (part->rest.data - part->released > 2 * RELEASE_STEP) {
+        input_release(part->input, (struct span){part->released, RELEASE_STEP});
+        part->released += RELEASE_STEP;
     }
     return true;
 }
 
-static bool read_data(struct reader *reader, struct input *input, struct span file, struct span data,
-                      struct error *error)
+/* Always from the part that is furthest behind, so that the queue gets the records nearly in order. */
+static bool read_parts(struct reader *reader, struct error *error)
 {
-    const char *released = data.data;
-    while (data.size) {
-        size_t size = data.size < RECORD_HEADER ? RECORD_HEADER : header_of(data).size;
-        uint64_t extra;
-        if (size > data.size) {
-            reader->was_cut = true;
-            break;
-        }
-        if (!take_record(reader, span_head(data, size), true, &extra, error))
-            return error_prefix(error, "at byte %td", data.data - file.data);
-        data = span_after(span_after(data, size), extra);
-        if (data.data - released > 2 * RELEASE_STEP) {
-            input_release(input, (struct span){released, RELEASE_STEP});
-            released += RELEASE_STEP;
-        }
+    for (;;) {
+        struct part *earliest = NULL;
+        for (struct part *part = reader->parts.items; part < reader->parts.items + reader->parts.count; part++)
+            if (part->rest.size && (!earliest || part->time < earliest->time))
+                earliest = part;
+        if (!earliest)
+            return true;
+        if (!read_next(reader, earliest, error))
+            return false;
     }
-    return true;
+}
+
+/* Each thread of `perf record --threads` writes its records beside the file `data`: data.0, data.1 and so on. */
+static bool open_parts(struct reader *reader, const char *path, struct error *error)
+{
+    for (;;) {
+        CLEANUP(buffer_deinit) struct buffer name = {0};
+        buffer_format(&name, "%s.%zu", path, reader->parts.count - 1);
+        if (access(buffer_text(&name), F_OK) != 0)
+            break;
+        const char *kept = arena_copy(&reader->recording->arena, buffer_span(&name));
+        struct input *input = input_open(kept, NULL, error);
+        if (!input)
+            return false;
+        ARRAY_PUSH(&reader->parts, (struct part){.input = input});
+        struct part *part = &reader->parts.items[reader->parts.count - 1];
+        if (!input_map(input, &part->file, error))
+            return error_prefix(error, "%s", kept);
+        part->rest = part->file;
+        part->released = part->file.data;
+    }
+    return reader->parts.count > 1 ||
+           error_set(error, "this is one file of a `perf record --threads` folder; give fold the whole folder");
 }
 
 static bool read_file(struct reader *reader, struct input *input, struct error *error)
@@ -228,11 +269,11 @@ static bool read_file(struct reader *reader, struct input *input, struct error *
     struct span data = span_after(file, data_offset);
     reader->was_cut = data_size == 0 || data_size > data.size;
     if (!reader->was_cut) {
-        if (!read_features(reader, file, bits, span_after(data, data_size), error))
-            return false;
+        read_features(reader, file, bits, span_after(data, data_size));
         data.size = data_size;
     }
-    return read_data(reader, input, file, data, error);
+    *reader->part = (struct part){.input = input, .file = file, .rest = data, .released = data.data};
+    return (!reader->recording->has_parts || open_parts(reader, input_name(input), error)) && read_parts(reader, error);
 }
 
 static bool read_either(struct reader *reader, struct input *input, struct error *error)
@@ -245,7 +286,8 @@ static bool read_either(struct reader *reader, struct input *input, struct error
     if (!span_equal(magic, SPAN(PERF_MAGIC)))
         return error_set(error, "this is not a perf recording: it does not start with " PERF_MAGIC);
     bool is_stream = cursor_u64(&cursor) == PERF_PIPE_HEADER_SIZE;
-    return (is_stream ? read_stream : read_file)(reader, input, error) && record_queue_drain(&reader->queue, error);
+    return (is_stream ? read_stream : read_file)(reader, input, error) && record_queue_drain(&reader->queue, error) &&
+           deferred_drain(&reader->deferred, hand_over, reader, error);
 }
 
 bool recording_read(struct recording *recording, struct input *input, const struct record_handler *handler,
@@ -253,18 +295,38 @@ bool recording_read(struct recording *recording, struct input *input, const stru
 {
     struct reader reader = {
         .recording = recording, .handler = handler, .queue = {.deliver = deliver, .context = &reader}};
+    ARRAY_PUSH(&reader.parts, (struct part){.input = input});
+    reader.part = reader.parts.items;
     bool done = read_either(&reader, input, error);
-    bool was_cut = reader.was_cut || reader.inflated.size || (recording->is_ours && !recording->has_ended);
+    bool was_cut = reader.was_cut || (recording->is_ours && !recording->has_ended);
+    for (size_t i = 0; i < reader.parts.count; i++) {
+        was_cut |= reader.parts.items[i].inflater.inflated.size > 0;
+        inflater_deinit(&reader.parts.items[i].inflater);
+        if (i)
+            input_close(reader.parts.items[i].input);
+    }
     if (done && was_cut && !input_was_cut(input))
         diagnostics_warn(diagnostics, "%s: the recording is cut short; what came before the cut is used",
                          input_name(input));
     if (done && recording->unreadable_records)
         diagnostics_warn(diagnostics, "%s: %ju damaged records were skipped", input_name(input),
                          (uintmax_t)recording->unreadable_records);
+    if (done && reader.deferred.unfinished)
+        diagnostics_warn(diagnostics, "%s: the program's part of the stack never came for %ju samples",
+                         input_name(input), (uintmax_t)reader.deferred.unfinished);
     record_queue_deinit(&reader.queue);
-    buffer_deinit(&reader.inflated);
-    ZSTD_freeDStream(reader.zstd);
+    deferred_deinit(&reader.deferred);
+    free(reader.parts.items);
     return done;
+}
+
+char *recording_file_of(const char *path)
+{
+    char *inside = memory_format("%s/data", path);
+    if (access(inside, F_OK) == 0)
+        return inside;
+    free(inside);
+    return memory_format("%s", path);
 }
 
 bool recording_has_magic(struct span prefix)

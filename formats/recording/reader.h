@@ -29,6 +29,7 @@ struct recording {
     struct buffer vdso;
     const char *command, *arch, *kernel_release, *kernel_build_id, *ended;
     bool is_ours, is_stream, has_uid, has_ended;
+    bool has_parts;      /* it is the file `data` of a `perf record --threads` folder */
     bool is_run_of_pair; /* set by the caller: the recording ends where the next one begins */
     uint32_t uid;
     uint64_t stack_bytes, duration, unseen_kernel, throttled;
@@ -46,6 +47,7 @@ enum record_kind {
     KIND_SNAPSHOT,
     KIND_GAP,
     KIND_PROCESS,
+    KIND_USER_CHAIN, /* the reader joins it to its samples, and no handler sees it */
 };
 
 struct sample_record {
@@ -97,6 +99,10 @@ struct record {
             uint32_t parent;
             struct span command, ended;
         } process; /* see FACT_PROCESS */
+        struct {
+            uint64_t cookie;
+            struct span words;
+        } user_chain;
         uint64_t snapshot;
     };
 };
@@ -121,3 +127,7 @@ uint64_t recording_lost(const struct recording *recording);
 const char *recording_build_id(const struct recording *recording, struct span path);
 /* NULL if there is no such label. */
 const char *recording_label(const struct recording *recording, uint64_t id);
+/* The file to open for a path: the path itself, or `data` in it if it is a recording's folder. To be freed. */
+char *recording_file_of(const char *path);
+/* Whether it is the event of `perf record --off-cpu`. */
+bool recorded_event_is_off_cpu(const struct recorded_event *event);

@@ -121,7 +121,7 @@ void perf_write_exit(struct buffer *out, struct perf_origin origin)
 void perf_write_mapping(struct buffer *out, struct perf_origin origin, const struct perf_mapping *mapping)
 {
     struct span build_id = span_head(mapping->build_id, PERF_BUILD_ID_MAX_SIZE);
-    uint16_t misc = PERF_RECORD_MISC_USER | (build_id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
+    uint16_t misc = PERF_RECORD_MISC_USER | (build_id.size ? MISC_MMAP_BUILD_ID : 0) |
                     (mapping->protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
     size_t start = begin_record(out, PERF_RECORD_MMAP2, misc);
     add_pair(out, origin.pid, origin.tid);
@@ -253,6 +253,13 @@ void perf_fact_end(struct buffer *out, size_t start)
     uint32_t size = (uint32_t)(out->size - start - sizeof(struct fact_header));
     memcpy(out->data + start + offsetof(struct fact_header, size), &size, sizeof size);
     end_record(out, start);
+}
+
+void perf_attr_set_flag(struct perf_event_attr *attr, unsigned place, bool value)
+{
+    uint8_t *byte =
+        (uint8_t *)attr + offsetof(struct perf_event_attr, read_format) + sizeof attr->read_format + place / 8;
+    *byte = (uint8_t)((*byte & ~(1U << place % 8)) | (unsigned)value << place % 8);
 }
 
 void perf_write_label(struct buffer *out, uint64_t id, struct span text)

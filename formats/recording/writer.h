@@ -76,6 +76,9 @@ void perf_fact_text(struct buffer *out, const char *key, struct span value);
 void perf_fact_number(struct buffer *out, const char *key, uint64_t value);
 void perf_fact_end(struct buffer *out, size_t start);
 
+/* Sets a one-bit field by its place, such as ATTR_BUILD_ID. */
+void perf_attr_set_flag(struct perf_event_attr *attr, unsigned place, bool value);
+
 void perf_write_label(struct buffer *out, uint64_t id, struct span text);
 void perf_write_snapshot(struct buffer *out, uint64_t time, uint64_t number);
 void perf_write_gap(struct buffer *out, struct perf_origin origin, uint64_t event, enum gap_kind kind,

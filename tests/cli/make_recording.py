@@ -11,8 +11,8 @@ kind, tiny = sys.argv[1:]
 symbols = {line.split()[2]: int(line.split()[0], 16) for line in subprocess.getoutput(f"nm {tiny}").splitlines()}
 IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW, BRANCH, REGS, STACK = (1 << n for n in range(14))
 IDENTIFIER = 1 << 16
-KERNEL, USER = 2**64 - 128, 2**64 - 512
-SAMPLE, MMAP, COMM, LOST, ROUND = 9, 1, 3, 2, 68
+KERNEL, USER, USER_DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640
+SAMPLE, MMAP, COMM, LOST, DEFERRED, ROUND, EVENT_UPDATE = 9, 1, 3, 2, 22, 68, 78
 out = sys.stdout.buffer
 
 
@@ -29,8 +29,8 @@ def text(name):
     return name.encode() + b"\0" * (8 - len(name) % 8)
 
 
-def attr(config, sample_type, ids, read_format=0, branch_type=0, regs=0, flags=0):
-    fields = struct.pack("<IIQQQQQ", 0, 128, config, 1000, sample_type, read_format, flags) + words(0, 0, 0)
+def attr(config, sample_type, ids, read_format=0, branch_type=0, regs=0, flags=0, type=0):
+    fields = struct.pack("<IIQQQQQ", type, 128, config, 1000, sample_type, read_format, flags) + words(0, 0, 0)
     record(64, (fields + words(branch_type, regs)).ljust(128, b"\0") + words(*ids))
 
 
@@ -80,3 +80,32 @@ elif kind == "late-mapping":
     record(LOST, words(0, 3, THREAD, 16))
     record(ROUND)
     record(SAMPLE, words(heavy, THREAD, 2 * 10**9 + 15))
+elif kind == "hybrid":
+    for pmu, id, name in ((4, 5, "cpu_core/cycles/P"), (10, 6, "cpu_atom/cycles/P")):
+        attr(pmu << 32, IDENTIFIER | IP | TID, [id])
+        record(EVENT_UPDATE, words(2, id) + text(name))
+    process()
+    for id, address in ((6, light), (5, heavy), (5, heavy), (6, heavy)):
+        record(SAMPLE, words(id, address, THREAD))
+elif kind == "deferred":
+    attr(0, IP | TID | TIME | CALLCHAIN, [], flags=1 << 18)
+    process(words(THREAD, 1))
+    kernel, other = 0xFFFFFFFF81000100, 8 << 32 | 7
+    for thread, time, cookie in ((THREAD, 10, 0x400100), (other, 11, 98), (THREAD, 12, 0x400100)):
+        record(SAMPLE, words(kernel, thread, time) + chain(KERNEL, kernel, USER_DEFERRED, cookie), 1)
+    record(ROUND)
+    record(ROUND)
+    record(DEFERRED, words(98) + chain(light, run + 5, start + 5) + words(other, 13))
+    record(DEFERRED, words(0x400100) + chain(heavy, run + 5, start + 5) + words(THREAD, 14))
+    record(SAMPLE, words(kernel, THREAD, 15) + chain(KERNEL, kernel, USER_DEFERRED, 99), 1)
+elif kind in ("off-cpu", "old-off-cpu"):
+    attr(10, IP | TID | TIME | PERIOD | (RAW if kind == "off-cpu" else CALLCHAIN), [5], flags=1 << 18, type=1)
+    record(EVENT_UPDATE, words(2, 5) + text("offcpu-time"))
+    process(words(THREAD, 1))
+    for time, address, waited in ((10, heavy, 700), ((2**32 - 1) << 32, light, 300)):
+        stack = chain(USER, address, run + 5, start + 5)
+        if kind == "off-cpu":
+            raw = words(THREAD, waited) + stack + words(0) + b"\0" * 4
+            record(SAMPLE, words(0xFFFFFFFF81000100, 0, time, 1) + struct.pack("<I", len(raw)) + raw, 1)
+        else:
+            record(SAMPLE, words(address, THREAD, time, waited) + stack)

@@ -126,6 +126,42 @@ agrees_with_perf() {
     [[ $(made module | fold -q | tail -n 1) == 'my_app;_start;run;[kernel.kallsyms]_[k];[xfs.ko]_[k] 1000' ]]
 }
 
+@test "the kinds of core of a hybrid processor are one event, unless --event names one" {
+    made hybrid >in.rec
+    [[ $(fold -q --plain --no-inline in.rec | xargs) == 'my_app;heavy 3000 my_app;light 1000' ]]
+    [[ $(fold -q --plain --no-inline --event cycles in.rec | xargs) == 'my_app;heavy 3000 my_app;light 1000' ]]
+    [[ $(fold -q --plain --no-inline --event cpu_core/cycles/P in.rec) == 'my_app;heavy 2000' ]]
+    printf 'shop 1 1.0: %s cpu_%s/cycles/P:\n\t1 work (/shop)\n\n' 9 atom 4 core >script.txt
+    [[ $(fold -q script.txt) == 'shop;work 13' ]]
+}
+
+@test "a deferred call chain is joined to each sample with its cookie" {
+    run --separate-stderr fold --plain --no-inline <(made deferred)
+    [[ $(grep -c '^my_app;_start;run;heavy;[^;]* 2000$\|^my_app;_start;run;light;[^;]* 1000$' <<<"$output") == 2 ]]
+    [[ $(total <(echo "$output")) == 4000 && $stderr == *"never came for 1 samples"* ]]
+}
+
+@test "perf record --off-cpu is read in its old form and its new one" {
+    for kind in off-cpu old-off-cpu; do
+        made "$kind" | fold -q --no-inline >folded
+        [[ $(tail -n +2 folded | xargs) == 'my_app;_start;run;heavy 700 my_app;_start;run;light 300' ]]
+        [[ $(header folded '[.unit, .duration_ns // 0] | join(" ")') == 'nanoseconds 0' ]]
+    done
+}
+
+# bats test_tags=test-all
+@test "the folder of perf record --threads, plain and compressed" {
+    for options in --threads '--threads -z'; do
+        rm -rf perf.data
+        # shellcheck disable=SC2086
+        perf_record -e cpu-clock -g $options -o perf.data
+        agrees_with_perf perf.data
+        between "$(share ours.folded '^split;.*(descend|compare|mix|worker|child|spin|burn)')" 30 100
+    done
+    run -1 fold <perf.data/data
+    [[ $output == *"give fold the whole folder"* ]]
+}
+
 @test "records are replayed in time order, and loss is counted" {
     made late-mapping | fold --order time --no-inline >out.folded 2>message
     [[ $(tail -n +2 out.folded | xargs) == 'my_app;light 1000 my_app;heavy 2000' ]]

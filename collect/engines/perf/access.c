@@ -10,6 +10,12 @@
 int access_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
 {
     struct perf_event_attr copy = *attr;
+    int fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0 || !attr->exclude_guest || (errno != EINVAL && errno != EOPNOTSUPP))
+        return fd;
+    /* Intel's precise sampling may demand the bit, and AMD's cannot honour it. */
+    copy = *attr;
+    copy.exclude_guest = 0;
     return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -54,7 +60,7 @@ bool access_probe(struct perf_access *access, struct error *error)
         return explain_refusal(cause, error);
     kernel.exclude_kernel = 0;
     lost.read_format = FORMAT_LOST;
-    build_ids.build_id = 1;
+    perf_attr_set_flag(&build_ids, ATTR_BUILD_ID, true);
     *access = (struct perf_access){.sees_kernel = access_try(&kernel) == 0,
                                    .counts_lost = access_try(&lost) == 0,
                                    .gives_build_ids = access_try(&build_ids) == 0};

@@ -76,7 +76,8 @@ static enum start_result start_sampler(struct perf_engine *engine, struct event 
             .is_default = i == 0,
             .is_cpu_time = i == 0 && event_is_cpu_time(event),
         };
-        perf_sampler_add(engine->sampler, &event->attr, &description, event->needs_kernel);
+        bool is_rate_ours = !run->sampling->frequency && event->attr.freq;
+        perf_sampler_add_event(engine->sampler, event, &description, description.is_cpu_time && is_rate_ours);
     }
     return perf_sampler_start(engine->sampler, error);
 }

@@ -33,6 +33,14 @@ static bool is_double(struct forwarder *forwarder, const struct perf_sample_fiel
     return *first != mark;
 }
 
+static uint64_t weigh(const struct perf_sample_fields *sample, struct forwarder_source source)
+{
+    uint32_t tid = sample->origin.tid;
+    if (source.pacer)
+        return pacer_weigh(source.pacer, tid, tid == source.owner ? source.pacer->period : sample->period);
+    return source.scale > 0 ? (uint64_t)((double)sample->period * source.scale) : sample->period;
+}
+
 void forwarder_take_sample(struct forwarder *forwarder, const struct perf_event_header *record,
                            struct forwarder_source source)
 {
@@ -40,19 +48,26 @@ void forwarder_take_sample(struct forwarder *forwarder, const struct perf_event_
     sample_parse(source.attr, record, &sample);
     if (forwarder->may_see_double && is_double(forwarder, &sample, source))
         return;
+    uint64_t weight = weigh(&sample, source);
+    if (weight == 0 && source.pacer)
+        return;
     discover(forwarder, sample.origin.pid);
     uint64_t early_end = sample_early_end(source.attr, &sample);
     if (early_end)
         stack_pages_fill(&forwarder->stack_pages, sample.origin.pid, sample.origin.tid, early_end);
     sample_drop_repeated_chain(source.attr, &sample);
-    if (!forwarder->filter || forwarder->filter(forwarder->filter_context, record, &sample))
-        sample_append_trimmed(forwarder->out, record, &sample);
+    if (forwarder->filter && !forwarder->filter(forwarder->filter_context, record, &sample))
+        return;
+    size_t start = forwarder->out->size;
+    sample_append_trimmed(forwarder->out, record, &sample);
+    if (weight != sample.period)
+        memcpy(forwarder->out->data + start + records_period_offset(source.attr), &weight, sizeof weight);
 }
 
 static void forward_mapping(struct forwarder *forwarder, const struct mmap2_record *record)
 {
     bool is_code = record->protection & PROT_EXEC;
-    bool has_build_id = record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
+    bool has_build_id = record->header.misc & MISC_MMAP_BUILD_ID;
     bool is_file = has_build_id || record->inode;
     /* An allocator's mappings are many, and of no use in unwinding. */
     if (!is_code && !is_file)

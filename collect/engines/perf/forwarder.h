@@ -2,6 +2,7 @@
  * tell. */
 #pragma once
 
+#include "collect/engines/perf/pacer.h"
 #include "collect/engines/perf/sampler.h"
 #include "collect/engines/perf/stack_pages.h"
 #include "formats/core/map.h"
@@ -26,6 +27,9 @@ struct forwarder {
 struct forwarder_source {
     const struct perf_event_attr *attr;
     size_t event, ring;
+    double scale;        /* for its weight; 0 leaves that alone */
+    struct pacer *pacer; /* or NULL */
+    uint32_t owner;      /* the thread on which a paced event was opened */
 };
 
 void forwarder_deinit(struct forwarder *forwarder);

@@ -5,29 +5,43 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "collect/engines/perf/access.h"
+#include "collect/engines/perf/counters.h"
 #include "collect/engines/perf/forwarder.h"
 #include "collect/engines/perf/ring.h"
 #include "collect/engines/perf/ring_size.h"
-#include "collect/engines/perf/scope.h"
+#include "collect/stream/records.h"
 #include "collect/system/procfs.h"
 #include "formats/core/arch/arch.h"
 
-/* For sizing the rings, where a period gives no hint of how often its event will come. */
+/* For sizing the rings, where a period gives no hint of how often its event will come: samples a second, and the
+ * events a second that software may raise. */
 #define GUESSED_RATE 50000
+#define GUESSED_SOFTWARE_EVENTS 250000
 /* A program that makes threads all the time would keep us listing them for ever. */
 #define MAX_THREAD_LISTINGS 4
 /* Draining is brief, and samples are lost if it has to wait. Only a privileged user gets this. */
 #define DRAIN_NICENESS (-10)
+/* The pacer's limits: what a sample may cost the program, and the time that a ring must be able to hold. */
+#define SHORTEST_PERIOD_NS 100000
+#define RING_SPAN_NS (7 * NS_PER_MS)
+/* The share of the time for which an event has a counter is taken over this long, and read at most this often for
+ * each so many descriptors. */
+#define SCALING_NS (15 * NS_PER_MS)
+#define DESCRIPTORS_PER_SCALING 64
+#define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
 
 struct sampled_event {
     struct perf_event_attr attr;
     struct event_description description;
-    bool needs_kernel;
-    ARRAY(int) fds;
+    const struct event *named; /* or NULL */
+    bool needs_kernel, is_paced;
+    struct counters counters;
     ARRAY(uint64_t) ids;
+    double scale;
+    struct counter_reading scaled; /* the reading from which `scale` was last taken */
+    uint64_t next_scaling;
 };
 
 struct perf_sampler {
@@ -39,8 +53,11 @@ struct perf_sampler {
     ARRAY(struct sampled_event) events;
     size_t sampled_count;
     struct map event_of_id; /* index + 1 */
+    struct map owner_of_id; /* of a paced event: the thread on which it was opened */
     struct forwarder forwarder;
-    size_t draining; /* the ring's index */
+    struct pacer pacer;
+    struct counters anchors; /* see pacer.h */
+    size_t draining;         /* the ring's index */
     bool is_paused, is_watching, has_priority, misses_kernel_time;
 };
 
@@ -59,9 +76,7 @@ void perf_sampler_destroy(struct perf_sampler *sampler)
         return;
     for (size_t i = 0; i < sampler->events.count; i++) {
         struct sampled_event *event = &sampler->events.items[i];
-        for (size_t k = 0; k < event->fds.count; k++)
-            close(event->fds.items[k]);
-        free(event->fds.items);
+        counters_deinit(&event->counters);
         free(event->ids.items);
     }
     for (size_t i = 0; sampler->is_watching && i < sampler->rings.all.count; i++)
@@ -72,7 +87,10 @@ void perf_sampler_destroy(struct perf_sampler *sampler)
     rings_deinit(&sampler->rings);
     scope_deinit(&sampler->scope);
     map_deinit(&sampler->event_of_id);
+    map_deinit(&sampler->owner_of_id);
     forwarder_deinit(&sampler->forwarder);
+    pacer_deinit(&sampler->pacer);
+    counters_deinit(&sampler->anchors);
     free(sampler);
 }
 
@@ -82,6 +100,16 @@ void perf_sampler_add(struct perf_sampler *sampler, const struct perf_event_attr
     ARRAY_PUSH(&sampler->events,
                (struct sampled_event){.attr = *attr, .description = *description, .needs_kernel = needs_kernel});
     sampler->sampled_count++;
+}
+
+void perf_sampler_add_event(struct perf_sampler *sampler, const struct event *event,
+                            const struct event_description *description, bool is_paced)
+{
+    perf_sampler_add(sampler, &event->attr, description, event->needs_kernel);
+    struct sampled_event *added = &sampler->events.items[sampler->events.count - 1];
+    added->named = event;
+    /* A whole CPU's clock runs on from one thread to the next. */
+    added->is_paced = is_paced && sampler->run->target->scope != SCOPE_SYSTEM;
 }
 
 void perf_sampler_set_filter(struct perf_sampler *sampler, perf_sampler_filter *filter, void *context)
@@ -103,8 +131,12 @@ static uint64_t expected_rate(const struct perf_sampler *sampler)
         const struct perf_event_attr *attr = &sampler->events.items[i].attr;
         if (attr->freq)
             rate += attr->sample_freq;
+        else if (attr->sample_period && is_clock(attr))
+            rate += NS_PER_SECOND / attr->sample_period + 1;
+        else if (attr->type == PERF_TYPE_SOFTWARE && attr->sample_period > GUESSED_SOFTWARE_EVENTS / GUESSED_RATE)
+            rate += GUESSED_SOFTWARE_EVENTS / attr->sample_period + 1;
         else if (attr->sample_period)
-            rate += is_clock(attr) ? NS_PER_SECOND / attr->sample_period + 1 : GUESSED_RATE;
+            rate += GUESSED_RATE;
     }
     return rate;
 }
@@ -133,7 +165,7 @@ static enum start_result map_rings(struct perf_sampler *sampler, struct sampling
 
 static void limit_frequency(const struct perf_sampler *sampler, struct sampled_event *event)
 {
-    uint64_t most = (uint64_t)procfs_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
+    uint64_t most = (uint64_t)procfs_number(MAX_RATE_PATH, INT32_MAX);
     uint64_t asked = event->attr.sample_freq;
     if (!event->attr.freq || asked <= most || most == 0)
         return;
@@ -155,6 +187,15 @@ static void add_stack_method(const struct sampling *sampling, struct perf_event_
     }
 }
 
+static void init_pacer(struct perf_sampler *sampler, const struct sampled_event *event)
+{
+    uint64_t by_ring = RING_SPAN_NS * event->attr.sample_stack_user / sampler->rings.size;
+    uint64_t by_kernel = 2 * NS_PER_SECOND / (uint64_t)(procfs_number(MAX_RATE_PATH, INT32_MAX) ?: 1);
+    uint64_t shortest = by_ring > by_kernel ? by_ring : by_kernel;
+    pacer_init(&sampler->pacer, event->description.period,
+               shortest > SHORTEST_PERIOD_NS ? shortest : SHORTEST_PERIOD_NS);
+}
+
 static enum start_result adapt_event(struct perf_sampler *sampler, struct sampled_event *event,
                                      const struct sampling *sampling, struct error *error)
 {
@@ -169,10 +210,12 @@ static enum start_result adapt_event(struct perf_sampler *sampler, struct sample
     attr->exclude_callchain_kernel = attr->exclude_kernel;
     /* A clock runs on while a CPU has nothing to do. */
     attr->exclude_idle = is_clock(attr) && sampler->run->target->scope == SCOPE_SYSTEM;
-    attr->read_format = sampler->access.counts_lost ? FORMAT_LOST : 0;
+    attr->read_format = COUNTERS_FORMAT | (sampler->access.counts_lost ? FORMAT_LOST : 0);
     limit_frequency(sampler, event);
     add_stack_method(sampling, attr);
     scope_adapt(&sampler->scope, attr, sampler->is_paused);
+    if (event->is_paced)
+        init_pacer(sampler, event);
     return START_DONE;
 }
 
@@ -182,8 +225,8 @@ static void add_tracking_event(struct perf_sampler *sampler)
     attr.sample_period = 1;
     attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
     attr.mmap_data = sampler->run->sampling->call_graph.method == CALL_GRAPH_DWARF;
-    attr.build_id = sampler->access.gives_build_ids;
-    attr.read_format = sampler->access.counts_lost ? FORMAT_LOST : 0;
+    perf_attr_set_flag(&attr, ATTR_BUILD_ID, sampler->access.gives_build_ids);
+    attr.read_format = COUNTERS_FORMAT | (sampler->access.counts_lost ? FORMAT_LOST : 0);
     scope_adapt(&sampler->scope, &attr, false);
     ARRAY_PUSH(&sampler->events, (struct sampled_event){.attr = attr, .description.name = "tracking"});
 }
@@ -192,19 +235,27 @@ static void add_tracking_event(struct perf_sampler *sampler)
 static int open_on_cpus(struct perf_sampler *sampler, size_t index, size_t place)
 {
     struct sampled_event *event = &sampler->events.items[index];
-    for (size_t i = 0; i < sampler->rings.all.count; i++) {
-        const struct ring *ring = &sampler->rings.all.items[i];
-        int fd = scope_open(&sampler->scope, &event->attr, place, ring->cpu);
-        if (fd < 0)
-            return errno;
-        ARRAY_PUSH(&event->fds, fd);
+    struct perf_event_attr attr = event->attr;
+    if (event->is_paced) {
+        counters_open(&sampler->anchors, &sampler->scope, place, access_idle_attr(), &(struct pmu_units){0}, false);
+        attr.freq = 0;
+        attr.sample_period = sampler->pacer.period;
+    }
+    size_t first = event->counters.open.count;
+    int cause = counters_open(&event->counters, &sampler->scope, place, attr,
+                              event->named ? &event->named->units : &(struct pmu_units){0}, true);
+    for (size_t i = first; i < event->counters.open.count; i++) {
+        int fd = event->counters.open.items[i].fd,
+            ring = sampler->rings.all.items[event->counters.open.items[i].cpu].fd;
         uint64_t id;
-        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring) != 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
             return errno;
         ARRAY_PUSH(&event->ids, id);
         *map_slot(&sampler->event_of_id, id) = index + 1;
+        if (event->is_paced)
+            *map_slot(&sampler->owner_of_id, id) = (uint32_t)sampler->scope.places.items[place];
     }
-    return 0;
+    return cause;
 }
 
 static enum start_result open_at(struct perf_sampler *sampler, size_t place, struct error *error)
@@ -243,7 +294,7 @@ static void declare_event(struct perf_sampler *sampler, const struct sampled_eve
     struct perf_event_attr attr = event->attr;
     /* Nothing in the stream depends on these two, and an older perf refuses bits that it does not know. */
     attr.read_format = 0;
-    attr.build_id = 0;
+    perf_attr_set_flag(&attr, ATTR_BUILD_ID, false);
     /* perf unwinds only with this bit set, and reads a tracepoint only with a copy of tracefs's formats. */
     attr.mmap_data |= attr.sample_stack_user != 0;
     if (attr.type == PERF_TYPE_TRACEPOINT) {
@@ -252,12 +303,6 @@ static void declare_event(struct perf_sampler *sampler, const struct sampled_eve
     }
     stream_add_event(sampler->run->stream, &attr, has_samples ? &event->description : NULL, event->ids.items,
                      event->ids.count);
-}
-
-static void switch_event(const struct sampled_event *event, bool on)
-{
-    for (size_t i = 0; i < event->fds.count; i++)
-        ioctl(event->fds.items[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void request_drain(void *loop)
@@ -279,9 +324,9 @@ static void begin(struct perf_sampler *sampler)
     sampler->has_priority = getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS) == 0;
     if (run->target->scope == SCOPE_PROGRAM)
         return;
-    switch_event(&sampler->events.items[sampler->sampled_count], true);
+    counters_switch(&sampler->events.items[sampler->sampled_count].counters, true);
     for (size_t i = 0; !sampler->is_paused && i < sampler->sampled_count; i++)
-        switch_event(&sampler->events.items[i], true);
+        counters_switch(&sampler->events.items[i].counters, true);
 }
 
 enum start_result perf_sampler_start(struct perf_sampler *sampler, struct error *error)
@@ -318,21 +363,56 @@ bool perf_sampler_sees_kernel(const struct perf_sampler *sampler)
 static void take_record(void *context, const struct perf_event_header *record)
 {
     struct perf_sampler *sampler = context;
+    if (record->type == PERF_RECORD_EXIT)
+        pacer_note_exit(&sampler->pacer, ((const struct task_record *)record)->tid);
     if (record->type != PERF_RECORD_SAMPLE) {
         forwarder_take_other(&sampler->forwarder, record);
         return;
     }
-    int index = perf_sampler_event_of(sampler, *(const uint64_t *)(record + 1));
-    if (index >= 0)
-        forwarder_take_sample(
-            &sampler->forwarder, record,
-            (struct forwarder_source){&sampler->events.items[index].attr, (size_t)index, sampler->draining});
+    uint64_t id = ((const struct sample_head *)record)->id;
+    int index = perf_sampler_event_of(sampler, id);
+    if (index < 0)
+        return;
+    const struct sampled_event *event = &sampler->events.items[index];
+    forwarder_take_sample(&sampler->forwarder, record,
+                          (struct forwarder_source){&event->attr, (size_t)index, sampler->draining, event->scale,
+                                                    event->is_paced ? &sampler->pacer : NULL,
+                                                    (uint32_t)map_get(&sampler->owner_of_id, id)});
+}
+
+static struct counter_reading read_sums(const struct sampled_event *event)
+{
+    struct counter_reading sums;
+    counters_read(&event->counters, &sums);
+    return sums;
+}
+
+static void update_scale(struct sampled_event *event)
+{
+    if (!event->named || !event_takes_counter(event->named) || loop_now() < event->next_scaling)
+        return;
+    event->next_scaling = loop_now() + SCALING_NS * (event->counters.open.count / DESCRIPTORS_PER_SCALING);
+    struct counter_reading now = read_sums(event);
+    uint64_t enabled = counter_growth(event->scaled.enabled_ns, now.enabled_ns),
+             running = counter_growth(event->scaled.running_ns, now.running_ns);
+    if (running == 0 || (enabled < SCALING_NS && event->scaled.enabled_ns))
+        return;
+    /* The descriptors are not read at one instant, so the two times always differ a little. */
+    event->scale = enabled > running + running / 50 ? (double)enabled / (double)running : 0;
+    event->scaled = now;
 }
 
 void perf_sampler_drain(struct perf_sampler *sampler)
 {
+    uint64_t lost = sampler->forwarder.reported_lost;
+    for (size_t i = 0; i < sampler->sampled_count; i++)
+        update_scale(&sampler->events.items[i]);
     for (sampler->draining = 0; sampler->draining < sampler->rings.all.count; sampler->draining++)
         rings_drain(&sampler->rings, sampler->draining, take_record, sampler);
+    for (size_t i = 0; i < sampler->sampled_count; i++)
+        if (sampler->events.items[i].is_paced &&
+            pacer_end_round(&sampler->pacer, sampler->forwarder.reported_lost - lost))
+            counters_set_period(&sampler->events.items[i].counters, sampler->pacer.period);
 }
 
 void perf_sampler_set_paused(struct perf_sampler *sampler, bool paused)
@@ -341,24 +421,7 @@ void perf_sampler_set_paused(struct perf_sampler *sampler, bool paused)
         return;
     sampler->is_paused = paused;
     for (size_t i = 0; i < sampler->sampled_count; i++)
-        switch_event(&sampler->events.items[i], !paused);
-}
-
-struct event_sums {
-    uint64_t count, lost;
-};
-
-static struct event_sums read_sums(const struct sampled_event *event)
-{
-    struct event_sums sums = {0};
-    for (size_t i = 0; i < event->fds.count; i++) {
-        struct event_sums part = {0};
-        if (read(event->fds.items[i], &part, sizeof part) > 0) {
-            sums.count += part.count;
-            sums.lost += part.lost;
-        }
-    }
-    return sums;
+        counters_switch(&sampler->events.items[i].counters, !paused);
 }
 
 /* LOST records miss what is lost at the very end, and count records that are not samples. */
@@ -374,7 +437,7 @@ static uint64_t lost_samples(const struct perf_sampler *sampler)
 
 void perf_sampler_read_totals(struct perf_sampler *sampler, struct run_totals *totals)
 {
-    *totals = (struct run_totals){lost_samples(sampler), sampler->misses_kernel_time};
+    *totals = (struct run_totals){lost_samples(sampler), sampler->misses_kernel_time, sampler->pacer.period};
 }
 
 uint64_t perf_sampler_count(const struct perf_sampler *sampler, size_t event)
@@ -395,10 +458,28 @@ static void report_survivors(const struct perf_sampler *sampler)
                          target->command[0]);
 }
 
+static void report_counter(const struct perf_sampler *sampler, const struct sampled_event *event)
+{
+    if (!event->named || !event_takes_counter(event->named))
+        return;
+    const struct diagnostics *diagnostics = sampler->run->diagnostics;
+    struct counter_reading sums = read_sums(event);
+    if (sums.enabled_ns && (sums.running_ns == 0 || (sums.count == 0 && event_is_constant(event->named))))
+        diagnostics_warn(diagnostics,
+                         "the counter for %s opened but never counted, as in some virtual machines; without -e, "
+                         "collect samples CPU time and needs none",
+                         event->description.name);
+    else if (sums.running_ns < sums.enabled_ns / 20 * 19)
+        diagnostics_note(diagnostics, "%s had a counter for %.0f%% of the time, so its weights are scaled up",
+                         event->description.name, 100 * (double)sums.running_ns / (double)sums.enabled_ns);
+}
+
 void perf_sampler_report(struct perf_sampler *sampler)
 {
     const struct diagnostics *diagnostics = sampler->run->diagnostics;
     uint64_t lost = lost_samples(sampler), untracked = read_sums(&sampler->events.items[sampler->sampled_count]).lost;
+    for (size_t i = 0; i < sampler->sampled_count; i++)
+        report_counter(sampler, &sampler->events.items[i]);
     if (lost)
         diagnostics_warn(diagnostics,
                          "%" PRIu64 " samples were lost because the kernel's buffer of %zu KiB ran over; sample less "

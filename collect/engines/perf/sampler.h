@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collect/engines/engine.h"
+#include "collect/events/event.h"
 
 struct perf_sampler;
 
@@ -19,6 +20,10 @@ void perf_sampler_destroy(struct perf_sampler *sampler);
  * sets exclude_kernel, or with `needs_kernel` is refused. The description's texts must outlive the sampler. */
 void perf_sampler_add(struct perf_sampler *sampler, const struct perf_event_attr *attr,
                       const struct event_description *description, bool needs_kernel);
+/* The same for a named event, which must outlive the sampler. It is opened on each kind of core, and its weights make
+ * up for time without a counter. One clock may be paced: see pacer.h. */
+void perf_sampler_add_event(struct perf_sampler *sampler, const struct event *event,
+                            const struct event_description *description, bool is_paced);
 void perf_sampler_set_filter(struct perf_sampler *sampler, perf_sampler_filter *filter, void *context);
 /* Call in the engine's attach. It declares the events and watches the rings only if it succeeds, so after a refusal
  * the engine may destroy the sampler and try another with fewer events. Starts paused if the run is. */

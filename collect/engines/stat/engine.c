@@ -1,8 +1,6 @@
 /* --stat: counts events instead of sampling them. */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "collect/engines/perf/access.h"
 #include "collect/engines/perf/engine.h"
@@ -19,11 +17,6 @@ struct stat_settings {
     bool stat, json;
 };
 
-struct open_counter {
-    int fd;
-    size_t index;
-};
-
 struct stat_engine {
     struct run *run;
     struct perf_access access;
@@ -32,7 +25,7 @@ struct stat_engine {
     struct output output;
     struct buffer command;
     struct counter *counters; /* one for each event */
-    ARRAY(struct open_counter) open;
+    struct counters *open;    /* the same */
     uint64_t resumed_at, elapsed_ns;
 };
 
@@ -81,20 +74,18 @@ static enum start_result prepare(void *state, struct run *run, struct error *err
 static int open_everywhere(struct stat_engine *engine, size_t index)
 {
     const struct scope *scope = &engine->scope;
-    struct perf_event_attr attr = engine->list.events.items[index].attr;
+    const struct event *event = &engine->list.events.items[index];
+    struct perf_event_attr attr = event->attr;
     attr.sample_type = attr.sample_period = attr.precise_ip = 0;
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    attr.read_format = COUNTERS_FORMAT;
     scope_adapt(scope, &attr, engine->run->paused);
     bool by_cpu = scope->target->scope == SCOPE_SYSTEM;
-    size_t before = engine->open.count;
-    for (size_t i = 0; i < (by_cpu ? scope->cpus.count : scope->places.count); i++) {
-        int fd = by_cpu ? scope_open(scope, &attr, 0, scope->cpus.items[i]) : scope_open(scope, &attr, i, -1);
-        if (fd >= 0)
-            ARRAY_PUSH(&engine->open, (struct open_counter){fd, index});
-        else if (errno != ESRCH)
-            return errno;
+    for (size_t place = 0; place < scope->places.count; place++) {
+        int cause = counters_open(&engine->open[index], scope, place, attr, &event->units, by_cpu);
+        if (cause && cause != ESRCH)
+            return cause;
     }
-    return engine->open.count > before ? 0 : ESRCH;
+    return engine->open[index].open.count ? 0 : ESRCH;
 }
 
 /* Returns errno where the trouble is not the event's own, or 0. */
@@ -121,8 +112,8 @@ static int open_counter(struct stat_engine *engine, size_t index)
 static void set_paused(void *state, bool paused)
 {
     struct stat_engine *engine = state;
-    for (size_t i = 0; i < engine->open.count; i++)
-        ioctl(engine->open.items[i].fd, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+    for (size_t i = 0; i < engine->list.events.count; i++)
+        counters_switch(&engine->open[i], !paused);
     if (paused)
         engine->elapsed_ns += loop_now() - engine->resumed_at;
     engine->resumed_at = loop_now();
@@ -134,6 +125,7 @@ static enum start_result attach(void *state, struct run *run, struct error *erro
     if (!scope_init(&engine->scope, run->target, error))
         return START_FAILED;
     engine->counters = memory_alloc(engine->list.events.count, sizeof *engine->counters);
+    engine->open = memory_alloc(engine->list.events.count, sizeof *engine->open);
     for (size_t i = 0; i < engine->list.events.count; i++) {
         int cause = open_counter(engine, i);
         if (cause)
@@ -151,14 +143,9 @@ static bool stop(void *state, struct error *error)
     struct stat_engine *engine = state;
     if (!engine->run->paused)
         set_paused(engine, true);
-    for (size_t i = 0; i < engine->open.count; i++) {
-        struct counter_reading part, *sum = &engine->counters[engine->open.items[i].index].reading;
-        if (read(engine->open.items[i].fd, &part, sizeof part) != sizeof part)
+    for (size_t i = 0; i < engine->list.events.count; i++)
+        if (!counters_read(&engine->open[i], &engine->counters[i].reading))
             return error_system(error, errno, "cannot read a counter");
-        sum->count += part.count;
-        sum->enabled_ns += part.enabled_ns;
-        sum->running_ns += part.running_ns;
-    }
     const struct stat_settings *settings = options_values(engine->run->options, &stat_options);
     struct stat_report report = {buffer_span(&engine->command), engine->elapsed_ns, engine->counters,
                                  engine->list.events.count};
@@ -169,9 +156,9 @@ static bool stop(void *state, struct error *error)
 static void destroy(void *state)
 {
     struct stat_engine *engine = state;
-    for (size_t i = 0; i < engine->open.count; i++)
-        close(engine->open.items[i].fd);
-    free(engine->open.items);
+    for (size_t i = 0; engine->open && i < engine->list.events.count; i++)
+        counters_deinit(&engine->open[i]);
+    free(engine->open);
     free(engine->counters);
     buffer_deinit(&engine->command);
     output_deinit(&engine->output);

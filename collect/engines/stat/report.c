@@ -26,7 +26,9 @@ static const struct ratio {
 
 static bool has_count(const struct counter *counter)
 {
-    return counter->status == COUNTER_OPEN && (counter->reading.running_ns || !counter->reading.enabled_ns);
+    struct counter_reading reading = counter->reading;
+    bool works = reading.running_ns && (reading.count || !event_is_constant(counter->event));
+    return counter->status == COUNTER_OPEN && (works || !reading.enabled_ns);
 }
 
 static const char *status_text(const struct counter *counter)

@@ -3,17 +3,12 @@
 
 #include <stdio.h>
 
-#include "collect/events/event.h"
+#include "collect/engines/perf/counters.h"
 
 enum counter_status {
     COUNTER_OPEN,
     COUNTER_UNSUPPORTED,
     COUNTER_NOT_PERMITTED,
-};
-
-/* As read(2) gives them. */
-struct counter_reading {
-    uint64_t count, enabled_ns, running_ns;
 };
 
 struct counter {

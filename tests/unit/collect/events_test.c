@@ -117,8 +117,8 @@ static void scales_shared_counters_before_taking_ratios(void **state)
     struct error error;
     assert_true(
         event_list_add(&list, "cpu-cycles,instructions,branches,branch-misses,cache-misses,instructions:u", &error));
-    const struct counter_reading readings[] = {{1000000, 800, 200}, {3000000, 800, 400}, {5000, 800, 800},
-                                               {125, 800, 400},     {0, 800, 0},         {7, 800, 800}};
+    const struct counter_reading readings[] = {{1000000, 800, 200, 0}, {3000000, 800, 400, 0}, {5000, 800, 800, 0},
+                                               {125, 800, 400, 0},     {0, 800, 0, 0},         {7, 800, 800, 0}};
     struct counter counters[COUNT_OF(readings)];
     for (size_t i = 0; i < COUNT_OF(readings); i++)
         counters[i] = (struct counter){.event = &list.events.items[i], .reading = readings[i]};

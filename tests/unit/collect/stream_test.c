@@ -156,7 +156,7 @@ static size_t chain_kept_of(size_t returns)
     CLEANUP(buffer_deinit) struct buffer out = {0};
     CLEANUP(forwarder_deinit) struct forwarder forwarder = {.out = &out};
     perf_write_sample(&record, &attr, &sample);
-    forwarder_take_sample(&forwarder, (const void *)record.data, (struct forwarder_source){&attr, 0, 0});
+    forwarder_take_sample(&forwarder, (const void *)record.data, (struct forwarder_source){.attr = &attr});
     sample_parse(&attr, (const void *)out.data, &sample);
     assert_int_equal(sample.stack.size, sizeof stack);
     assert_memory_equal(sample.stack.data, stack, sizeof stack);
@@ -182,7 +182,7 @@ static bool is_relayed(struct forwarder *forwarder, uint32_t tid, size_t ring, u
     struct perf_event_attr attr = full_attr();
     perf_write_sample(&record, &attr, &(struct perf_sample_fields){.id = id, .origin.tid = tid});
     forwarder->out->size = 0;
-    forwarder_take_sample(forwarder, (const void *)record.data, (struct forwarder_source){&attr, 0, ring});
+    forwarder_take_sample(forwarder, (const void *)record.data, (struct forwarder_source){.attr = &attr, .ring = ring});
     return forwarder->out->size > 0;
 }
 
