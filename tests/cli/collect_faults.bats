@@ -130,9 +130,9 @@ stage_with_stalled_reader() {
     has_seconds folded first 0.2
 }
 
-@test "5,000 short children are followed without loss" {
+@test "5,000 short children are followed without loss at a fixed rate" {
     need_perf_event
-    collect -o rec ./acts <<<'children 5000' 2>errors
+    collect -F 999 -o rec ./acts <<<'children 5000' 2>errors
     [[ ! -s errors ]]
     fold rec >folded
     has_seconds folded offspring 1
