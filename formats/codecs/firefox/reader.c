@@ -193,6 +193,7 @@ static bool read_meta(struct reader *reader, struct json_cursor *json, bool is_o
 }
 
 /* Gecko nests each child process's profile in its parent's. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_NESTED_PROCESSES deep */
 static bool read_process(struct reader *reader, struct json_cursor *json, unsigned depth)
 {
     static const char *const names[PROCESS_MEMBERS] = {TABLE_MEMBERS, "meta",      "shared",

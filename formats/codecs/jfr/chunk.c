@@ -107,6 +107,7 @@ static bool take_string(struct jfr_chunk *chunk, struct cursor *cursor, struct b
 
 static void skip_field(struct jfr_chunk *chunk, struct cursor *cursor, const struct jfr_field *field, unsigned depth);
 
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_NESTING deep */
 static void skip_value(struct jfr_chunk *chunk, struct cursor *cursor, const struct jfr_type *type, unsigned depth)
 {
     static const uint8_t sizes[] = {[JFR_BYTE] = 1, [JFR_FLOAT] = 4, [JFR_DOUBLE] = 8};
@@ -124,6 +125,7 @@ static void skip_value(struct jfr_chunk *chunk, struct cursor *cursor, const str
             skip_field(chunk, cursor, &chunk->fields.items[type->first_field + i], depth + 1);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_NESTING deep */
 static void skip_field(struct jfr_chunk *chunk, struct cursor *cursor, const struct jfr_field *field, unsigned depth)
 {
     for (uint64_t count = field->is_array ? take_count(cursor) : 1; spend(chunk, cursor, 1) && count--;) {
@@ -256,6 +258,7 @@ static struct span take_text(struct metadata *metadata)
     return metadata->cursor.failed ? SPAN("") : metadata->texts.items[index];
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): at most MOST_NESTING deep */
 static void take_element(struct jfr_chunk *chunk, struct metadata *metadata, unsigned depth)
 {
     struct span element = take_text(metadata);
