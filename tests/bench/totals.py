@@ -26,7 +26,8 @@ def measure(tools: Path, engine: str, command: str, folder: Path) -> str:
     script = f"{command} >/dev/null; LC_ALL=C; times"
     record = [tools / "collect", "-q", "--engine", engine, "-o", "rec", "bash", "-c", script]
     times = subprocess.check_output(record, cwd=folder, text=True)
-    charged = sum(60 * int(minutes) + float(seconds) for minutes, seconds in re.findall(r"(\d+)m([\d.]+)s", times)) * 1e9
+    parts = re.findall(r"(\d+)m([\d.]+)s", times)
+    charged = sum(60 * int(minutes) + float(seconds) for minutes, seconds in parts) * 1e9
     lines = subprocess.check_output([tools / "fold", "-q", "rec"], cwd=folder, text=True).splitlines()[1:]
 
     def share(frame: str) -> float:
@@ -46,7 +47,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for program in ("split", "brief"):
-            subprocess.run(["cc", "-O2", "-g", "-pthread", PROGRAMS / f"{program}.c", "-o", folder / program], check=True)
+            source = PROGRAMS / f"{program}.c"
+            subprocess.run(["cc", "-O2", "-g", "-pthread", source, "-o", folder / program], check=True)
         for engine in ("perf", "ptrace", "timer"):
             for command in COMMANDS:
                 print(measure(Path(sys.argv[1]).resolve() / "bin", engine, command, folder), flush=True)
