@@ -7,7 +7,6 @@
  *     dead     an event opens and runs, and counts nothing
  *     amd      a precise event is refused if it excludes guests
  *     intel    a precise event is refused unless it excludes guests */
-#define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -23,6 +22,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 #define SYSFS "/sys/bus/event_source/devices"
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
@@ -126,3 +126,4 @@ int close(int fd)
         is_counter[fd] = false;
     return REAL(close)(fd);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

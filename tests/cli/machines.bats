@@ -10,7 +10,7 @@ teardown() { collect_teardown; }
 # machine KIND: makes `there` run a command on such a machine, as an ordinary user.
 machine() {
     need_plain_user
-    cp "$(compiled cc -shared -fPIC "$BATS_TEST_DIRNAME/fake_pmu.c" -ldl)" fake_pmu.so
+    cp "$(compiled cc -D_GNU_SOURCE -shared -fPIC "$BATS_TEST_DIRNAME/fake_pmu.c" -ldl)" fake_pmu.so
     mkdir -p devices
     KIND=$1
 }
