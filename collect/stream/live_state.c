@@ -181,7 +181,7 @@ void live_state_add_round(struct live_state *live, struct span records, uint64_t
 {
     for (const struct perf_event_header *record; (record = records_next(&records));) {
         uint32_t type = record->type;
-        if (type == RECORD_HEADER_FEATURE)
+        if (type == RECORD_FACT)
             add_fact(live, (const void *)record);
         if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
             type == PERF_RECORD_MMAP2)

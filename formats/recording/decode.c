@@ -242,6 +242,7 @@ enum decode_result decode_record(const struct recording *recording, struct span 
         take_side_band(&cursor, header, record);
         record->time = event ? trailer_time(&event->attr, cursor.bytes) : 0;
         break;
+    case RECORD_FACT:
     case RECORD_HEADER_FEATURE:
         return fact_decode(bytes, &fact) ? take_fact(recording, &fact, record) : DECODE_OF_NO_USE;
     default:

@@ -203,7 +203,8 @@ bool fact_decode(struct span record, struct fact *fact)
         return false;
     memcpy(&header, record.data, sizeof header);
     *fact = (struct fact){header.kind, header.time, span_head(span_after(record, sizeof header), header.size)};
-    return header.header.type == RECORD_HEADER_FEATURE && header.feature_id == FACT_FEATURE_ID;
+    return (header.header.type == RECORD_FACT || header.header.type == RECORD_HEADER_FEATURE) &&
+           header.feature_id == FACT_FEATURE_ID;
 }
 
 struct span fact_text(const struct fact *fact, const char *key)
@@ -281,20 +282,12 @@ static void add_fact(struct recording *recording, const struct fact *fact)
     }
 }
 
-static bool add_feature_record(struct recording *recording, struct span record, struct cursor *body,
-                               struct error *error)
+static bool check_fact_version(struct cursor *body, struct error *error)
 {
-    uint64_t feature = cursor_u64(body);
-    struct fact fact;
-    if (!fact_decode(record, &fact)) {
-        description_add_feature(recording, feature, cursor_bytes(body, cursor_left(body)));
-        return true;
-    }
+    cursor_u64(body);
     uint16_t version = cursor_u16(body);
-    if (version > FACT_VERSION)
-        return error_set(error, "the recording has version %u, which needs a newer flamepipe", version);
-    add_fact(recording, &fact);
-    return true;
+    return version <= FACT_VERSION ||
+           error_set(error, "the recording has version %u, which needs a newer flamepipe", version);
 }
 
 /* How perf named events before it had EVENT_DESC. */
@@ -320,8 +313,15 @@ bool description_add_record(struct recording *recording, struct span record, str
         size = size ? size : PERF_ATTR_SIZE_VER0;
         return description_add_event(recording, span_head(rest, size), span_after(rest, size), error);
     }
+    struct fact fact;
+    if (fact_decode(record, &fact)) {
+        if (!check_fact_version(&body, error))
+            return false;
+        add_fact(recording, &fact);
+        return true;
+    }
     if (type == RECORD_HEADER_FEATURE)
-        return add_feature_record(recording, record, &body, error);
+        description_add_feature(recording, cursor_u64(&body), span_after(rest, sizeof(uint64_t)));
     if (type == RECORD_HEADER_BUILD_ID)
         add_build_id(recording, record);
     if (type == RECORD_HEADER_EVENT_TYPE)

@@ -35,7 +35,9 @@ enum perf_user_record {
     RECORD_COMPRESSED2 = 83,
 };
 
-/* "flamepip": the feature id of the HEADER_FEATURE records that hold facts. perf skips them. */
+/* Facts travel in a type that perf has retired and passes over. Stored recordings may have them in HEADER_FEATURE. */
+#define RECORD_FACT RECORD_HEADER_EVENT_TYPE
+/* "flamepip", which tells a fact from perf's own records of either type. */
 #define FACT_FEATURE_ID 0x706970656d616c66U
 #define FACT_VERSION 1
 

@@ -225,7 +225,7 @@ void perf_write_finished_round(struct buffer *out)
 
 size_t perf_fact_begin(struct buffer *out, enum fact_kind kind, uint64_t time)
 {
-    struct fact_header fact = {.header.type = RECORD_HEADER_FEATURE,
+    struct fact_header fact = {.header.type = RECORD_FACT,
                                .feature_id = FACT_FEATURE_ID,
                                .version = FACT_VERSION,
                                .kind = (uint16_t)kind,
