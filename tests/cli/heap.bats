@@ -224,7 +224,7 @@ live_bytes() {
     wait "$collector"
     fold -q --timeline rec >timeline
     [[ $(live_bytes timeline cache_entry) == '1000 2000' ]]
-    grep -v flamepipe-at timeline | tail -n +2 | cmp - <(fold -q rec | tail -n +2)
+    grep -v "^# flamepipe-" timeline | tail -n +2 | cmp - <(fold -q rec | tail -n +2)
     fold timeline | cmp - timeline
     run -2 fold --timeline --event inuse_space rec
     [[ $output == *'a snapshot is one moment'* ]]

@@ -12,7 +12,19 @@ from pages import ROOT, Page
 
 TOOLS = ("collect", "fold", "render")
 # Flags that the manual names without their program: of the Spark job, and of other people's tools.
-FOREIGN_FLAGS = {"--batch", "--fold", "--alloc_objects", "--separate-threads", "--show-", "-b", "-f", "-g", "-s", "-w"}
+FOREIGN_FLAGS = {
+    "--batch",
+    "--fold",
+    "--alloc_objects",
+    "--separate-threads",
+    "--show-",
+    "-C",
+    "-b",
+    "-f",
+    "-g",
+    "-s",
+    "-w",
+}
 
 
 def links(page):
