@@ -47,6 +47,7 @@ static const struct option_group output_group = {
             {"lines", 0, OPTION_FLAG, FIELD(lines), .help = "add each frame's file and line", .common = true},
             {"instructions", 0, OPTION_FLAG, FIELD(instructions), .help = "add each frame's module and offset"},
             {"no-inline", 0, OPTION_FLAG, FIELD(no_inline), .help = "leave out inlined frames", .common = true},
+            {"native", 0, OPTION_FLAG, FIELD(native), .help = "show an interpreter's own frames, not its program's"},
             {"plain", 0, OPTION_FLAG, FIELD(plain), .help = "no header and no marks", .common = true},
             {"header", 0, OPTION_FLAG, FIELD(header), .help = "keep the unit and sample count of text input",
              .common = true},

@@ -12,7 +12,7 @@ struct input_flags {
 
 struct output_flags {
     const char *path;
-    bool samples, pid, tid, no_comm, lines, instructions, no_inline, plain, header, timeline;
+    bool samples, pid, tid, no_comm, lines, instructions, no_inline, native, plain, header, timeline;
     enum {
         ORDER_NAME,
         ORDER_TIME

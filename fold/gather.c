@@ -94,6 +94,7 @@ static struct profile *read_recording(struct gathering *gathering, struct input 
     struct replay_options replay = {.symbols = symbols,
                                     .symbolizer = symbolizer_create(symbols),
                                     .advice = &gathering->advice,
+                                    .is_native = flags->output->native,
                                     .window_length = (uint64_t)(flags->output->every * 1e9),
                                     .on_window = write_window,
                                     .window_context = gathering};
@@ -152,6 +153,7 @@ static bool fold_paired(struct gathering *gathering, struct input *input, struct
                                   {.symbols = &symbols,
                                    .symbolizer = symbolizer_create(&symbols),
                                    .advice = &gathering->advice,
+                                   .is_native = flags->output->native,
                                    .is_run_of_pair = true}};
     CLEANUP(runs_deinit) struct runs runs = {0};
     bool done = paired_read(input, read_run, &reading, &runs, flags->read.diagnostics, error) &&
@@ -177,8 +179,9 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
     if (!format && recording_has_magic(input_peek(input, sizeof(uint64_t))))
         format = format_named("perf");
     bool is_recording = format == format_named("perf");
-    if (flags->output->every > 0 && !is_recording) {
-        error_usage(error, "%s: --every takes a recording, and this is none", input_name(input));
+    if ((flags->output->every > 0 || flags->output->native) && !is_recording) {
+        error_usage(error, "%s: --%s takes a recording, and this is none", input_name(input),
+                    flags->output->native ? "native" : "every");
         return NULL;
     }
     struct profile *profile =

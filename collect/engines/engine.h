@@ -13,6 +13,7 @@
 #pragma once
 
 #include "collect/events/sampling.h"
+#include "collect/runtimes/table/runtimes.h"
 #include "collect/stream/stream.h"
 #include "collect/system/loop.h"
 #include "collect/target/target.h"
@@ -41,9 +42,10 @@ struct run {
     struct target *target;
     struct stream *stream;
     struct loop *loop;
-    const char *output_path;  /* NULL for standard output */
-    const char *engine_asked; /* the word after --engine, or NULL for auto */
-    bool paused;              /* already true in prepare under --paused and --delay */
+    struct runtimes *runtimes; /* made between prepare and attach; may be NULL */
+    const char *output_path;   /* NULL for standard output */
+    const char *engine_asked;  /* the word after --engine, or NULL for auto */
+    bool paused;               /* already true in prepare under --paused and --delay */
 };
 
 struct engine {

@@ -43,6 +43,8 @@ static const struct option_spec specs[] = {
      .parse = signal_option_parse},
     {"engine", 0, OPTION_CHOICE, FIELD(engine), "NAME", "auto (default), perf, ptrace or timer",
      .choices = engine_names},
+    {"runtimes", 0, OPTION_CHOICE, FIELD(runtimes), .help = "off leaves Python and other runtimes alone: native stacks",
+     .choices = (const char *const[]){"auto", "off", NULL}},
     {0},
 };
 
@@ -77,6 +79,7 @@ static void drain(struct driver *driver)
         driver->engine->drain(driver->state);
     if (!driver->run.stream)
         return;
+    runtimes_drain(driver->run.runtimes);
     struct run_totals totals = {0};
     if (driver->engine->read_totals)
         driver->engine->read_totals(driver->state, &totals);
@@ -221,6 +224,8 @@ static void add_timers(struct driver *driver)
 
 static void release_engine(struct driver *driver)
 {
+    runtimes_destroy(driver->run.runtimes);
+    driver->run.runtimes = NULL;
     if (driver->engine && driver->engine->destroy)
         driver->engine->destroy(driver->state);
     free(driver->state);
@@ -240,6 +245,10 @@ static enum start_result try_engine(struct driver *driver, const struct engine *
     enum start_result result = engine->prepare ? engine->prepare(driver->state, &driver->run, error) : START_DONE;
     if (result != START_DONE)
         return result;
+    struct run *run = &driver->run;
+    if (run->stream && driver->settings->runtimes != RUNTIMES_OFF)
+        run->runtimes =
+            runtimes_create(&(struct runtime_run){run->diagnostics, target, run->stream, run->loop, engine->name});
     if (target->command) {
         driver->pause_socket = pause_socket_create(target, driver->run.loop, set_paused, driver);
         if (!launch_hold(target, error))
@@ -328,6 +337,7 @@ static void finish_stream(struct driver *driver)
         stream_set_paused(stream, true);
     if (driver->engine->stop && !driver->engine->stop(driver->state, &error))
         report(driver, &error);
+    runtimes_stop(driver->run.runtimes);
     drain(driver);
     if (stream)
         stream_finish(stream);

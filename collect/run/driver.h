@@ -9,6 +9,10 @@
 
 struct driver_settings {
     int engine;
+    enum {
+        RUNTIMES_AUTO,
+        RUNTIMES_OFF
+    } runtimes;
     double duration, delay;
     bool paused;
     int toggle_signal;

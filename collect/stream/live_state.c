@@ -25,7 +25,7 @@ struct live_state {
     /* Records arrive up to a round late, so each waits here until none that is older can come. */
     ARRAY(struct pending) pending;
     uint64_t arrivals, previous_round_time;
-    struct buffer labels, snapshot;
+    struct buffer definitions, snapshot;
 };
 
 struct live_state *live_state_create(void)
@@ -73,7 +73,7 @@ void live_state_destroy(struct live_state *live)
     for (size_t i = 0; i < live->pending.count; i++)
         free(live->pending.items[i].record);
     free(live->pending.items);
-    buffer_deinit(&live->labels);
+    buffer_deinit(&live->definitions);
     buffer_deinit(&live->snapshot);
     free(live);
 }
@@ -169,8 +169,8 @@ static void apply_until(struct live_state *live, uint64_t time)
 
 static void add_fact(struct live_state *live, const struct fact_header *fact)
 {
-    if (fact->kind == FACT_LABEL) {
-        buffer_append(&live->labels, fact, fact->header.size);
+    if (fact->kind == FACT_LABEL || (fact_is_of_runtime(fact->kind) && fact->time == 0)) {
+        buffer_append(&live->definitions, fact, fact->header.size);
     } else if (fact->kind == FACT_SNAPSHOT) {
         live->snapshot.size = 0;
         buffer_append(&live->snapshot, fact, fact->header.size);
@@ -213,7 +213,7 @@ static void write_process(struct process *process, uint32_t pid, struct buffer *
 
 void live_state_write(const struct live_state *live, struct buffer *out)
 {
-    buffer_add(out, buffer_span(&live->labels));
+    buffer_add(out, buffer_span(&live->definitions));
     buffer_add(out, buffer_span(&live->snapshot));
     struct map_entry entry;
     for (size_t position = 0; map_next(&live->processes, &position, &entry);)

@@ -138,6 +138,22 @@ void target_set_variable(struct target *target, const char *name, const char *va
     ARRAY_PUSH(&target->variables, memory_format("%s=%s", name, value));
 }
 
+const char *target_variable(const struct target *target, const char *name)
+{
+    for (size_t i = target->variables.count; i-- > 0;) {
+        struct span rest = span_of(target->variables.items[i]);
+        if (span_take(&rest, span_of(name)) && span_take(&rest, SPAN("=")))
+            return rest.data;
+    }
+    return getenv(name);
+}
+
+void target_extend_variable(struct target *target, const char *name, const char *addition, const char *separator)
+{
+    const char *value = target_variable(target, name) ?: "";
+    ARRAY_PUSH(&target->variables, memory_format("%s=%s%s%s", name, addition, *value ? separator : "", value));
+}
+
 uid_t target_uid(const struct target *target)
 {
     long long uid = target->scope == SCOPE_PROCESSES ? procfs_status_number(target->pids.items[0], "Uid") : -1;

@@ -40,6 +40,10 @@ struct target {
 
 /* For an engine's prepare: sets a variable in the program's environment. Both texts are copied. */
 void target_set_variable(struct target *target, const char *name, const char *value);
+/* The value that the program would get now, or NULL. */
+const char *target_variable(const struct target *target, const char *name);
+/* Puts `addition` and `separator` before that value, so that where the last word wins, the user's does. */
+void target_extend_variable(struct target *target, const char *name, const char *addition, const char *separator);
 
 /* The rest is for the driver. */
 

@@ -7,6 +7,7 @@
 #include "fold/replay/sample_fields.h"
 #include "fold/replay/sample_stack.h"
 #include "fold/replay/tally.h"
+#include "fold/runtimes/table/runtimes.h"
 
 /* With no samples, less CPU time than this is no profile. */
 #define TELLING_GAP_NS 20000000
@@ -32,6 +33,7 @@ struct replay {
     struct mapper mapper;
     struct sites sites;
     struct stack_builder builder;
+    struct runtimes *runtimes;
     struct tally tally;
     struct site_list frames;
     struct endings endings;
@@ -116,8 +118,9 @@ static void note_sample_time(struct replay *replay, const struct record *record)
 }
 
 /* Fills `frames`, the leaf first. */
-static enum stack_ending unwind(struct replay *replay, const struct sample_record *sample, struct thread *thread)
+static enum stack_ending unwind(struct replay *replay, const struct record *record, struct thread *thread)
 {
+    const struct sample_record *sample = &record->sample;
     struct site_list *frames = &replay->frames;
     frames->count = 0;
     const char *label = sample->event->labelled ? recording_label(&replay->recording, sample->address) : NULL;
@@ -126,6 +129,9 @@ static enum stack_ending unwind(struct replay *replay, const struct sample_recor
     enum stack_ending ending = sample_stack_build(&replay->builder, sample, thread, frames);
     if (ending == ENDING_NO_WAY || ending == ENDING_NO_FILE)
         replay->endings.last_binaries[ending] = frames->items[frames->count - 1].site->binary;
+    struct runtime_stack stack = {record, &thread->process->space, frames, ending};
+    runtimes_splice(replay->runtimes, &stack);
+    ending = stack.ending;
     if (ending > ENDING_UNKNOWN)
         site_list_add(frames, sites_of_text(&replay->sites, SPAN(TRUNCATED_NAME)));
     if (replay->sink->options->root != ROOT_NONE)
@@ -147,7 +153,7 @@ static void take_sample(struct replay *replay, const struct record *record)
     sample.state = sample_fields_state(&replay->recording, &record->sample);
     if (!sink_takes(replay->sink, &sample))
         return;
-    enum stack_ending ending = unwind(replay, &record->sample, thread);
+    enum stack_ending ending = unwind(replay, record, thread);
     sample.stack = tally_stack(&replay->tally, &replay->frames);
     sink_add_to(replay->sink, replay->tally.stacks, &sample);
 
@@ -194,7 +200,9 @@ static bool take_record(void *context, const struct record *record, struct error
     struct replay *replay = context;
     if (replay->sink->profile->facts.has_timeline && !replay->options->window_length)
         process_history_apply(&replay->history, record);
-    if (record->kind == KIND_PROCESS)
+    if (record->kind != KIND_SAMPLE)
+        runtimes_take_record(replay->runtimes, record);
+    if (record->kind == KIND_PROCESS || record->kind == KIND_RUNTIME_FACT)
         return true;
     if (record->time != UINT64_MAX && !pass_time(replay, record->time, error))
         return false;
@@ -263,6 +271,7 @@ static bool finish(struct replay *replay, struct error *error)
                                 "waiting with `collect --wall`. If its children do the work, add --children to -p");
     endings_advise(&replay->endings, recording, event, replay->options->advice->truncated,
                    sizeof replay->options->advice->truncated);
+    runtimes_finish(replay->runtimes);
     if (recording->throttled)
         diagnostics_warn(diagnostics,
                          "%s: the kernel paused sampling %ju times to limit its cost, so some time is missing; record "
@@ -284,6 +293,9 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
                                     .profile_time = input_modified(importer->input)};
     sites_init(&replay.sites, replay.symbolizer);
     replay.builder = (struct stack_builder){.sites = &replay.sites, .mapper = &replay.mapper};
+    if (!options->is_native)
+        replay.runtimes = runtimes_create(&(struct runtime_replay){&replay.recording, &replay.sites, options->symbols,
+                                                                   importer->diagnostics, input_name(importer->input)});
     tally_init(&replay.tally, replay.symbolizer, profile_keeps_steps(replay.profile));
 
     struct record_handler handler = {take_record, foresee_record, &replay};
@@ -294,6 +306,7 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
         profile_destroy(replay.profile);
     free(replay.frames.items);
     tally_deinit(&replay.tally);
+    runtimes_destroy(replay.runtimes);
     stack_builder_deinit(&replay.builder);
     sites_deinit(&replay.sites);
     mapper_deinit(&replay.mapper);

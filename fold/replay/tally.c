@@ -69,6 +69,14 @@ static void map_site(void *context, struct profile *into, const struct profile *
     if (site->binary) {
         bool named = symbolizer_add_frames(flush->tally->symbolizer, site->binary, site->offset, into, out);
         flush->namings[id] = (struct naming){named ? NAMING_NAMED : NAMING_UNNAMED, site->binary};
+    } else if (site->function) {
+        const struct site_function *function = site->function;
+        struct frame frame = {.name = profile_add_string(into, span_of(site->text)),
+                              .file = profile_add_string(into, span_of(function->file)),
+                              .line = function->file[0] ? function->line : 0,
+                              .kind = (uint8_t)function->kind};
+        ARRAY_PUSH(out, profile_add_frame(into, &frame));
+        flush->namings[id].outcome = site->text[0] == '[' ? NAMING_UNNAMED : NAMING_NAMED;
     } else {
         ARRAY_PUSH(out, profile_add_named(into, span_of(site->text), FRAME_NATIVE));
         flush->namings[id].outcome = strcmp(site->text, UNKNOWN_NAME) == 0 ? NAMING_UNNAMED : NAMING_NOT_CODE;

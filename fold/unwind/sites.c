@@ -94,6 +94,30 @@ struct site *sites_of_text(struct sites *sites, struct span text)
     return (struct site *)*slot;
 }
 
+static void add_without_nul(struct buffer *out, struct span text)
+{
+    buffer_add(out, span_head(text, text.size ? strnlen(text.data, text.size) : 0));
+    buffer_append(out, "", 1);
+}
+
+/* Its text goes on after the name's NUL, which keeps it apart from other places and from plain texts. */
+struct site *sites_of_function(struct sites *sites, enum frame_kind kind, struct span name, struct span file,
+                               uint32_t line)
+{
+    CLEANUP(buffer_deinit) struct buffer key = {0};
+    add_without_nul(&key, name);
+    size_t file_start = key.size;
+    add_without_nul(&key, file);
+    buffer_append(&key, (uint32_t[]){kind, line}, 2 * sizeof(uint32_t));
+    struct site *site = sites_of_text(sites, buffer_span(&key));
+    if (!site->function) {
+        struct site_function *function = arena_alloc(&sites->arena, sizeof *function);
+        *function = (struct site_function){kind, line, site->text + file_start};
+        site->function = function;
+    }
+    return site;
+}
+
 struct site *sites_find_slowly(struct sites *sites, const struct address_space *space, uint64_t address)
 {
     const struct mapping *mapping = address_space_find(space, address);

@@ -25,6 +25,13 @@ enum site_call {
     CALL_INDIRECT, /* or the code cannot be read */
 };
 
+/* A place in a function of a runtime. */
+struct site_function {
+    enum frame_kind kind;
+    uint32_t line;    /* 0 where not known */
+    const char *file; /* "" where not known */
+};
+
 struct site {
     const struct cfi_rule *rule;
     struct binary *binary; /* NULL for a frame that is only a text */
@@ -35,6 +42,7 @@ struct site {
     int32_t call_distance; /* from the offset to the target of a direct call */
     struct site_code *code;
     const char *text;
+    const struct site_function *function; /* with a text that is a runtime's function */
 };
 
 /* The rules of trace.h, the most trusted first. */
@@ -75,6 +83,10 @@ void sites_deinit(struct sites *sites);
 
 struct site *sites_in_binary(struct sites *sites, struct binary *binary, uint64_t offset);
 struct site *sites_of_text(struct sites *sites, struct span text);
+/* A frame that a runtime has named. The texts are copied, and may be anything. A name in brackets counts as none. It
+ * hashes the texts, so keep the result. */
+struct site *sites_of_function(struct sites *sites, enum frame_kind kind, struct span name, struct span file,
+                               uint32_t line);
 struct site *sites_find_slowly(struct sites *sites, const struct address_space *space, uint64_t address);
 
 static inline struct site_cache_line *sites_cache_line(const struct sites *sites, uint64_t address)

@@ -35,6 +35,12 @@ enum frame_kind {
     FRAME_KERNEL,
     FRAME_INLINED,
     FRAME_JIT,
+    /* A function of a runtime has one kind, whether it was interpreted, compiled or inlined. */
+    FRAME_PYTHON,
+    FRAME_JAVASCRIPT,
+    FRAME_JVM,
+    FRAME_DOTNET,
+    FRAME_KINDS,
 };
 
 /* What is left for fold to do with a frame. No writer sees anything but LOOKUP_NONE. */

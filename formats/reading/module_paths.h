@@ -3,10 +3,11 @@
 
 #include "formats/model/profile.h"
 
-/* The paths that an export gives to kernel and JIT frames that have no module. */
 #define KERNEL_MODULE_PATH "[kernel.kallsyms]"
 #define JIT_MODULE_PATH "[jit]"
 
+/* The path that an export gives to the frames of this kind that have no module; "" for native ones. */
+const char *module_path_of_kind(enum frame_kind kind);
 /* Not a shared library, nor a pseudo-file such as [vdso]. */
 bool module_path_is_program(struct span path);
 enum frame_kind module_path_kind(struct span path);

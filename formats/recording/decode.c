@@ -200,6 +200,11 @@ static enum decode_result take_fact(const struct recording *recording, const str
         record->process.ended = fact_text(fact, "ended");
         return DECODE_DONE;
     }
+    if (fact_is_of_runtime(fact->kind)) {
+        record->kind = KIND_RUNTIME_FACT;
+        record->fact = *fact;
+        return DECODE_DONE;
+    }
     if (fact->kind != FACT_GAP)
         return DECODE_OF_NO_USE;
     uint64_t kind = fact_number(fact, "kind");

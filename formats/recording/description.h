@@ -13,12 +13,6 @@ enum perf_feature {
     FEATURE_DIR_FORMAT = 24,
 };
 
-struct fact {
-    enum fact_kind kind;
-    uint64_t time;
-    struct span payload;
-};
-
 /* `ids` is 64-bit words. */
 bool description_add_event(struct recording *recording, struct span attr, struct span ids, struct error *error);
 void description_add_feature(struct recording *recording, uint64_t feature, struct span bytes);

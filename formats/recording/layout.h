@@ -3,6 +3,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PERF_MAGIC "PERFILE2"
@@ -86,7 +87,16 @@ enum fact_kind {
      * start a stream, and this fact. round, from 1; side, "before" and then "after"; pairing, "together" or "in-turn";
      * peak_rss_bytes; instructions. The last mark has none of these, and has failure if nothing may be concluded. */
     FACT_PAIR = 20,
+    /* These kinds are for the rows of the tables of runtimes. One with a time of 0 is a definition, which --last and
+     * --rotate repeat in each file. */
+    FACT_FIRST_OF_RUNTIMES = 30,
+    FACT_LAST_OF_RUNTIMES = 39,
 };
+
+static inline bool fact_is_of_runtime(unsigned kind)
+{
+    return kind >= FACT_FIRST_OF_RUNTIMES && kind <= FACT_LAST_OF_RUNTIMES;
+}
 
 enum gap_kind {
     GAP_UNSAMPLED,

@@ -42,6 +42,8 @@ static size_t list_spans(struct record *record, struct span **spans)
         spans[count++] = &record->comm.name;
     } else if (record->kind == KIND_GAP) {
         spans[count++] = &record->gap.command;
+    } else if (record->kind == KIND_RUNTIME_FACT) {
+        spans[count++] = &record->fact.payload;
     } else if (record->kind == KIND_USER_CHAIN) {
         spans[count++] = &record->user_chain.words;
     }

@@ -47,7 +47,8 @@ enum record_kind {
     KIND_SNAPSHOT,
     KIND_GAP,
     KIND_PROCESS,
-    KIND_USER_CHAIN, /* the reader joins it to its samples, and no handler sees it */
+    KIND_RUNTIME_FACT, /* has no pid or tid */
+    KIND_USER_CHAIN,   /* the reader joins it to its samples, and no handler sees it */
 };
 
 struct sample_record {
@@ -78,6 +79,12 @@ struct gap_record {
     uint64_t ns;
 };
 
+struct fact {
+    enum fact_kind kind;
+    uint64_t time;
+    struct span payload;
+};
+
 /* Its spans last until the handler returns. */
 struct record {
     enum record_kind kind;
@@ -87,6 +94,7 @@ struct record {
         struct sample_record sample;
         struct mapping_record mapping;
         struct gap_record gap;
+        struct fact fact;
         struct {
             struct span name;
             bool exec;

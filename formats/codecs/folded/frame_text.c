@@ -1,6 +1,7 @@
 #include "formats/codecs/folded/frame_text.h"
 
-static const char marks[] = {[FRAME_KERNEL] = 'k', [FRAME_INLINED] = 'i', [FRAME_JIT] = 'j'};
+static const char marks[] = {[FRAME_KERNEL] = 'k',     [FRAME_INLINED] = 'i', [FRAME_JIT] = 'j',   [FRAME_PYTHON] = 'p',
+                             [FRAME_JAVASCRIPT] = 's', [FRAME_JVM] = 'v',     [FRAME_DOTNET] = 'n'};
 
 void frame_text_add(struct buffer *out, const struct profile *profile, frame_id id)
 {
@@ -24,7 +25,7 @@ static enum frame_kind take_mark(struct span *text)
 {
     if (text->size <= 4 || text->data[text->size - 1] != ']')
         return FRAME_NATIVE;
-    for (enum frame_kind kind = FRAME_KERNEL; kind <= FRAME_JIT; kind++) {
+    for (enum frame_kind kind = FRAME_KERNEL; kind < FRAME_KINDS; kind++) {
         if (memcmp(span_end(*text) - 4, (char[]){'_', '[', marks[kind], ']'}, 4) == 0) {
             text->size -= 4;
             return kind;

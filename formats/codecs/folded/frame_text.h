@@ -1,4 +1,5 @@
-/* A frame as folded text spells it: NAME[ (FILE:LINE)][ @MODULE+0xOFFSET][_[k]|_[i]|_[j]] */
+/* A frame as folded text spells it: NAME[ (FILE:LINE)][ @MODULE+0xOFFSET][MARK], where a mark such as _[k] is its kind
+ */
 #pragma once
 
 #include "formats/core/buffer.h"

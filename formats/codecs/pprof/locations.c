@@ -8,10 +8,6 @@
 /* The model keeps offsets in files, so each mapping gets a made-up range of addresses, this far from the last. */
 #define MAPPING_STRIDE ((uint64_t)1 << 36)
 
-enum {
-    FRAME_KINDS = FRAME_JIT + 1
-};
-
 struct mapping_plan {
     uint64_t id, start, highest_offset;
     bool used, has_lines, has_inlined;
@@ -37,7 +33,6 @@ static struct mapping_plan *mapping_of(const struct pprof_locations *locations, 
 
 static void write_mapping(struct pprof_locations *locations, size_t index, uint64_t id)
 {
-    static const char *const pseudo_paths[FRAME_KINDS] = {"", KERNEL_MODULE_PATH, "", JIT_MODULE_PATH};
     const struct profile *profile = locations->profile;
     struct mapping_plan *plan = &locations->mappings[index];
     /* A kernel's "offsets" may be whole addresses, which leave no room to move them. */
@@ -54,7 +49,7 @@ static void write_mapping(struct pprof_locations *locations, size_t index, uint6
         mapping.path_at = pprof_encoder_string(locations->encoder, profile_string(profile, module->path));
         mapping.build_id_at = pprof_encoder_string(locations->encoder, profile_string(profile, module->build_id));
     } else {
-        const char *path = pseudo_paths[index - profile_module_count(profile)];
+        const char *path = module_path_of_kind((enum frame_kind)(index - profile_module_count(profile)));
         mapping.path_at = pprof_encoder_string(locations->encoder, span_of(path));
     }
     /* This also keeps pprof from looking for the binary to name the addresses again. */

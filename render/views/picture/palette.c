@@ -17,6 +17,9 @@ enum family {
     GREY,
     SLATE,
     DUST,
+    LIME,
+    MINT,
+    PINK,
 };
 
 /* A function's colour lies between its family's two ends. All but slate are light enough for dark labels. */
@@ -25,7 +28,8 @@ static const rgb family_ends[][2] = {
     [RED] = {0xf0655c, 0xfa9384},    [GREEN] = {0x58c46c, 0x9bdb6e},  [BLUE] = {0x62a8f0, 0x8ac6f7},
     [AQUA] = {0x4cc7cf, 0x86dfd8},   [YELLOW] = {0xdcc040, 0xf3de62}, [PURPLE] = {0xb38ae6, 0xd2a8f0},
     [ORANGE] = {0xf08c32, 0xfab05a}, [GREY] = {0xc3c3c6, 0xc3c3c6},   [SLATE] = {0x5b6370, 0x5b6370},
-    [DUST] = {0xd9cfc4, 0xd9cfc4},
+    [DUST] = {0xd9cfc4, 0xd9cfc4},   [LIME] = {0xb5cf3c, 0xd7e66e},   [MINT] = {0x45c496, 0x8adfb4},
+    [PINK] = {0xec86bd, 0xf7b2d6},
 };
 
 enum language {
@@ -44,7 +48,8 @@ struct scheme {
 static const enum family usual[FRAME_CATEGORIES] = {
     [CATEGORY_CXX] = YELLOW,   [CATEGORY_BUILTIN] = AQUA, [CATEGORY_JIT] = GREEN,       [CATEGORY_KERNEL] = PURPLE,
     [CATEGORY_WAITING] = BLUE, [CATEGORY_WAKER] = AQUA,   [CATEGORY_TRUNCATED] = SLATE, [CATEGORY_UNKNOWN] = GREY,
-    [CATEGORY_MERGED] = DUST,  [CATEGORY_PLAIN] = DUST,
+    [CATEGORY_MERGED] = DUST,  [CATEGORY_PLAIN] = DUST,   [CATEGORY_PYTHON] = AQUA,     [CATEGORY_JAVASCRIPT] = LIME,
+    [CATEGORY_JVM] = MINT,     [CATEGORY_DOTNET] = PINK,
 };
 
 const char *const palette_names[] = {"hot", "mem",   "io",   "wakeup", "chain",  "java",   "js",     "perl",
@@ -95,12 +100,16 @@ static enum frame_category classify_by_shape(enum language language, struct span
 
 enum frame_category palette_classify(int palette, struct span name, enum frame_kind kind)
 {
+    static const enum frame_category of_kind[FRAME_KINDS] = {
+        [FRAME_KERNEL] = CATEGORY_KERNEL, [FRAME_INLINED] = CATEGORY_INLINED,       [FRAME_JIT] = CATEGORY_JIT,
+        [FRAME_PYTHON] = CATEGORY_PYTHON, [FRAME_JAVASCRIPT] = CATEGORY_JAVASCRIPT, [FRAME_JVM] = CATEGORY_JVM,
+        [FRAME_DOTNET] = CATEGORY_DOTNET};
     if (span_equal(name, SPAN(TRUNCATED_NAME)))
         return CATEGORY_TRUNCATED;
     if (span_starts_with(name, SPAN(WAIT_PREFIX)))
         return CATEGORY_WAITING;
     if (kind != FRAME_NATIVE)
-        return kind == FRAME_KERNEL ? CATEGORY_KERNEL : kind == FRAME_INLINED ? CATEGORY_INLINED : CATEGORY_JIT;
+        return of_kind[kind];
     if (span_equal(name, SPAN(UNKNOWN_NAME)))
         return CATEGORY_UNKNOWN;
     if (span_equal(name, SPAN("-")) || span_equal(name, SPAN("--")))
@@ -136,10 +145,11 @@ rgb palette_swatch(int palette, enum frame_category category)
 const char *palette_category_name(int palette, enum frame_category category)
 {
     static const char *const names[FRAME_CATEGORIES] = {
-        [CATEGORY_NATIVE] = "native",       [CATEGORY_CXX] = "C++",       [CATEGORY_BUILTIN] = "built-in",
-        [CATEGORY_INLINED] = "inlined",     [CATEGORY_JIT] = "JIT",       [CATEGORY_KERNEL] = "kernel",
-        [CATEGORY_WAITING] = "waiting",     [CATEGORY_WAKER] = "waker",   [CATEGORY_UNKNOWN] = "unknown",
-        [CATEGORY_TRUNCATED] = "truncated", [CATEGORY_MERGED] = "merged",
+        [CATEGORY_NATIVE] = "native",         [CATEGORY_CXX] = "C++",       [CATEGORY_BUILTIN] = "built-in",
+        [CATEGORY_INLINED] = "inlined",       [CATEGORY_JIT] = "JIT",       [CATEGORY_KERNEL] = "kernel",
+        [CATEGORY_WAITING] = "waiting",       [CATEGORY_WAKER] = "waker",   [CATEGORY_UNKNOWN] = "unknown",
+        [CATEGORY_TRUNCATED] = "truncated",   [CATEGORY_MERGED] = "merged", [CATEGORY_PYTHON] = "Python",
+        [CATEGORY_JAVASCRIPT] = "JavaScript", [CATEGORY_JVM] = "JVM",       [CATEGORY_DOTNET] = ".NET",
     };
     static const char *const languages[] = {
         [LANGUAGE_ANY] = "JIT", [LANGUAGE_JAVA] = "Java", [LANGUAGE_JS] = "JavaScript", [LANGUAGE_PERL] = "Perl"};

@@ -107,7 +107,7 @@ function readFrame(cursor, text) {
     const paths = [cursor.text(), cursor.text()].filter((path) => path.length).map(printable);
     const whole = printable(text);
     const name = tail ? printable(text.subarray(0, text.length - tail)) : whole;
-    return { text: whole.replace(/(?<=.)_\[[kijw]\]$/, ''), name, paths, colour, category };
+    return { text: whole.replace(/(?<=.)_\[[kijpsvnw]\]$/, ''), name, paths, colour, category };
 }
 
 /**
