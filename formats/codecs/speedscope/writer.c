@@ -93,18 +93,20 @@ static void write_sampled(struct writer *writer, const struct track *track)
     unsigned decimals = profile_decimals(writer->profile);
     struct buffer *out = &writer->out;
     uint64_t total = 0;
-    buffer_add(out, SPAN(",\"type\":\"sampled\",\"samples\":["));
+    for (size_t i = 0; i < track->count; i++)
+        total += track->steps[i].weight;
+    buffer_add(out, SPAN(",\"endValue\":"));
+    amount_add_exact(out, total, decimals);
+    buffer_add(out, SPAN(",\"samples\":["));
     write_samples(writer, track);
     buffer_add(out, SPAN("],\n\"weights\":["));
     for (size_t i = 0; i < track->count; i++) {
         if (i)
             buffer_add_byte(out, ',');
         amount_add_exact(out, track->steps[i].weight, decimals);
-        total += track->steps[i].weight;
         flush(writer, FLUSH_BYTES);
     }
-    buffer_add(out, SPAN("],\"endValue\":"));
-    amount_add_exact(out, total, decimals);
+    buffer_add_byte(out, ']');
 }
 
 static void write_event(void *context, frame_id frame, bool opens, uint64_t time)
@@ -118,7 +120,7 @@ static void write_event(void *context, frame_id frame, bool opens, uint64_t time
 
 static void write_evented(struct writer *writer, const struct track *track)
 {
-    buffer_add(&writer->out, SPAN(",\"type\":\"evented\",\"events\":["));
+    buffer_add(&writer->out, SPAN(",\"events\":["));
     writer->is_first_event = true;
     uint64_t end = track_walk(&writer->tracks, track, write_event, writer);
     buffer_format(&writer->out, "],\"endValue\":%ju", (uintmax_t)end);
@@ -127,12 +129,12 @@ static void write_evented(struct writer *writer, const struct track *track)
 static void write_profiles(struct writer *writer)
 {
     const char *unit = writer->profile->facts.unit;
-    bool is_time = strcmp(unit, UNIT_NANOSECONDS) == 0;
+    bool is_time = strcmp(unit, UNIT_NANOSECONDS) == 0, is_evented = is_time && writer->tracks.is_timed;
     struct buffer *out = &writer->out;
     buffer_add(out, SPAN(",\n\"profiles\":["));
     for (size_t i = 0; i < writer->tracks.all.count; i++) {
         const struct track *track = &writer->tracks.all.items[i];
-        buffer_add(out, i ? SPAN(",\n{\"name\":") : SPAN("{\"name\":"));
+        buffer_format(out, "%s{\"type\":\"%s\",\"name\":", i ? ",\n" : "", is_evented ? "evented" : "sampled");
         track_add_name(out, &writer->tracks, track);
         if (track->thread.tid) {
             out->size--; /* the closing quote */
@@ -140,7 +142,7 @@ static void write_profiles(struct writer *writer)
         }
         add_text_member(out, "unit", span_of(is_time || strcmp(unit, UNIT_BYTES) == 0 ? unit : "none"));
         buffer_add(out, SPAN(",\"startValue\":0"));
-        (is_time && writer->tracks.is_timed ? write_evented : write_sampled)(writer, track);
+        (is_evented ? write_evented : write_sampled)(writer, track);
         buffer_add_byte(out, '}');
     }
     buffer_add(out, SPAN("]}\n"));
