@@ -58,6 +58,7 @@ static const struct option_group output_group = {
              .common = true},
             {"every", 0, OPTION_NUMBER, FIELD(every), "SECONDS",
              "write a batch for each such span of a recording, for a live view", .min = 0.01, .max = 1e6},
+            {"pack", 0, OPTION_FLAG, FIELD(pack), .help = "copy a recording and add its binaries, to fold it anywhere"},
             {0},
         },
 };
@@ -139,6 +140,21 @@ const struct command fold_command = {
     .may_replace = may_replace,
 };
 
+/* A packed recording keeps all its samples, and is not text. */
+static bool check_pack(const struct options *options, size_t inputs, struct error *error)
+{
+    static const char *const fitting[] = {"pack", "output", "symfs", "debug-dir", "binary", "kallsyms", "debuginfod"};
+    for (const struct option_group *const *group = fold_command.groups; *group; group++)
+        for (const struct option_spec *spec = (*group)->specs; spec->name; spec++) {
+            bool fits = !options_given(options, spec->name);
+            for (size_t i = 0; i < COUNT_OF(fitting); i++)
+                fits |= strcmp(spec->name, fitting[i]) == 0;
+            if (!fits)
+                return error_usage(error, "--pack and --%s do not go together", spec->name);
+        }
+    return inputs <= 1 || error_usage(error, "--pack takes one recording");
+}
+
 static bool check_conflicts(const struct options *options, struct error *error)
 {
     static const char *const pairs[][2] = {{"plain", "header"},     {"no-comm", "pid"},   {"no-comm", "tid"},
@@ -149,6 +165,8 @@ static bool check_conflicts(const struct options *options, struct error *error)
             return error_usage(error, "--%s and --%s do not go together", pairs[i][0], pairs[i][1]);
     size_t count;
     options_operands(options, &count);
+    if (options_given(options, "pack") && !check_pack(options, count, error))
+        return false;
     if (options_given(options, "every") && count > 1)
         return error_usage(error, "--every takes one recording");
     if (count == 0 && isatty(STDIN_FILENO))
@@ -235,4 +253,23 @@ bool fold_flags_init(struct fold_flags *flags, const struct options *options, co
         .diagnostics = diagnostics,
     };
     return check_conflicts(options, error) && choose_format(flags, input->format, error) && check_paths(symbols, error);
+}
+
+struct symbolizer_options fold_flags_symbolizer_options(const struct fold_flags *flags)
+{
+    const struct symbol_flags *symbols = flags->symbols;
+    const struct output_flags *output = flags->output;
+    return (struct symbolizer_options){
+        .search = {symbols->symfs, symbols->debug_dirs.items, symbols->debug_dirs.count,
+                   .debuginfod = symbols->debuginfod},
+        .locator = {.inlined = !output->no_inline,
+                    .lines = output->lines || flags->script->context,
+                    .keep_mangled = symbols->no_demangle},
+        .kallsyms = symbols->kallsyms,
+        .program = symbols->binary,
+        .modules = output->lines || output->instructions,
+        .addresses = output->instructions,
+        .show_addresses = flags->script->addrs,
+        .threads = flags->read.threads,
+    };
 }

@@ -1,6 +1,7 @@
 /* fold's command line. */
 #pragma once
 
+#include "fold/symbols/symbolizer.h"
 #include "formats/core/options.h"
 #include "formats/format.h"
 
@@ -12,7 +13,7 @@ struct input_flags {
 
 struct output_flags {
     const char *path;
-    bool samples, pid, tid, no_comm, lines, instructions, no_inline, native, plain, header, timeline;
+    bool samples, pid, tid, no_comm, lines, instructions, no_inline, native, plain, header, timeline, pack;
     enum {
         ORDER_NAME,
         ORDER_TIME
@@ -45,3 +46,4 @@ extern const struct command fold_command;
 /* Checks that the options go together. The result points into `options`. */
 bool fold_flags_init(struct fold_flags *flags, const struct options *options, const struct diagnostics *diagnostics,
                      struct error *error);
+struct symbolizer_options fold_flags_symbolizer_options(const struct fold_flags *flags);

@@ -60,24 +60,6 @@ static bool write_window(void *context, struct profile *window, struct error *er
     return done;
 }
 
-static struct symbolizer_options symbolizer_options_of(const struct fold_flags *flags)
-{
-    const struct symbol_flags *symbols = flags->symbols;
-    const struct output_flags *output = flags->output;
-    return (struct symbolizer_options){
-        .search = {symbols->symfs, symbols->debug_dirs.items, symbols->debug_dirs.count, symbols->debuginfod},
-        .locator = {.inlined = !output->no_inline,
-                    .lines = output->lines || flags->script->context,
-                    .keep_mangled = symbols->no_demangle},
-        .kallsyms = symbols->kallsyms,
-        .program = symbols->binary,
-        .modules = output->lines || output->instructions,
-        .addresses = output->instructions,
-        .show_addresses = flags->script->addrs,
-        .threads = flags->read.threads,
-    };
-}
-
 static struct profile *replay_one(struct input *input, const struct read_options *read,
                                   const struct replay_options *replay, struct error *error)
 {
@@ -146,7 +128,7 @@ static bool fold_paired(struct gathering *gathering, struct input *input, struct
     if (flags->unfit_for_pairs)
         return error_usage(error, "%s is a paired recording, to which --%s does not apply", input_name(input),
                            flags->unfit_for_pairs);
-    struct symbolizer_options symbols = symbolizer_options_of(flags);
+    struct symbolizer_options symbols = fold_flags_symbolizer_options(flags);
     symbols.locator.lines = true;
     symbols.modules = false;
     struct run_reading reading = {flags,
@@ -173,7 +155,7 @@ static bool fold_paired(struct gathering *gathering, struct input *input, struct
 static struct profile *read_one(struct gathering *gathering, struct input *input, struct error *error)
 {
     const struct fold_flags *flags = gathering->flags;
-    struct symbolizer_options symbols = symbolizer_options_of(flags);
+    struct symbolizer_options symbols = fold_flags_symbolizer_options(flags);
     const struct read_options *read = &flags->read;
     const struct format *format = flags->format;
     if (!format && recording_has_magic(input_peek(input, sizeof(uint64_t))))

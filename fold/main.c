@@ -1,5 +1,6 @@
 #include "fold/flags.h"
 #include "fold/gather.h"
+#include "fold/pack.h"
 #include "fold/system_fold.h"
 #include "formats/core/interrupt.h"
 #include "formats/core/mapped_fault.h"
@@ -12,11 +13,15 @@ static bool run(const struct options *options, const struct diagnostics *diagnos
     if (options_answer(options, stdout))
         return output_commit_standard(error);
     if (!fold_flags_init(&flags, options, diagnostics, error) ||
-        !output_init(&output, flags.output->path, false, error))
+        !output_init(&output, flags.output->path, flags.output->pack, error))
         return false;
     interrupt_survive_once();
     mapped_fault_explain();
-    return gather_and_write(&flags, options_operands(options, NULL), &output, error);
+    char **paths = options_operands(options, NULL);
+    if (!flags.output->pack)
+        return gather_and_write(&flags, paths, &output, error);
+    struct symbolizer_options symbols = fold_flags_symbolizer_options(&flags);
+    return pack_recording(*paths ? *paths : "-", &symbols, &output, diagnostics, error);
 }
 
 int main(int argc, char **argv)

@@ -419,8 +419,9 @@ static bool check_settings(const struct driver *driver, const struct engine *eng
         return error_usage(error, "--dump-signal needs --last or --rotate");
     if (settings->paused && !settings->toggle_signal && settings->delay == 0 && !driver->target.command)
         return error_usage(error, "nothing could end --paused here; add --toggle-signal SIG");
-    if (engine->makes_report && (output->compress || dump_signal(driver)))
-        return error_usage(error, "-z, --last and --rotate are for recordings, and --%s makes none", engine->name);
+    if (engine->makes_report && (output->compress || output->embed || dump_signal(driver)))
+        return error_usage(error, "-z, --embed, --last and --rotate are for recordings, and --%s makes none",
+                           engine->name);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "collect/stream/embedder.h"
 #include "collect/stream/ledger.h"
 #include "collect/stream/live_state.h"
 #include "collect/stream/preamble.h"
@@ -22,6 +23,7 @@ struct stream {
     const struct stream_settings *settings;
     const struct diagnostics *diagnostics;
     struct write_queue *queue;
+    struct embedder *embedder;
     struct destination destination; /* until the queue takes it */
     unsigned file_number;
     bool uses_standard_output, has_begun, keeps_everything, is_window_short, is_last_file, failed;
@@ -46,6 +48,8 @@ struct stream {
 static const struct option_spec specs[] = {
     {"output", 'o', OPTION_TEXT, FIELD(path), "FILE", "write the recording to FILE", .common = true},
     {"compress", 'z', OPTION_FLAG, FIELD(compress), .help = "compress it with zstd", .common = true},
+    {"embed", 0, OPTION_FLAG, FIELD(embed), .help = "include the binaries, so that it folds on any machine",
+     .common = true},
     {"last", 0, OPTION_NUMBER, FIELD(last_seconds), "SECONDS",
      "keep only the last SECONDS, and write them at exit or on a signal", .min = 0.01, .max = 1e9},
     {"dump-signal", 0, OPTION_CUSTOM, FIELD(dump_signal), "SIG",
@@ -88,6 +92,9 @@ struct stream *stream_create(const struct stream_settings *settings, const struc
     stream->queue = write_queue_create(settings->compress);
     if (settings->last_seconds > 0 || settings->rotate_seconds > 0)
         stream->live = live_state_create();
+    struct embedder_options embedding = {
+        .embeds_all = settings->embed, .is_saved = !stream->destination.is_pipe, .has_many_files = stream->live};
+    stream->embedder = embedder_create(embedding, stream->queue, diagnostics);
     return stream;
 }
 
@@ -96,6 +103,7 @@ void stream_destroy(struct stream *stream)
     if (!stream)
         return;
     stream_reset(stream);
+    embedder_destroy(stream->embedder);
     write_queue_destroy(stream->queue);
     destination_deinit(&stream->destination);
     live_state_destroy(stream->live);
@@ -187,10 +195,11 @@ static void begin_file(struct stream *stream, struct destination *destination)
 {
     write_queue_open(stream->queue, destination);
     write_queue_write(stream->queue, buffer_span(&stream->preamble.bytes));
+    embedder_begin_file(stream->embedder, stream->preamble.has_kernel_stacks);
     if (stream->live) {
         CLEANUP(buffer_deinit) struct buffer earlier = {0};
         live_state_write(stream->live, &earlier);
-        write_queue_write(stream->queue, buffer_span(&earlier));
+        embedder_write(stream->embedder, buffer_span(&earlier));
     }
 }
 
@@ -218,6 +227,7 @@ static void end_file(struct stream *stream)
     if (stream->is_last_file && stream->target->scope == SCOPE_PROGRAM)
         add_program_end(stream->target, &out);
     perf_fact_end(&out, fact);
+    embedder_end_file(stream->embedder);
     write_queue_write(stream->queue, buffer_span(&out));
     write_queue_close(stream->queue);
 }
@@ -278,6 +288,7 @@ void stream_end_round(struct stream *stream)
     struct buffer *round = &stream->round;
     if (stream_is_full(stream))
         drop_samples(stream);
+    embedder_note(stream->embedder, buffer_span(round));
     ledger_add_round(stream->ledger, round, totals_now(stream));
     process_log_add_round(&stream->processes, round, false);
     struct run_mark now = mark_now(stream);
@@ -294,7 +305,7 @@ void stream_end_round(struct stream *stream)
     } else {
         if (stream->live)
             live_state_add_round(stream->live, buffer_span(round), now.time);
-        write_queue_write(stream->queue, buffer_span(round));
+        embedder_write(stream->embedder, buffer_span(round));
     }
     round->size = 0;
 }
@@ -313,7 +324,7 @@ static void write_window(struct stream *stream, struct destination *destination)
 {
     begin_file(stream, destination);
     for (const struct round *round = stream->window.oldest; round; round = round->next)
-        write_queue_write(stream->queue, (struct span){round->records, round->size});
+        embedder_write(stream->embedder, (struct span){round->records, round->size});
     end_file(stream);
 }
 
@@ -352,6 +363,7 @@ void stream_finish(struct stream *stream)
         write_window(stream, &stream->destination);
     else
         end_file(stream);
+    embedder_report(stream->embedder);
     if (stream->dropped)
         diagnostics_warn(stream->diagnostics,
                          "%" PRIu64 " samples were lost because the reader fell more than %" PRIu64

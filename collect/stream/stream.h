@@ -41,7 +41,7 @@ void stream_end_round(struct stream *stream);
 
 struct stream_settings {
     const char *path;
-    bool compress;
+    bool compress, embed;
     uint64_t buffer_mib;
     double last_seconds, rotate_seconds;
     int dump_signal;

@@ -1,6 +1,7 @@
 #include "collect/stream/write_queue.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@
 enum job_kind {
     JOB_OPEN,
     JOB_WRITE,
+    JOB_EMBED,
     JOB_CLOSE,
 };
 
@@ -22,6 +24,8 @@ struct job {
     struct job *next;
     enum job_kind kind;
     struct destination destination; /* JOB_OPEN */
+    int fd;                         /* JOB_EMBED, whose bytes are the key */
+    enum file_role role;
     size_t size;
     char bytes[];
 };
@@ -89,19 +93,46 @@ static bool write_compressed(struct write_queue *queue, struct span bytes, ZSTD_
     return true;
 }
 
+/* Flushing each round lets fold keep up, and a killed collect leave a readable file. */
+static bool write_records(struct write_queue *queue, struct span bytes, struct error *error)
+{
+    return queue->compressor ? write_compressed(queue, bytes, ZSTD_e_flush, error) : write_all(queue, bytes, error);
+}
+
+struct file_writing {
+    struct write_queue *queue;
+    struct error *error;
+};
+
+static bool write_part_of_file(void *context, struct span records)
+{
+    const struct file_writing *writing = context;
+    return write_records(writing->queue, records, writing->error) && !writing->queue->ending;
+}
+
 static bool do_job(struct write_queue *queue, const struct job *job, struct error *error)
 {
     struct span bytes = {job->bytes, job->size};
     if (job->kind == JOB_OPEN)
         return destination_begin(&queue->destination, error);
-    /* Flushing each round lets fold keep up, and a killed collect leave a readable file. */
-    if (queue->compressor && !write_compressed(queue, bytes, job->kind == JOB_CLOSE ? ZSTD_e_end : ZSTD_e_flush, error))
-        return false;
     if (job->kind == JOB_WRITE)
-        return queue->compressor || write_all(queue, bytes, error);
+        return write_records(queue, bytes, error);
+    if (job->kind == JOB_EMBED)
+        return embedding_write(job->fd, job->role, bytes, write_part_of_file, &(struct file_writing){queue, error}) ||
+               queue->ending;
+    if (queue->compressor && !write_compressed(queue, bytes, ZSTD_e_end, error))
+        return false;
     /* A network file system may report a failed write only on close, and it does so for any copy of the descriptor. */
     int copy = dup(queue->destination.fd);
     return copy < 0 || close(copy) == 0 || fail_write(&queue->destination, errno, error);
+}
+
+static void destroy_job(struct job *job)
+{
+    destination_deinit(&job->destination);
+    if (job->kind == JOB_EMBED && job->fd >= 0)
+        close(job->fd);
+    free(job);
 }
 
 /* Called with the lock held. */
@@ -126,7 +157,7 @@ static void run_first_job(struct write_queue *queue)
         destination_deinit(&queue->destination);
     queue->first = job->next;
     queue->queued_bytes -= job->size;
-    free(job);
+    destroy_job(job);
 }
 
 static void *run_jobs(void *context)
@@ -196,8 +227,7 @@ void write_queue_destroy(struct write_queue *queue)
     while (queue->first) {
         struct job *job = queue->first;
         queue->first = job->next;
-        destination_deinit(&job->destination);
-        free(job);
+        destroy_job(job);
     }
     destination_deinit(&queue->destination);
     ZSTD_freeCCtx(queue->compressor);
@@ -220,10 +250,11 @@ static void start_thread(struct write_queue *queue)
         queue->failed = !error_system(&queue->error, cause, "cannot start the thread that writes the recording");
 }
 
-static void add_job(struct write_queue *queue, enum job_kind kind, struct destination destination, struct span bytes)
+static void add_job(struct write_queue *queue, const struct job *head, struct span bytes)
 {
     struct job *job = memory_resize(NULL, 1, sizeof *job + bytes.size);
-    *job = (struct job){.kind = kind, .destination = destination, .size = bytes.size};
+    *job = *head;
+    job->size = bytes.size;
     memcpy(job->bytes, bytes.data, bytes.size);
     lock(queue);
     *(queue->first ? &queue->last->next : &queue->first) = job;
@@ -237,19 +268,25 @@ static void add_job(struct write_queue *queue, enum job_kind kind, struct destin
 
 void write_queue_open(struct write_queue *queue, struct destination *destination)
 {
-    add_job(queue, JOB_OPEN, *destination, SPAN(""));
+    add_job(queue, &(struct job){.kind = JOB_OPEN, .destination = *destination}, SPAN(""));
     *destination = DESTINATION_NONE;
 }
 
 void write_queue_write(struct write_queue *queue, struct span bytes)
 {
     if (bytes.size)
-        add_job(queue, JOB_WRITE, DESTINATION_NONE, bytes);
+        add_job(queue, &(struct job){.kind = JOB_WRITE, .destination = DESTINATION_NONE}, bytes);
+}
+
+void write_queue_embed(struct write_queue *queue, int fd, enum file_role role, struct span key)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    add_job(queue, &(struct job){.kind = JOB_EMBED, .destination = DESTINATION_NONE, .fd = copy, .role = role}, key);
 }
 
 void write_queue_close(struct write_queue *queue)
 {
-    add_job(queue, JOB_CLOSE, DESTINATION_NONE, SPAN(""));
+    add_job(queue, &(struct job){.kind = JOB_CLOSE, .destination = DESTINATION_NONE}, SPAN(""));
 }
 
 size_t write_queue_queued_bytes(struct write_queue *queue)

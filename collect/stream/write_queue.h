@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/stream/destination.h"
-#include "formats/core/span.h"
+#include "formats/recording/embedding.h"
 
 struct write_queue;
 
@@ -14,6 +14,8 @@ void write_queue_destroy(struct write_queue *queue);
 /* Sends what follows to `destination`, which the queue takes over. */
 void write_queue_open(struct write_queue *queue, struct destination *destination);
 void write_queue_write(struct write_queue *queue, struct span bytes);
+/* Writes the facts that embed this file. It is read later, through a copy of the descriptor. */
+void write_queue_embed(struct write_queue *queue, int fd, enum file_role role, struct span key);
 void write_queue_close(struct write_queue *queue);
 
 size_t write_queue_queued_bytes(struct write_queue *queue);

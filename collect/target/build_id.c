@@ -1,12 +1,9 @@
 #include "collect/target/build_id.h"
 
 #include <gelf.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "collect/system/procfs.h"
 #include "formats/core/elf_note.h"
-#include "formats/core/regular_file.h"
 
 /* A longer one does not fit a record. */
 static struct build_id find_in_notes(struct span notes, uint64_t alignment)
@@ -17,7 +14,7 @@ static struct build_id find_in_notes(struct span notes, uint64_t alignment)
     return id;
 }
 
-static struct build_id find_in_elf(int fd)
+struct build_id build_id_of_file(int fd)
 {
     struct build_id id = {0};
     elf_version(EV_CURRENT);
@@ -32,18 +29,6 @@ static struct build_id find_in_elf(int fd)
     }
     elf_end(elf);
     return id;
-}
-
-bool build_id_of_file(const char *path, uint64_t inode, struct build_id *id)
-{
-    struct stat status;
-    int fd = regular_file_open(path, &status);
-    if (fd < 0)
-        return false;
-    if (status.st_ino == inode)
-        *id = find_in_elf(fd);
-    close(fd);
-    return status.st_ino == inode;
 }
 
 struct build_id build_id_of_kernel(void)

@@ -1,12 +1,13 @@
 #include "collect/target/synthesize.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "collect/system/procfs.h"
 #include "collect/target/build_id.h"
+#include "collect/target/mapped_file.h"
 #include "collect/target/moved_text.h"
 #include "formats/core/map.h"
 
@@ -86,20 +87,14 @@ bool synthesize_read_maps(struct buffer *text, uint32_t pid, uint32_t tid)
     return text->size;
 }
 
-/* The file may be deleted or in another mount namespace, and the process may be gone. The inode tells which way of
- * reaching it is right. */
 static struct build_id find_build_id(uint32_t tid, const struct perf_mapping *mapping)
 {
-    char paths[4][PATH_MAX + 32];
-    snprintf(paths[0], sizeof paths[0], "/proc/%u/root%.*s", tid, SPAN_ARGS(mapping->path));
-    snprintf(paths[1], sizeof paths[1], "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
-             mapping->start + mapping->size);
-    snprintf(paths[2], sizeof paths[2], "/proc/%u/exe", tid);
-    snprintf(paths[3], sizeof paths[3], "%.*s", SPAN_ARGS(mapping->path));
-    struct build_id id = {0};
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (build_id_of_file(paths[i], mapping->inode, &id))
-            break;
+    struct stat status;
+    int fd = mapped_file_open(tid, mapping, &status);
+    if (fd < 0)
+        return (struct build_id){0};
+    struct build_id id = build_id_of_file(fd);
+    close(fd);
     return id;
 }
 

@@ -9,10 +9,9 @@
 #include "fold/replay/live_process.h"
 
 #include "fold/replay/live_kernel.h"
-#include "formats/recording/layout.h"
+#include "formats/recording/embedding.h"
 
 #define VDSO_NAME "[vdso]"
-#define DELETED SPAN(" (deleted)")
 
 void mapper_deinit(struct mapper *mapper)
 {
@@ -23,6 +22,9 @@ static char *choose_kallsyms(const struct mapper *mapper)
 {
     if (mapper->options->kallsyms)
         return memory_format("%s", mapper->options->kallsyms);
+    int embedded = embedded_open(symbolizer_embedded(mapper->symbolizer), FILE_KALLSYMS, "");
+    if (embedded >= 0)
+        return memory_format("/proc/self/fd/%d", embedded);
     /* The kernel moves at each boot. A pipe is taken to be of this one; a file must say where its kernel stood. */
     bool can_place = mapper->kernel_address || (mapper->recording->is_stream && !mapper->profile_time);
     if (can_place && live_kernel_is_recorded(mapper->recording))
@@ -34,7 +36,7 @@ static char *choose_kallsyms(const struct mapper *mapper)
     return NULL;
 }
 
-static struct binary *kernel_of(struct mapper *mapper)
+struct binary *mapper_kernel(struct mapper *mapper)
 {
     if (!mapper->kernel) {
         struct binary_identity identity = {BINARY_KERNEL, PERF_KERNEL_NAME, mapper->recording->kernel_build_id,
@@ -49,7 +51,7 @@ static struct binary *kernel_of(struct mapper *mapper)
 
 struct site *mapper_kernel_site(struct mapper *mapper, struct sites *sites, uint64_t address)
 {
-    struct binary *kernel = kernel_of(mapper);
+    struct binary *kernel = mapper_kernel(mapper);
     const struct mapping *module = address_space_find(&mapper->modules, address);
     if (!module)
         return sites_in_binary(sites, kernel, address);
@@ -99,8 +101,9 @@ static struct binary *file_of(struct mapper *mapper, const struct record *record
     CLEANUP(buffer_deinit) struct buffer build_id = {0};
     CLEANUP(buffer_deinit) struct buffer path = {0};
     buffer_add_hex_bytes(&build_id, mapping->build_id);
-    buffer_add(&path, span_head(mapping->path,
-                                mapping->path.size - (span_ends_with(mapping->path, DELETED) ? DELETED.size : 0)));
+    buffer_add(&path,
+               span_head(mapping->path, mapping->path.size -
+                                            (span_ends_with(mapping->path, DELETED_SUFFIX) ? DELETED_SUFFIX.size : 0)));
     struct binary_identity identity = {
         .kind = mapping->in_kernel ? BINARY_KERNEL_MODULE : BINARY_FILE,
         .path = buffer_text(&path),

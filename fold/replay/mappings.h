@@ -20,4 +20,5 @@ void mapper_deinit(struct mapper *mapper);
 /* Opens the record's file, so that it may be deleted before the record's turn comes. */
 void mapper_foresee(struct mapper *mapper, const struct record *record);
 void mapper_apply(struct mapper *mapper, const struct record *record);
+struct binary *mapper_kernel(struct mapper *mapper);
 struct site *mapper_kernel_site(struct mapper *mapper, struct sites *sites, uint64_t address);

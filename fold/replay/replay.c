@@ -226,6 +226,11 @@ static void foresee_record(void *context, const struct record *record)
     mapper_foresee(&((struct replay *)context)->mapper, record);
 }
 
+static void take_file(void *context, const struct fact *fact)
+{
+    embedded_add(symbolizer_embedded(((struct replay *)context)->symbolizer), fact);
+}
+
 static uint64_t duration_of(const struct replay *replay)
 {
     const struct selector *selector = &replay->sink->selector;
@@ -298,7 +303,7 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
                                                                    importer->diagnostics, input_name(importer->input)});
     tally_init(&replay.tally, replay.symbolizer, profile_keeps_steps(replay.profile));
 
-    struct record_handler handler = {take_record, foresee_record, &replay};
+    struct record_handler handler = {take_record, foresee_record, &replay, take_file};
     bool done = recording_read(&replay.recording, importer->input, &handler, importer->diagnostics, importer->error) &&
                 finish(&replay, importer->error);
 

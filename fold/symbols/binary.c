@@ -1,5 +1,6 @@
 #include "fold/symbols/binary.h"
 
+#include <fcntl.h>
 #include <linux/fs.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -10,6 +11,7 @@
 #include "fold/symbols/go_table.h"
 #include "fold/symbols/text_symbols.h"
 #include "formats/core/regular_file.h"
+#include "formats/recording/embedding.h"
 
 static char *copy_text(const char *text)
 {
@@ -23,6 +25,13 @@ struct binary *binary_create(const struct binary_identity *identity, const struc
     binary->identity.path = copy_text(identity->path);
     binary->identity.build_id = copy_text(identity->build_id);
     binary->identity.reference = copy_text(identity->reference);
+    struct buffer key = {0};
+    if (identity->kind == BINARY_JIT)
+        buffer_add_decimal(&key, identity->pid);
+    else
+        embedding_add_key(&key, binary->identity.build_id, identity->inode, identity->generation,
+                          span_of(binary->identity.path));
+    binary->key = buffer_text(&key);
     binary->search = search;
     binary->map_fd = -1;
     pthread_mutex_init(&binary->lock, NULL);
@@ -53,6 +62,7 @@ void binary_destroy(struct binary *binary)
     free((char *)binary->identity.path);
     free((char *)binary->identity.build_id);
     free((char *)binary->identity.reference);
+    free(binary->key);
     free(binary->kallsyms);
     free(binary->map_path);
     free(binary);
@@ -88,23 +98,53 @@ bool binary_has_fitting_file(const struct binary *binary)
     for (size_t i = 0; i < binary->candidates.count; i++)
         if (fits(&binary->identity, binary->candidates.items[i]))
             return true;
-    return binary->state == BINARY_FOUND;
+    return binary->state == BINARY_FOUND || embedded_has(binary->search->embedded, FILE_MAPPED, binary->key);
+}
+
+static struct elf_file *open_embedded(const struct binary *binary, enum file_role role)
+{
+    return search_embedded(binary->search, role, binary->key, binary->identity.build_id, binary->identity.path);
+}
+
+/* A debug file has names but no code, unless it is the whole unstripped file. */
+static void open_debug_file_alone(struct binary *binary)
+{
+    struct elf_file *found = open_embedded(binary, FILE_DEBUG);
+    found = found ? found : search_orphan_debug_file(binary->search, binary->identity.build_id, binary->identity.path);
+    if (found && elf_file_section(found, ".text", NULL)) {
+        binary->file = found;
+    } else if (found) {
+        elf_file_restore_segments(found);
+        binary->debug_file = found;
+    }
+}
+
+static int detail_of(const struct elf_file *file)
+{
+    return elf_file_has_debug(file, "info") ? 2 : elf_file_section(file, ".symtab", NULL) != NULL;
 }
 
 static void open_file(struct binary *binary)
 {
     const struct binary_identity *identity = &binary->identity;
-    for (size_t i = 0; i < binary->candidates.count && !binary->file; i++) {
+    binary->file = open_embedded(binary, FILE_MAPPED);
+    bool is_embedded = binary->file;
+    for (size_t i = 0; i < binary->candidates.count; i++) {
         struct elf_file *file = binary->candidates.items[i];
-        if (fits(identity, file)) {
+        /* Only a build-id can vouch for a less stripped copy of an embedded file. */
+        bool is_better =
+            !binary->file || (is_embedded && identity->build_id[0] && detail_of(file) > detail_of(binary->file));
+        if (is_better && fits(identity, file)) {
+            binary->candidates.items[i] = binary->file;
             binary->file = file;
-            binary->candidates.items[i] = NULL;
         }
     }
     if (!binary->file)
         binary->file = search_by_build_id(binary->search, identity->build_id);
+    if (!binary->file && identity->kind == BINARY_FILE)
+        open_debug_file_alone(binary);
     binary->state = binary->file ? BINARY_FOUND : binary->candidates.count ? BINARY_CHANGED : BINARY_MISSING;
-    binary->is_newer = binary->file && !identity->build_id[0] && identity->profile_time &&
+    binary->is_newer = binary->file && !is_embedded && !identity->build_id[0] && identity->profile_time &&
                        binary->file->status.st_mtime > identity->profile_time;
     drop_candidates(binary);
 }
@@ -113,6 +153,15 @@ static void open_file(struct binary *binary)
 static bool open_map(struct binary *binary)
 {
     struct stat status;
+    int embedded = binary->has_embedded_map ? -1 : embedded_open(binary->search->embedded, FILE_PERF_MAP, binary->key);
+    if (embedded >= 0) {
+        if (binary->map_fd >= 0)
+            close(binary->map_fd);
+        binary->map_fd = fcntl(embedded, F_DUPFD_CLOEXEC, 0);
+        binary->map_size = 0;
+        binary->identity.uid = geteuid();
+        binary->has_embedded_map = true;
+    }
     if (binary->map_fd < 0) {
         binary->map_fd = regular_file_open(binary->map_path ? binary->map_path : binary->identity.path, &status);
         if (binary->map_fd < 0 && binary->search->symfs) {
@@ -149,7 +198,8 @@ static void load_file_symbols(struct binary *binary)
     const struct elf_file *file = binary->file;
     bool has_symtab = elf_file_section(file, ".symtab", NULL);
     if (!has_symtab || !elf_file_has_debug(file, "info"))
-        binary->debug_file = search_debug_file(binary->search, file, binary->identity.path);
+        binary->debug_file =
+            open_embedded(binary, FILE_DEBUG) ?: search_debug_file(binary->search, file, binary->identity.path);
     elf_add_symbols(&binary->symbols, file);
     if (!has_symtab && binary->debug_file)
         elf_add_symbols(&binary->symbols, binary->debug_file);
@@ -169,6 +219,13 @@ static void load_file_symbols(struct binary *binary)
         binary->short_name = elf_dynamic_soname(file);
 }
 
+static void load_debug_symbols(struct binary *binary)
+{
+    elf_add_symbols(&binary->symbols, binary->debug_file);
+    symbol_table_sort(&binary->symbols);
+    binary->is_go = elf_file_is_go(binary->debug_file);
+}
+
 static void load_kernel_symbols(struct binary *binary)
 {
     uint64_t reference = kallsyms_read(&binary->symbols, binary->kallsyms, binary->identity.reference);
@@ -184,6 +241,8 @@ static void load_symbols(struct binary *binary)
         binary->short_name = span_basename(span_of(binary->identity.path)).data;
         if (binary->file)
             load_file_symbols(binary);
+        else if (binary->debug_file)
+            load_debug_symbols(binary);
         else if (binary->kallsyms)
             load_kernel_symbols(binary);
     }
@@ -207,16 +266,24 @@ static const struct symbol *unwind_range_at(struct binary *binary, uint64_t addr
     return symbol_table_find(binary_unwind_ranges(binary), address);
 }
 
+bool binary_address_at(struct binary *binary, uint64_t offset, uint64_t *address)
+{
+    const struct elf_file *file = binary->file ? binary->file : binary->debug_file;
+    return file && elf_file_address_at(file, offset, address);
+}
+
 static const struct symbol *file_symbol_at(struct binary *binary, uint64_t offset)
 {
     uint64_t address;
-    if (!binary->file || !elf_file_address_at(binary->file, offset, &address))
+    if (!binary_address_at(binary, offset, &address))
         return NULL;
     const struct symbol *symbol = symbol_table_find(&binary->stubs, address);
     if (symbol)
         return symbol;
     symbol = symbol_table_find(&binary->symbols, address);
     /* A symbol without a size must not swallow the stripped functions that follow it. */
+    if (symbol && symbol->is_open && !binary->file)
+        return address == symbol->start ? symbol : NULL;
     const struct symbol *range = symbol && symbol->is_open ? unwind_range_at(binary, address) : NULL;
     return range && range->start > symbol->start ? NULL : symbol;
 }

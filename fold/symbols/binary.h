@@ -41,6 +41,7 @@ enum binary_state {
 
 struct binary {
     struct binary_identity identity;
+    char *key;    /* under which a recording would embed it */
     size_t index; /* among the symbolizer's binaries */
     enum binary_state state;
     bool is_newer;         /* than the profile, with no build-id to vouch for it */
@@ -52,6 +53,7 @@ struct binary {
     char *map_path;        /* of a JIT: where its map is, seen from here */
     int map_fd;
     off_t map_size;
+    bool has_embedded_map;
 
     pthread_mutex_t lock; /* guards the loading of what follows */
     bool has_symbols, has_ranges, is_go;
@@ -76,6 +78,8 @@ const struct symbol_table *binary_unwind_ranges(struct binary *binary);
 const struct symbol *binary_symbol_at(struct binary *binary, uint64_t offset);
 /* The offset at which the function around `offset` starts, by its symbol or else its unwind range. */
 bool binary_function_start(struct binary *binary, uint64_t offset, uint64_t *start);
+/* The address that its symbols use for an offset. */
+bool binary_address_at(struct binary *binary, uint64_t offset, uint64_t *address);
 /* The file that has its DWARF, or NULL. Duplicate it before using its libelf handle. */
 const struct elf_file *binary_debug_file(struct binary *binary);
 /* Its soname, or the last part of its path. */

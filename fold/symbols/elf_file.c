@@ -62,6 +62,12 @@ struct elf_file *elf_file_open(const char *path)
     return from_descriptor(path, regular_file_open(path, &status), &status);
 }
 
+struct elf_file *elf_file_from_descriptor(const char *name, int fd)
+{
+    struct stat status;
+    return fd >= 0 && fstat(fd, &status) == 0 ? from_descriptor(name, fcntl(fd, F_DUPFD_CLOEXEC, 0), &status) : NULL;
+}
+
 struct elf_file *elf_file_from_image(const char *name, struct span image)
 {
     struct elf_file *file = memory_alloc(1, sizeof *file);
@@ -75,7 +81,7 @@ struct elf_file *elf_file_duplicate(const struct elf_file *file)
 {
     if (file->image)
         return elf_file_from_image(file->path, file->bytes);
-    return from_descriptor(file->path, fcntl(file->fd, F_DUPFD_CLOEXEC, 0), &file->status);
+    return elf_file_from_descriptor(file->path, file->fd);
 }
 
 void elf_file_destroy(struct elf_file *file)
@@ -168,6 +174,25 @@ bool elf_file_has_debug(const struct elf_file *file, const char *name)
 bool elf_file_is_go(const struct elf_file *file)
 {
     return elf_file_section(file, ".note.go.buildid", NULL) || elf_file_section(file, ".gopclntab", NULL);
+}
+
+void elf_file_restore_segments(struct elf_file *file)
+{
+    /* eu-strip leaves them as they were. */
+    for (size_t i = 0; i < file->segments.count; i++)
+        if ((file->segments.items[i].p_flags & PF_X) &&
+            file->segments.items[i].p_filesz == file->segments.items[i].p_memsz)
+            return;
+    uint64_t end = 0;
+    for (size_t i = 0; i < file->segments.count; i++) {
+        GElf_Phdr *segment = &file->segments.items[i];
+        segment->p_offset = end + (segment->p_vaddr - end) % (segment->p_align ? segment->p_align : 1);
+        segment->p_filesz = segment->p_memsz;
+        end = segment->p_offset + segment->p_filesz;
+        /* How much of a writable one was in the file is not known, so nothing after it can be placed. */
+        if (segment->p_flags & PF_W)
+            file->segments.count = i + 1;
+    }
 }
 
 bool elf_file_address_at(const struct elf_file *file, uint64_t offset, uint64_t *address)

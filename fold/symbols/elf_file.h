@@ -25,6 +25,8 @@ struct elf_file {
 
 /* These return NULL for anything that is not a readable ELF file. */
 struct elf_file *elf_file_open(const char *path);
+/* Through a copy of the descriptor, which may be -1. */
+struct elf_file *elf_file_from_descriptor(const char *name, int fd);
 struct elf_file *elf_file_from_image(const char *name, struct span image);
 struct elf_file *elf_file_duplicate(const struct elf_file *file);
 void elf_file_destroy(struct elf_file *file);
@@ -41,6 +43,9 @@ Dwarf *elf_file_begin_dwarf(struct elf_file *file);
 bool elf_file_has_debug(const struct elf_file *file, const char *name);
 bool elf_file_is_go(const struct elf_file *file);
 
+/* For a separate debug file, whose segments no longer say where they lay in the program's file: places each right after
+ * the one before, as linkers do. */
+void elf_file_restore_segments(struct elf_file *file);
 /* Between offsets in the file and the addresses that its symbols use. False outside its segments. */
 bool elf_file_address_at(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);

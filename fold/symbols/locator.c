@@ -65,7 +65,7 @@ static void find_source(struct locator *locator, uint64_t offset, bool with_name
 {
     struct binary *binary = locator->binary;
     uint64_t address;
-    if (!binary->file || !elf_file_address_at(binary->file, offset, &address))
+    if (!binary_address_at(binary, offset, &address))
         return;
     if (!locator->has_tried_debug_info)
         locator->debug_info = debug_info_create(binary_debug_file(binary), binary->search, locator->options.lines);

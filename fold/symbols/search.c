@@ -122,6 +122,16 @@ static struct elf_file *try_debuginfod(const struct search_options *options, con
                                    wanted->build_id));
 }
 
+struct elf_file *search_embedded(const struct search_options *options, enum file_role role, const char *key,
+                                 const char *build_id, const char *path)
+{
+    struct elf_file *file = elf_file_from_descriptor(path, embedded_open(options->embedded, role, key));
+    if (!file || !build_id[0] || build_ids_agree(build_id, file->build_id))
+        return file;
+    elf_file_destroy(file);
+    return NULL;
+}
+
 struct elf_file *search_by_build_id(const struct search_options *options, const char *build_id)
 {
     /* Before perf 4.8 the cache's entry was the file itself. */
@@ -154,29 +164,42 @@ static struct elf_file *try_name(const struct search_options *options, const str
     return file;
 }
 
-struct elf_file *search_debug_file(const struct search_options *options, const struct elf_file *file, const char *path)
+/* `file` may be NULL. */
+static struct elf_file *find_debug_file(const struct search_options *options, const struct elf_file *file,
+                                        const char *build_id, const char *path)
 {
-    struct wanted wanted = {.build_id = file->build_id, .with_debug_data = true};
+    struct wanted wanted = {.build_id = build_id, .with_debug_data = true};
+    struct span beside = folder_of(file ? file->path : path);
     struct elf_file *found = try_build_id_dirs(options, &wanted);
-    found = found ? found : try_path(&wanted, search_cache_path(file->build_id, "debug"));
-    const char *link = dwelf_elf_gnu_debuglink(file->elf, &wanted.checksum);
+    found = found ? found : try_path(&wanted, search_cache_path(build_id, "debug"));
+    const char *link = file ? dwelf_elf_gnu_debuglink(file->elf, &wanted.checksum) : NULL;
     if (!found && link)
-        found = try_name(options, &wanted, folder_of(file->path), folder_of(path), link);
+        found = try_name(options, &wanted, beside, folder_of(path), link);
     /* Without a link, a build-id still vouches for NAME.debug, or for the unstripped NAME in a debug folder. */
-    for (int plain = 0; !found && file->build_id[0] && plain < 2; plain++) {
+    for (int plain = 0; !found && build_id[0] && plain < 2; plain++) {
         char *name = memory_format("%s%s", span_basename(span_of(path)).data, plain ? "" : ".debug");
-        found = try_name(options, &wanted, plain ? SPAN(SYSTEM_DEBUG_DIR "/") : folder_of(file->path), folder_of(path),
-                         name);
+        found = try_name(options, &wanted, plain ? SPAN(SYSTEM_DEBUG_DIR "/") : beside, folder_of(path), name);
         free(name);
     }
     return found ? found : try_debuginfod(options, &wanted);
+}
+
+struct elf_file *search_debug_file(const struct search_options *options, const struct elf_file *file, const char *path)
+{
+    return find_debug_file(options, file, file->build_id, path);
+}
+
+struct elf_file *search_orphan_debug_file(const struct search_options *options, const char *build_id, const char *path)
+{
+    return find_debug_file(options, NULL, build_id, path);
 }
 
 struct elf_file *search_shared_debug_file(const struct search_options *options, const struct elf_file *debug_file,
                                           const char *name, const char *build_id)
 {
     struct wanted wanted = {.build_id = build_id, .with_debug_data = true};
-    struct elf_file *found = try_build_id_dirs(options, &wanted);
+    struct elf_file *found = search_embedded(options, FILE_DEBUG, build_id, build_id, name);
+    found = found ? found : try_build_id_dirs(options, &wanted);
     if (!found && name[0] == '/' && options->symfs)
         found = try_path(&wanted, memory_format("%s%s", options->symfs, name));
     char *real = realpath(debug_file->path, NULL);

@@ -18,6 +18,7 @@ struct entry {
 
 struct symbolizer {
     const struct symbolizer_options *options;
+    struct search_options search;
     struct interner keys; /* an entry's index + 1 */
     ARRAY(struct entry *) entries;
     struct prefetch *prefetch;
@@ -33,6 +34,8 @@ struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
     }
     struct symbolizer *symbolizer = memory_alloc(1, sizeof *symbolizer);
     symbolizer->options = options;
+    symbolizer->search = options->search;
+    symbolizer->search.embedded = embedded_create();
     symbolizer->prefetch = prefetch_create(options->threads);
     return symbolizer;
 }
@@ -49,6 +52,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     }
     free(symbolizer->entries.items);
     interner_deinit(&symbolizer->keys);
+    embedded_destroy(symbolizer->search.embedded);
     free(symbolizer);
 }
 
@@ -91,7 +95,7 @@ struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct bin
     *is_new = index == symbolizer->entries.count;
     if (*is_new) {
         struct entry *entry = memory_alloc(1, sizeof *entry);
-        entry->binary = binary_create(identity, &symbolizer->options->search);
+        entry->binary = binary_create(identity, &symbolizer->search);
         entry->binary->index = index;
         locator_init(&entry->task.locator, entry->binary, symbolizer->options->locator);
         ARRAY_PUSH(&symbolizer->entries, entry);
@@ -101,12 +105,28 @@ struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct bin
     return symbolizer->entries.items[index]->binary;
 }
 
-void symbolizer_expect(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset)
+struct embedded_files *symbolizer_embedded(const struct symbolizer *symbolizer)
+{
+    return symbolizer->search.embedded;
+}
+
+struct binary *symbolizer_binary_at(const struct symbolizer *symbolizer, size_t index)
+{
+    return index < symbolizer->entries.count ? symbolizer->entries.items[index]->binary : NULL;
+}
+
+void symbolizer_use(struct symbolizer *symbolizer, struct binary *binary)
 {
     struct entry *entry = symbolizer->entries.items[binary->index];
     if (!entry->is_used)
         binary_open(binary);
     entry->is_used = true;
+}
+
+void symbolizer_expect(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset)
+{
+    struct entry *entry = symbolizer->entries.items[binary->index];
+    symbolizer_use(symbolizer, binary);
     /* A JIT's map is still being written, so it is read as late as can be. */
     if (binary->identity.kind != BINARY_JIT)
         prefetch_add(symbolizer->prefetch, &entry->task, offset);
@@ -183,6 +203,7 @@ void symbolizer_warn(const struct symbolizer *symbolizer, const char *input_name
 {
     CLEANUP(buffer_deinit) struct buffer list = {0};
     size_t missing = 0;
+    embedded_warn(symbolizer->search.embedded, input_name, diagnostics);
     for (size_t i = 0; i < symbolizer->entries.count; i++) {
         const struct entry *entry = symbolizer->entries.items[i];
         const struct binary *binary = entry->binary;

@@ -25,6 +25,12 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
  * that they may be deleted afterwards. `is_program` marks the profile's main program, which --binary replaces. */
 struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct binary_identity *identity, bool is_program,
                                  bool *is_new);
+/* The files that the recording carries; its reader adds them. */
+struct embedded_files *symbolizer_embedded(const struct symbolizer *symbolizer);
+/* In the order of their coming; NULL after the last. */
+struct binary *symbolizer_binary_at(const struct symbolizer *symbolizer, size_t index);
+/* Opens the binary, and makes it one that is warned of. */
+void symbolizer_use(struct symbolizer *symbolizer, struct binary *binary);
 /* Says that this offset will be asked for, and opens the binary. */
 void symbolizer_expect(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset);
 /* Finishes the work on all that is expected. Call it before the two functions below. */

@@ -10,5 +10,8 @@
 #define LIMIT_STACK_NODES ((size_t)1 << 30)
 /* JSON and protobuf, after decompression. */
 #define LIMIT_WHOLE_INPUT_BYTES ((size_t)256 << 20)
+/* A recording's embedded files may unpack to this, and so many times their own size on top. */
+#define LIMIT_EMBEDDED_BYTES ((size_t)512 << 20)
+#define LIMIT_EMBEDDED_RATIO 64
 /* Digits kept after the point of a fractional weight. */
 #define LIMIT_WEIGHT_DECIMALS 9

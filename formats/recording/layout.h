@@ -87,10 +87,23 @@ enum fact_kind {
      * start a stream, and this fact. round, from 1; side, "before" and then "after"; pairing, "together" or "in-turn";
      * peak_rss_bytes; instructions. The last mark has none of these, and has failure if nothing may be concluded. */
     FACT_PAIR = 20,
+    /* Begins an embedded file, before the first record that needs it. role, an enum file_role; key. */
+    FACT_FILE = 21,
+    /* The payload is not text: the next bytes of one zstd frame, which holds the latest FACT_FILE. */
+    FACT_FILE_PIECE = 22,
+    /* Last in a perf.data to which facts were added. The payload is not text: their size, in 64 bits. */
+    FACT_APPENDIX = 23,
     /* These kinds are for the rows of the tables of runtimes. One with a time of 0 is a definition, which --last and
      * --rotate repeat in each file. */
     FACT_FIRST_OF_RUNTIMES = 30,
     FACT_LAST_OF_RUNTIMES = 39,
+};
+
+enum file_role {
+    FILE_MAPPED,   /* a program or library; the key is that of embedding_add_key */
+    FILE_DEBUG,    /* the debug file for that key */
+    FILE_KALLSYMS, /* without a key */
+    FILE_PERF_MAP, /* the key is a pid. It comes last, since it grows while the process runs */
 };
 
 static inline bool fact_is_of_runtime(unsigned kind)

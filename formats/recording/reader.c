@@ -90,6 +90,10 @@ static bool take_plain(struct reader *reader, struct span bytes, bool lasting, s
         return reader->parts.count > 1 || record_queue_end_round(&reader->queue, error);
     if (type >= RECORD_HEADER_ATTR && !description_add_record(reader->recording, bytes, error))
         return false;
+    struct fact fact;
+    if (type == RECORD_FACT && fact_decode(bytes, &fact) && (fact.kind == FACT_FILE || fact.kind == FACT_FILE_PIECE) &&
+        reader->handler->take_file)
+        reader->handler->take_file(reader->handler->context, &fact);
     struct record record;
     enum decode_result result = decode_record(reader->recording, bytes, &record);
     if (result != DECODE_DONE) {
@@ -251,10 +255,34 @@ static bool open_parts(struct reader *reader, const char *path, struct error *er
            error_set(error, "this is one file of a `perf record --threads` folder; give fold the whole folder");
 }
 
+/* Takes what fold --pack has added from the end of `*file`. It may have done so more than once. */
+static bool read_appendices(struct reader *reader, struct span *file, struct error *error)
+{
+    const size_t footer_size = sizeof(struct fact_header) + sizeof(uint64_t);
+    for (struct fact footer; file->size >= footer_size &&
+                             fact_decode(span_after(*file, file->size - footer_size), &footer) &&
+                             footer.kind == FACT_APPENDIX;) {
+        struct cursor payload = cursor_over(footer.payload);
+        uint64_t size = cursor_u64(&payload);
+        if (size > file->size - footer_size)
+            return error_set(error, "the embedded files at its end are damaged");
+        file->size -= footer_size + size;
+        struct cursor facts = cursor_over((struct span){span_end(*file), size});
+        while (cursor_left(&facts) >= RECORD_HEADER) {
+            struct span record = cursor_bytes(&facts, header_of(span_after(facts.bytes, facts.offset)).size);
+            if (record.size < RECORD_HEADER)
+                return error_set(error, "the embedded files at its end are damaged");
+            if (!take_plain(reader, record, true, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool read_file(struct reader *reader, struct input *input, struct error *error)
 {
     struct span file;
-    if (!input_map(input, &file, error))
+    if (!input_map(input, &file, error) || !read_appendices(reader, &file, error))
         return false;
     struct cursor header = cursor_over(file);
     cursor_u64(&header);

@@ -115,11 +115,15 @@ struct record {
     };
 };
 
+struct fact;
+
 struct record_handler {
     bool (*take)(void *context, const struct record *record, struct error *error);
     /* A mapping of a stream as it arrives, before its turn, while its file may still exist. May be NULL. */
     void (*foresee)(void *context, const struct record *record);
     void *context;
+    /* A FACT_FILE or a FACT_FILE_PIECE, as it arrives. May be NULL. */
+    void (*take_file)(void *context, const struct fact *fact);
 };
 
 /* Whether these first bytes are a recording's, of any age. */
