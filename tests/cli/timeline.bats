@@ -105,7 +105,7 @@ stacks() {
     build_sample waits
     collect -q --wall -o rec ./waits 0.5
     fold -q --timeline rec >all.folded
-    fold -q --state waiting all.folded | grep -v '^# ' >waiting
-    grep -v '^# ' all.folded | grep -F ';[wait: ' | grep -vF '[wait: cpu]' | cmp - waiting
+    fold -q --state waiting all.folded | grep -v '^# ' >chosen
+    grep -v '^# ' all.folded | grep -F ';[wait: ' | grep -vF '[wait: cpu]' | cmp - chosen
     fold -q --time 0.2,0.3 all.folded | grep -v '^# ' | cmp - <(fold -q --time 0.2,0.3 rec | grep -v '^# ')
 }
