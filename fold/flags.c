@@ -41,6 +41,10 @@ static const struct option_group output_group = {
         (const struct option_spec[]){
             {"output", 'o', OPTION_TEXT, FIELD(path), "FILE", "write to FILE", .common = true},
             {"samples", 0, OPTION_FLAG, FIELD(samples), .help = "weigh each sample 1", .common = true},
+            {"weight-field", 0, OPTION_TEXT, FIELD(weight_field), "NAME",
+             .help = "weigh each sample by this field of its tracepoint"},
+            {"frame-field", 0, OPTION_TEXT, FIELD(frame_field), "NAME",
+             .help = "end each stack in this field of its tracepoint"},
             {"pid", 0, OPTION_FLAG, FIELD(pid), .help = "keep processes apart"},
             {"tid", 0, OPTION_FLAG, FIELD(tid), .help = "keep threads apart", .common = true},
             {"no-comm", 0, OPTION_FLAG, FIELD(no_comm), .help = "leave out the command's name as the first frame"},
@@ -157,9 +161,9 @@ static bool check_pack(const struct options *options, size_t inputs, struct erro
 
 static bool check_conflicts(const struct options *options, struct error *error)
 {
-    static const char *const pairs[][2] = {{"plain", "header"},     {"no-comm", "pid"},   {"no-comm", "tid"},
-                                           {"inline", "no-inline"}, {"every", "plain"},   {"every", "snapshot"},
-                                           {"every", "output"},     {"timeline", "plain"}};
+    static const char *const pairs[][2] = {{"plain", "header"},     {"no-comm", "pid"},    {"no-comm", "tid"},
+                                           {"inline", "no-inline"}, {"every", "plain"},    {"every", "snapshot"},
+                                           {"every", "output"},     {"timeline", "plain"}, {"weight-field", "samples"}};
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (options_given(options, pairs[i][0]) && options_given(options, pairs[i][1]))
             return error_usage(error, "--%s and --%s do not go together", pairs[i][0], pairs[i][1]);
@@ -210,7 +214,8 @@ static enum root_kind root_of(const struct output_flags *output)
 /* Stacks must be the same from run to run, and the rounds travel in header lines. */
 static const char *first_unfit_for_pairs(const struct options *options)
 {
-    static const char *const names[] = {"pid", "tid", "instructions", "order", "timeline", "every", "plain"};
+    static const char *const names[] = {"pid",   "tid",   "instructions", "order",      "timeline",
+                                        "every", "plain", "weight-field", "frame-field"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (options_given(options, names[i]))
             return names[i];

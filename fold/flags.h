@@ -12,7 +12,7 @@ struct input_flags {
 };
 
 struct output_flags {
-    const char *path;
+    const char *path, *weight_field, *frame_field;
     bool samples, pid, tid, no_comm, lines, instructions, no_inline, native, plain, header, timeline, pack;
     enum {
         ORDER_NAME,

@@ -77,6 +77,8 @@ static struct profile *read_recording(struct gathering *gathering, struct input 
                                     .symbolizer = symbolizer_create(symbols),
                                     .advice = &gathering->advice,
                                     .is_native = flags->output->native,
+                                    .weight_field = flags->output->weight_field,
+                                    .frame_field = flags->output->frame_field,
                                     .window_length = (uint64_t)(flags->output->every * 1e9),
                                     .on_window = write_window,
                                     .window_context = gathering};
@@ -164,6 +166,10 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
     if ((flags->output->every > 0 || flags->output->native) && !is_recording) {
         error_usage(error, "%s: --%s takes a recording, and this is none", input_name(input),
                     flags->output->native ? "native" : "every");
+        return NULL;
+    }
+    if ((flags->output->weight_field || flags->output->frame_field) && !is_recording) {
+        error_usage(error, "%s: only a recording has a tracepoint's fields, and this is none", input_name(input));
         return NULL;
     }
     struct profile *profile =

@@ -17,6 +17,7 @@ void event_list_deinit(struct event_list *list)
     for (size_t i = 0; i < list->events.count; i++) {
         free(list->events.items[i].name);
         pmu_units_deinit(&list->events.items[i].units);
+        buffer_deinit(&list->events.items[i].format);
     }
     free(list->events.items);
     tracefs_deinit(&list->tracefs);
@@ -100,6 +101,8 @@ static bool parse_event(struct event_list *list, struct event *event, struct err
     if (!tracefs_find(&list->tracefs, first, second, &id, error))
         return false;
     perf_attr_init(&event->attr, PERF_TYPE_TRACEPOINT, id);
+    event->attr.sample_type |= PERF_SAMPLE_RAW;
+    tracefs_read_format(&list->tracefs, first, second, id, &event->format);
     event->needs_kernel = true;
     return apply_modifiers(event, rest, error);
 }

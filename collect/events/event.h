@@ -14,6 +14,7 @@ struct event {
     char *name;       /* as the user wrote it */
     const char *unit; /* of its count */
     struct perf_event_attr attr;
+    struct buffer format; /* of a tracepoint's fields */
     struct pmu_units units;
     bool needs_kernel; /* it happens only there */
     bool is_call;

@@ -12,6 +12,7 @@
 
 #include "collect/system/loop.h"
 #include "collect/system/procfs.h"
+#include "formats/recording/tracepoint.h"
 
 #define USUAL_MOUNT_POINT "/sys/kernel/tracing"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
@@ -128,6 +129,15 @@ bool tracefs_find(struct tracefs *tracefs, struct span group, struct span name, 
     return span_take_decimal(&digits, id) ||
            error_usage(error, "there is no such tracepoint; `collect --list %.*s` shows those of its group",
                        SPAN_ARGS(group));
+}
+
+void tracefs_read_format(const struct tracefs *tracefs, struct span group, struct span name, uint64_t id,
+                         struct buffer *out)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (procfs_read(&text, "/proc/self/fd/%d/events/%.*s/%.*s/format", tracefs->folder, SPAN_ARGS(group),
+                    SPAN_ARGS(name)))
+        buffer_add(out, tracepoint_format_in(buffer_span(&text), id));
 }
 
 /* The file goes by its descriptor, since a command has no way to quote a path. */

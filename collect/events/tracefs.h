@@ -18,6 +18,9 @@ struct tracefs {
 /* Removes the probes. Their events must have been closed. */
 void tracefs_deinit(struct tracefs *tracefs);
 bool tracefs_find(struct tracefs *tracefs, struct span group, struct span name, uint64_t *id, struct error *error);
+/* Appends the lines that describe the fields of a tracepoint that has been found. */
+void tracefs_read_format(const struct tracefs *tracefs, struct span group, struct span name, uint64_t id,
+                         struct buffer *out);
 /* Gives the id of a new tracepoint that each call hits. Call it before there is a second thread. */
 bool tracefs_add_probe(struct tracefs *tracefs, const struct function *function, uint64_t *id, struct error *error);
 /* Replaces the contents of `names` with every GROUP:NAME, one a line. */

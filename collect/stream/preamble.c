@@ -23,13 +23,15 @@ void preamble_write_description(struct buffer *out, uint64_t id, const struct ev
     } flags[] = {{"default", description->is_default},        {"labelled", description->labelled},
                  {"counted", description->counted},           {"snapshots", description->snapshots},
                  {"may_be_empty", description->may_be_empty}, {"cpu_time", description->is_cpu_time},
-                 {"heap_changes", description->heap_changes}};
+                 {"heap_changes", description->heap_changes}, {"wakers", description->wakers}};
     perf_write_event_name(out, id, description->name);
     size_t start = perf_fact_begin(out, FACT_EVENT, 0);
     perf_fact_number(out, "id", id);
     perf_fact_text(out, "name", span_of(description->name));
     perf_fact_text(out, "unit", span_of(description->unit));
     perf_fact_number(out, "period", description->period);
+    if (description->format.size)
+        perf_fact_text(out, "format", description->format);
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (flags[i].is_set)
             perf_fact_number(out, flags[i].key, 1);

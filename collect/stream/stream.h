@@ -14,7 +14,8 @@ struct stream;
 struct event_description {
     const char *name, *unit;
     uint64_t period;
-    bool is_default, labelled, counted, snapshots, may_be_empty, heap_changes;
+    bool is_default, labelled, counted, snapshots, may_be_empty, heap_changes, wakers;
+    struct span format; /* of a tracepoint */
     /* The weights are the target's CPU time, and the stream adds what they leave out: see ledger.h. For one event. */
     bool is_cpu_time;
 };

@@ -3,10 +3,13 @@
 #include <stdlib.h>
 
 #include "fold/replay/endings.h"
+#include "fold/replay/field_choice.h"
 #include "fold/replay/process_history.h"
 #include "fold/replay/sample_fields.h"
 #include "fold/replay/sample_stack.h"
+#include "fold/replay/scheduler.h"
 #include "fold/replay/tally.h"
+#include "fold/replay/wakers.h"
 #include "fold/runtimes/table/runtimes.h"
 
 /* With no samples, less CPU time than this is no profile. */
@@ -30,12 +33,15 @@ struct replay {
     struct symbolizer *symbolizer;
     struct processes processes;
     struct process_history history;
+    struct scheduler scheduler;
+    struct wakers wakers;
+    struct field_choice fields;
     struct mapper mapper;
     struct sites sites;
     struct stack_builder builder;
     struct runtimes *runtimes;
     struct tally tally;
-    struct site_list frames;
+    struct site_list frames, top;
     struct endings endings;
     bool has_samples, has_shown_window;
     uint64_t start_time, first_time, last_time; /* of the first record, and of the first and last samples */
@@ -61,8 +67,8 @@ static void describe(const struct replay *replay, struct profile_facts *facts)
     const struct recorded_event *event = sample_fields_chosen_event(replay->sink, &replay->recording);
     const struct profile_facts *whole = &replay->sink->profile->facts;
     enum root_kind root = replay->sink->options->root;
-    facts_set_event(facts, span_of(whole->event), span_of(whole->unit));
-    facts->period = event ? event->period : 0;
+    facts_set_event(facts, span_of(whole->event), span_of(replay->fields.weight_name ?: whole->unit));
+    facts->period = event && !replay->fields.weight_name ? event->period : 0;
     facts_set_command(facts, span_of(replay->recording.command));
     facts->root = root == ROOT_UNSTATED ? ROOT_COMM : root;
     facts->has_header = true;
@@ -134,16 +140,41 @@ static enum stack_ending unwind(struct replay *replay, const struct record *reco
     ending = stack.ending;
     if (ending > ENDING_UNKNOWN)
         site_list_add(frames, sites_of_text(&replay->sites, SPAN(TRUNCATED_NAME)));
-    if (replay->sink->options->root != ROOT_NONE)
-        site_list_add(frames, root_site(replay, thread));
     return ending;
 }
 
-static void take_sample(struct replay *replay, const struct record *record)
+static void take_waker(struct replay *replay, const struct record *record)
+{
+    struct thread *thread = processes_thread(&replay->processes, record->pid, record->tid);
+    unwind(replay, record, thread);
+    if (record->tid && replay->sink->options->root != ROOT_NONE)
+        site_list_add(&replay->frames, root_site(replay, thread));
+    site_list_add(&replay->frames, sites_of_text(&replay->sites, span_of(record->sample.event->name)));
+    wakers_keep(&replay->wakers, (uint32_t)record->sample.weight, record->time, &replay->frames);
+}
+
+/* Returns the sample's frames, with a waker's or a field's on top if there are any. */
+static const struct site_list *add_top(struct replay *replay, const struct record *record)
+{
+    struct site_list *top = &replay->top;
+    top->count = 0;
+    if (sample_fields_measure_waiting(record->sample.event))
+        wakers_take(&replay->wakers, record->tid, record->time - record->sample.period, top);
+    if (replay->fields.frame_name) {
+        CLEANUP(buffer_deinit) struct buffer name = {0};
+        field_choice_name_frame(&replay->fields, &record->sample, &name);
+        site_list_add(top, sites_of_text(&replay->sites, buffer_span(&name)));
+    }
+    for (size_t i = 0; top->count && i < replay->frames.count; i++)
+        ARRAY_PUSH(top, replay->frames.items[i]);
+    return top->count ? top : &replay->frames;
+}
+
+static bool take_sample(struct replay *replay, const struct record *record, struct error *error)
 {
     const struct recorded_event *event = sample_fields_event_of(replay->sink, &replay->recording, &record->sample);
     if (!event)
-        return;
+        return true;
     struct thread *thread = processes_thread(&replay->processes, record->pid, record->tid);
     thread->process->is_in_exec &= record->sample.in_kernel;
     note_sample_time(replay, record);
@@ -152,9 +183,15 @@ static void take_sample(struct replay *replay, const struct record *record)
     struct sample sample = sample_fields_of(replay->sink, record, event, thread);
     sample.state = sample_fields_state(&replay->recording, &record->sample);
     if (!sink_takes(replay->sink, &sample))
-        return;
+        return true;
+    if (!field_choice_find(&replay->fields, &replay->recording, event, error))
+        return false;
+    if (replay->fields.weight_name)
+        sample.value = field_choice_weight(&replay->fields, &record->sample);
     enum stack_ending ending = unwind(replay, record, thread);
-    sample.stack = tally_stack(&replay->tally, &replay->frames);
+    if (replay->sink->options->root != ROOT_NONE)
+        site_list_add(&replay->frames, root_site(replay, thread));
+    sample.stack = tally_stack(&replay->tally, add_top(replay, record));
     sink_add_to(replay->sink, replay->tally.stacks, &sample);
 
     uint64_t *counts = replay->profile->facts.counts;
@@ -165,6 +202,7 @@ static void take_sample(struct replay *replay, const struct record *record)
     counts[COUNT_TRUNCATED] += ending > ENDING_UNKNOWN ? sample.count : 0;
     if (tally_is_large(&replay->tally))
         tally_flush(&replay->tally, replay->profile, replay->options->advice);
+    return true;
 }
 
 static void take_gap(struct replay *replay, const struct record *record)
@@ -198,19 +236,25 @@ static void forget_samples(struct replay *replay)
 static bool take_record(void *context, const struct record *record, struct error *error)
 {
     struct replay *replay = context;
-    if (replay->sink->profile->facts.has_timeline && !replay->options->window_length)
+    if (replay->sink->profile->facts.has_timeline && !replay->options->window_length) {
         process_history_apply(&replay->history, record);
+        scheduler_apply(&replay->scheduler, record, replay->start_time);
+    }
+    if (record->kind == KIND_SAMPLE && record->sample.event->wakers) {
+        take_waker(replay, record);
+        return true;
+    }
     if (record->kind != KIND_SAMPLE)
         runtimes_take_record(replay->runtimes, record);
-    if (record->kind == KIND_PROCESS || record->kind == KIND_RUNTIME_FACT)
+    if (record->kind == KIND_PROCESS || record->kind == KIND_RUNTIME_FACT || record->kind == KIND_SCHEDULE)
         return true;
     if (record->time != UINT64_MAX && !pass_time(replay, record->time, error))
         return false;
     if (!replay->start_time && record->kind != KIND_SAMPLE && !replay->has_samples && record->time != UINT64_MAX)
         replay->start_time = record->time;
     if (record->kind == KIND_SAMPLE)
-        take_sample(replay, record);
-    else if (record->kind == KIND_GAP)
+        return take_sample(replay, record, error) && profile_check(replay->tally.stacks, error);
+    if (record->kind == KIND_GAP)
         take_gap(replay, record);
     else if (record->kind == KIND_MAPPING)
         mapper_apply(&replay->mapper, record);
@@ -255,6 +299,7 @@ static bool finish(struct replay *replay, struct error *error)
     const struct recorded_event *event = sample_fields_chosen_event(replay->sink, recording);
     bool is_filtered = replay->sink->selector.left_any_out;
     process_history_finish(&replay->history, recording, replay->sink);
+    scheduler_finish(&replay->scheduler);
     tally_flush(&replay->tally, replay->sink->profile, replay->options->advice);
     struct profile_facts *facts = &replay->sink->profile->facts;
     describe(replay, facts);
@@ -277,6 +322,10 @@ static bool finish(struct replay *replay, struct error *error)
     endings_advise(&replay->endings, recording, event, replay->options->advice->truncated,
                    sizeof replay->options->advice->truncated);
     runtimes_finish(replay->runtimes);
+    if (replay->fields.negative)
+        diagnostics_note(diagnostics,
+                         "%s: %s is negative in %ju samples, as after a call that failed; they weigh nothing", name,
+                         replay->fields.weight_name, (uintmax_t)replay->fields.negative);
     if (recording->throttled)
         diagnostics_warn(diagnostics,
                          "%s: the kernel paused sampling %ju times to limit its cost, so some time is missing; record "
@@ -296,6 +345,9 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
     replay.symbolizer = options->symbolizer;
     replay.mapper = (struct mapper){&replay.recording, replay.options->symbols, replay.symbolizer, &replay.processes,
                                     .profile_time = input_modified(importer->input)};
+    replay.scheduler =
+        (struct scheduler){.sink = replay.sink, .processes = &replay.processes, .recording = &replay.recording};
+    replay.fields = (struct field_choice){.weight_name = options->weight_field, .frame_name = options->frame_field};
     sites_init(&replay.sites, replay.symbolizer);
     replay.builder = (struct stack_builder){.sites = &replay.sites, .mapper = &replay.mapper};
     if (!options->is_native)
@@ -310,11 +362,14 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
     if (replay.profile != importer->profile)
         profile_destroy(replay.profile);
     free(replay.frames.items);
+    free(replay.top.items);
     tally_deinit(&replay.tally);
     runtimes_destroy(replay.runtimes);
     stack_builder_deinit(&replay.builder);
     sites_deinit(&replay.sites);
     mapper_deinit(&replay.mapper);
+    wakers_deinit(&replay.wakers);
+    scheduler_deinit(&replay.scheduler);
     process_history_deinit(&replay.history);
     processes_deinit(&replay.processes);
     recording_deinit(&replay.recording);

@@ -15,8 +15,9 @@ struct replay_options {
     const struct symbolizer_options *symbols;
     struct symbolizer *symbolizer; /* made with `symbols`; the runs of a paired recording share one */
     struct advice *advice;
-    bool is_native;      /* --native: no runtime's frames are spliced in */
-    bool is_run_of_pair; /* more may follow it in the input, and it may be empty */
+    const char *weight_field, *frame_field; /* of a tracepoint; or NULL */
+    bool is_native;                         /* --native: no runtime's frames are spliced in */
+    bool is_run_of_pair;                    /* more may follow it in the input, and it may be empty */
     /* With a length in nanoseconds, each span of the recording goes to `on_window`, which destroys it, and the profile
      * that is read gets only the facts. */
     uint64_t window_length;

@@ -52,7 +52,7 @@ void sample_fields_declare_events(struct sink *sink, const struct recording *rec
     bool is_leak_check = false;
     for (size_t i = 0; i < recording->events.count; i++) {
         const struct recorded_event *event = recording->events.items[i];
-        if (is_helper(event) || event->heap_changes)
+        if (is_helper(event) || event->heap_changes || event->wakers)
             continue;
         metric_id id = metric_of(sink, event);
         sink->selector.metrics.items[id].is_default |= event->is_default;

@@ -6,6 +6,10 @@
 #include "formats/core/error.h"
 #include "formats/model/metric.h"
 
+/* Frames that may follow that of a wait: the rest of the stack is another thread's. */
+#define WOKEN_BY_NAME "[woken by]"
+#define HELD_BY_NAME "[held by]"
+
 /* What the first frame of each stack is. */
 enum root_kind {
     ROOT_UNSTATED,

@@ -63,6 +63,7 @@ void profile_destroy(struct profile *profile)
     free(profile->stacks.items);
     free(profile->timeline.items);
     free(profile->processes.items);
+    free(profile->schedules.items);
     free(profile->weights);
     free(profile->samples);
     free(profile);
@@ -308,7 +309,7 @@ static void clear_steps(struct timeline *timeline)
 void profile_drop_steps(struct profile *profile)
 {
     profile->facts.time_order = profile->facts.has_timeline = false;
-    profile->processes.count = 0;
+    profile->processes.count = profile->schedules.count = 0;
     clear_steps(&profile->timeline);
 }
 

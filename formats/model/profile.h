@@ -11,6 +11,7 @@
 #include "formats/core/error.h"
 #include "formats/core/interner.h"
 #include "formats/model/facts.h"
+#include "formats/model/schedule.h"
 #include "formats/model/timeline.h"
 
 typedef uint32_t string_id; /* 0 is "" */
@@ -112,6 +113,7 @@ struct profile {
     ARRAY(struct stack) stacks;
     struct timeline timeline;
     ARRAY(struct profile_process) processes;
+    ARRAY(struct thread_schedule) schedules;
     uint64_t *weights, *samples; /* by stack; `samples` is NULL until a count is added */
     size_t weights_capacity;
     uint64_t total_weight, counted_samples;
@@ -236,6 +238,13 @@ static inline const struct profile_process *profile_processes(const struct profi
 {
     *count = profile->processes.count;
     return profile->processes.items;
+}
+
+/* Like the processes, these come only with a timeline. */
+static inline const struct thread_schedule *profile_schedules(const struct profile *profile, size_t *count)
+{
+    *count = profile->schedules.count;
+    return profile->schedules.items;
 }
 
 /* Joins the steps from `*position` on that have the same stack, and moves past them. False at the end. */

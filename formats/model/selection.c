@@ -211,6 +211,13 @@ static bool takes_thread(struct selector *selector, const struct sample_thread *
     return selector->takes_judged_thread.items[id - 1];
 }
 
+bool selector_takes_thread(struct selector *selector, const struct sample_thread *thread)
+{
+    const struct selection *selection = selector->selection;
+    return (!selection->comm || takes_command(selector, thread->name)) &&
+           (!selection->matches_thread || takes_thread(selector, thread));
+}
+
 static bool takes_state(const char *wanted, struct span state)
 {
     for (struct span rest = span_of(wanted), one; state.size && span_take_field(&rest, ',', &one);)
@@ -241,8 +248,7 @@ bool selector_takes(struct selector *selector, struct sample *sample)
         selector->earliest = sample->time < selector->earliest ? sample->time : selector->earliest;
         selector->latest = sample->time > selector->latest ? sample->time : selector->latest;
     }
-    if ((selection->comm && !takes_command(selector, sample->thread.name)) ||
-        (selection->matches_thread && !takes_thread(selector, &sample->thread)) ||
+    if (!selector_takes_thread(selector, &sample->thread) ||
         (selection->states && !takes_state(selection->states, sample->state)))
         return leave_out(selector, sample);
     return true;

@@ -68,6 +68,8 @@ bool selector_choose(struct selector *selector, struct error *error);
 /* Call it for every sample, in the input's order; it needs no stack yet. A sample that is taken gets the chosen metric
  * as its `metric` and `value`, and is cut to the time range. */
 bool selector_takes(struct selector *selector, struct sample *sample);
+/* Whether --comm and --thread take it. */
+bool selector_takes_thread(struct selector *selector, const struct sample_thread *thread);
 /* Whether the chosen metric comes in snapshots. */
 bool selector_has_snapshots(const struct selector *selector);
 /* Returns whether this snapshot replaces the samples taken so far. */

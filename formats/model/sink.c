@@ -158,6 +158,15 @@ void sink_add_process(struct sink *sink, struct profile_process process)
         ARRAY_PUSH(&sink->profile->processes, process);
 }
 
+void sink_add_schedule(struct sink *sink, struct thread_schedule schedule)
+{
+    struct profile *profile = sink->profile;
+    struct profile_thread thread = profile_thread(profile, schedule.thread);
+    struct sample_thread named = {thread.pid, thread.tid, profile_label(profile, thread.name)};
+    if (profile->facts.has_timeline && selector_takes_thread(&sink->selector, &named))
+        ARRAY_PUSH(&profile->schedules, schedule);
+}
+
 static bool steps_add_up(const struct profile *profile, const struct timeline *steps, unsigned decimals)
 {
     __uint128_t *sums = memory_alloc(profile_stack_count(profile), sizeof *sums);

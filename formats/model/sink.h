@@ -67,6 +67,8 @@ void sink_add_to(struct sink *sink, struct profile *unnamed, const struct sample
 
 /* For a timeline. Passes over one that lived outside --time. */
 void sink_add_process(struct sink *sink, struct profile_process process);
+/* For a timeline. Passes over a thread that is not selected; --time is the caller's to heed. */
+void sink_add_schedule(struct sink *sink, struct thread_schedule schedule);
 /* For folded text and pictures, whose sums are in the profile already: puts `steps` in their place, through the
  * selection. The steps have the profile's ids, and weights with these decimals; those of a stack that has no weight are
  * passed over. False, with nothing changed, unless they add up to each stack's weight. */

@@ -51,21 +51,31 @@ stack_id *profile_import_stacks(struct profile *into, const struct profile *from
     return targets;
 }
 
+static thread_id import_thread(struct profile *into, const struct profile *from, thread_id id)
+{
+    struct profile_thread thread = profile_thread(from, id);
+    return profile_add_thread(into, thread.pid, thread.tid, profile_label(from, thread.name));
+}
+
 static struct timeline_step import_step(struct profile *into, const struct profile *from, struct timeline_step step)
 {
-    struct profile_thread thread = profile_thread(from, step.thread);
-    step.thread = profile_add_thread(into, thread.pid, thread.tid, profile_label(from, thread.name));
+    step.thread = import_thread(into, from, step.thread);
     step.state = profile_add_label(into, profile_label(from, step.state));
     return step;
 }
 
-static void import_processes(struct profile *into, const struct profile *from)
+static void import_tasks(struct profile *into, const struct profile *from)
 {
     for (size_t i = 0; into->facts.has_timeline && i < from->processes.count; i++) {
         struct profile_process process = from->processes.items[i];
         process.command = profile_add_label(into, profile_label(from, process.command));
         process.ended = profile_add_label(into, profile_label(from, process.ended));
         ARRAY_PUSH(&into->processes, process);
+    }
+    for (size_t i = 0; into->facts.has_timeline && i < from->schedules.count; i++) {
+        struct thread_schedule schedule = from->schedules.items[i];
+        schedule.thread = import_thread(into, from, schedule.thread);
+        ARRAY_PUSH(&into->schedules, schedule);
     }
 }
 
@@ -103,7 +113,7 @@ void profile_import_weights(struct profile *into, const struct profile *from, co
         into->timeline.resolution = from->timeline.resolution;
     if (into->timeline.count_when_coarsened)
         timeline_sort(&into->timeline);
-    import_processes(into, from);
+    import_tasks(into, from);
     import_other_metrics(into, from, targets);
 }
 
@@ -217,7 +227,7 @@ void profile_weigh_by_samples(struct profile **profile)
     into->facts.period = 1;
     facts_set_event(&into->facts, span_of(from->facts.event), SPAN(UNIT_SAMPLES));
     profile_import_modules(into, from);
-    import_processes(into, from);
+    import_tasks(into, from);
     stack_id *targets = profile_import_stacks(into, from, NULL, NULL);
     size_t count;
     const struct timeline_step *steps = profile_timeline(from, &count);

@@ -13,6 +13,9 @@ enum {
     MISC_FORK_EXEC = 1 << 13,
 };
 
+#define TRAILER_FROM_TIME                                                                                              \
+    (PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 static size_t words(uint64_t present, uint64_t among)
 {
     return 8 * (size_t)__builtin_popcountll(present & among);
@@ -109,6 +112,7 @@ static void take_sample(struct cursor *cursor, const struct recorded_event *even
         take_off_cpu(cursor, raw, record);
         return;
     }
+    sample->raw = raw;
     if (type & PERF_SAMPLE_BRANCH_STACK)
         sample->branches = take_branches(cursor, attr->branch_sample_type);
     sample->registers_abi = take_if(cursor, type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE);
@@ -145,8 +149,7 @@ static void take_mapping(struct cursor *cursor, struct perf_event_header header,
 
 static uint64_t trailer_time(const struct perf_event_attr *attr, struct span body)
 {
-    size_t from_end = words(attr->sample_type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                                   PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+    size_t from_end = words(attr->sample_type, TRAILER_FROM_TIME);
     return attr->sample_id_all && (attr->sample_type & PERF_SAMPLE_TIME) ? word_at(body, body.size - from_end) : 0;
 }
 
@@ -184,6 +187,34 @@ static void take_user_chain(struct cursor *cursor, const struct perf_event_attr 
     record->time = trailer_time(attr, cursor->bytes);
 }
 
+/* The trailer says which thread, and when. */
+static enum decode_result take_switch(const struct recorded_event *event, uint16_t misc, struct span body,
+                                      struct record *record)
+{
+    if (!event || !event->attr.sample_id_all || !(event->attr.sample_type & PERF_SAMPLE_TID))
+        return DECODE_OF_NO_USE;
+    uint64_t thread = word_at(body, body.size - words(event->attr.sample_type, TRAILER_FROM_TIME | PERF_SAMPLE_TID));
+    record->kind = KIND_SCHEDULE;
+    record->pid = (uint32_t)thread;
+    record->tid = (uint32_t)(thread >> 32);
+    record->time = trailer_time(&event->attr, body);
+    record->schedule.change = !(misc & PERF_RECORD_MISC_SWITCH_OUT)        ? SCHEDULE_IN
+                              : misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SCHEDULE_PREEMPTED
+                                                                           : SCHEDULE_BLOCKED;
+    return DECODE_DONE;
+}
+
+static enum decode_result take_schedule_fact(const struct fact *fact, enum schedule_change change,
+                                             struct record *record)
+{
+    record->kind = KIND_SCHEDULE;
+    record->pid = (uint32_t)fact_number(fact, "pid");
+    record->tid = (uint32_t)fact_number(fact, "tid");
+    record->schedule = (struct schedule_record){change, fact_number(fact, "run_ns"), fact_number(fact, "queued_ns"),
+                                                fact_number(fact, "arrivals")};
+    return DECODE_DONE;
+}
+
 static enum decode_result take_fact(const struct recording *recording, const struct fact *fact, struct record *record)
 {
     record->time = fact->time;
@@ -205,6 +236,12 @@ static enum decode_result take_fact(const struct recording *recording, const str
         record->fact = *fact;
         return DECODE_DONE;
     }
+    if (fact->kind == FACT_WAKING)
+        return take_schedule_fact(fact, SCHEDULE_WOKEN, record);
+    if (fact->kind == FACT_THREAD_CLOCKS)
+        return take_schedule_fact(fact, SCHEDULE_CLOCKS, record);
+    if (fact->kind == FACT_SCHEDULE_BREAK)
+        return take_schedule_fact(fact, SCHEDULE_BREAK, record);
     if (fact->kind != FACT_GAP)
         return DECODE_OF_NO_USE;
     uint64_t kind = fact_number(fact, "kind");
@@ -247,6 +284,9 @@ enum decode_result decode_record(const struct recording *recording, struct span 
         take_side_band(&cursor, header, record);
         record->time = event ? trailer_time(&event->attr, cursor.bytes) : 0;
         break;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        return take_switch(event_of(recording, cursor.bytes, false), header.misc, cursor.bytes, record);
     case RECORD_FACT:
     case RECORD_HEADER_FEATURE:
         return fact_decode(bytes, &fact) ? take_fact(recording, &fact, record) : DECODE_OF_NO_USE;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/core/cursor.h"
+#include "formats/recording/tracepoint.h"
 
 enum {
     MAX_EVENTS = 65536,
@@ -29,6 +30,7 @@ void recording_deinit(struct recording *recording)
     interner_deinit(&recording->paths);
     arena_deinit(&recording->arena);
     buffer_deinit(&recording->vdso);
+    buffer_deinit(&recording->tracing_data);
 }
 
 uint64_t recording_lost(const struct recording *recording)
@@ -48,6 +50,13 @@ const char *recording_build_id(const struct recording *recording, struct span pa
 const char *recording_label(const struct recording *recording, uint64_t id)
 {
     return (const char *)map_get(&recording->labels, id);
+}
+
+struct span recording_format(const struct recording *recording, const struct recorded_event *event)
+{
+    if (event->attr.type == PERF_TYPE_TRACEPOINT)
+        return tracepoint_format_in(buffer_span(&recording->tracing_data), event->attr.config);
+    return span_of(event->format ?: "");
 }
 
 struct recorded_event *description_event_of(const struct recording *recording, uint64_t id)
@@ -184,6 +193,8 @@ void description_add_feature(struct recording *recording, uint64_t feature, stru
     struct cursor cursor = cursor_over(bytes);
     if (feature == FEATURE_BUILD_ID)
         add_build_ids(recording, bytes);
+    else if (feature == FEATURE_TRACING_DATA && !recording->tracing_data.size)
+        buffer_add(&recording->tracing_data, bytes);
     else if (feature == FEATURE_OSRELEASE)
         recording->kernel_release = arena_copy(&recording->arena, take_string(&cursor));
     else if (feature == FEATURE_ARCH)
@@ -240,6 +251,8 @@ static void add_event_fact(struct recording *recording, const struct fact *fact)
     event->counted = fact_number(fact, "counted");
     event->snapshots = fact_number(fact, "snapshots");
     event->heap_changes = fact_number(fact, "heap_changes");
+    event->wakers = fact_number(fact, "wakers");
+    event->format = keep_text(recording, fact, "format");
     event->may_be_empty = fact_number(fact, "may_be_empty");
     event->is_cpu_time = fact_number(fact, "cpu_time");
 }

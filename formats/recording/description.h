@@ -5,6 +5,7 @@
 #include "formats/recording/reader.h"
 
 enum perf_feature {
+    FEATURE_TRACING_DATA = 1,
     FEATURE_BUILD_ID = 2,
     FEATURE_OSRELEASE = 4,
     FEATURE_ARCH = 6,

@@ -66,7 +66,10 @@ enum fact_kind {
      *   heap_changes  the default event once more, as it happened: a sample has the bytes that its stack allocated
      *              since its last one, and in ADDR those that it freed
      *   may_be_empty  no samples is a result, as after a clean leak check
-     *   cpu_time   the weights are CPU time, and FACT_GAP gives what the samples leave out */
+     *   cpu_time   the weights are CPU time, and FACT_GAP gives what the samples leave out
+     *   wakers     a sample is no cost, but goes on top of the next wait of the thread whose id is its WEIGHT, after a
+     *              frame that is the event's name. Its own thread is 0 where that is none of the target's.
+     * A tracepoint also has format: the lines of its fields, as tracefs has them. */
     FACT_EVENT = 2,
     /* The payload is not text: a 64-bit offset, then those bytes of the vdso's image. */
     FACT_VDSO = 3,
@@ -83,6 +86,13 @@ enum fact_kind {
     /* More about a process that a COMM or FORK record has shown. pid; and either parent and command, its arguments as a
      * shell would take them, or ended, as in FACT_END. */
     FACT_PROCESS = 10,
+    /* A thread has been woken. tid. */
+    FACT_WAKING = 11,
+    /* What the kernel's sums for a thread have grown by since the last such fact. pid; tid; run_ns; queued_ns, spent
+     * waiting for a processor; arrivals on one. */
+    FACT_THREAD_CLOCKS = 12,
+    /* The recording pauses or resumes, so the switches before and after do not fit together. */
+    FACT_SCHEDULE_BREAK = 13,
     /* A paired recording is a row of ordinary ones. Before each, and after the last, stands a mark: the 16 bytes that
      * start a stream, and this fact. round, from 1; side, "before" and then "after"; pairing, "together" or "in-turn";
      * peak_rss_bytes; instructions. The last mark has none of these, and has failure if nothing may be concluded. */

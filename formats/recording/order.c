@@ -35,6 +35,7 @@ static size_t list_spans(struct record *record, struct span **spans)
         spans[count++] = &record->sample.registers;
         spans[count++] = &record->sample.stack;
         spans[count++] = &record->sample.counters;
+        spans[count++] = &record->sample.raw;
     } else if (record->kind == KIND_MAPPING) {
         spans[count++] = &record->mapping.path;
         spans[count++] = &record->mapping.build_id;
@@ -52,7 +53,7 @@ static size_t list_spans(struct record *record, struct span **spans)
 
 static struct queued_record hold(struct record record, bool lasting)
 {
-    struct span *spans[5];
+    struct span *spans[6];
     size_t count = lasting ? 0 : list_spans(&record, spans), size = sizeof record;
     for (size_t i = 0; i < count; i++)
         size += spans[i]->size;

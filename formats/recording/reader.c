@@ -20,6 +20,7 @@ enum {
     FEATURE_BITS = 256,
     SECTION_SIZE = 16,
     RELEASE_STEP = 32 << 20,
+    MOST_FORMAT_BYTES = 4 << 20,
 };
 
 /* A file of records. A recording has one, unless it is a folder. */
@@ -159,7 +160,13 @@ static bool read_stream(struct reader *reader, struct input *input, struct error
         uint64_t extra = 0;
         if (rest.size >= size && !take_record(reader, span_head(rest, size), false, &extra, error))
             return error_prefix(error, "at byte %ju", (uintmax_t)input_offset(input));
-        reader->was_cut = input_skip(input, size) < size || (extra && input_skip(input, extra) < extra);
+        bool has_formats = extra && header_of(rest).type == RECORD_HEADER_TRACING_DATA;
+        reader->was_cut = input_skip(input, size) < size;
+        if (has_formats)
+            description_add_feature(
+                reader->recording, FEATURE_TRACING_DATA,
+                span_head(input_peek(input, extra < MOST_FORMAT_BYTES ? extra : MOST_FORMAT_BYTES), extra));
+        reader->was_cut |= extra && input_skip(input, extra) < extra;
     }
     return true;
 }

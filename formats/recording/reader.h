@@ -14,7 +14,8 @@ struct recorded_event {
     const char *name;
     const char *unit; /* NULL unless a fact states it */
     uint64_t period;  /* the nominal one, or 0 */
-    bool is_default, labelled, counted, snapshots, may_be_empty, is_cpu_time, heap_changes;
+    bool is_default, labelled, counted, snapshots, may_be_empty, is_cpu_time, heap_changes, wakers;
+    const char *format; /* NULL unless a fact states it; see recording_format */
 };
 
 /* What the recording has said about itself so far. Texts are "" where it has not. */
@@ -27,6 +28,7 @@ struct recording {
     struct map labels;    /* by id: text */
     struct arena arena;
     struct buffer vdso;
+    struct buffer tracing_data; /* perf's copy of the formats of its tracepoints */
     const char *command, *arch, *kernel_release, *kernel_build_id, *ended;
     bool is_ours, is_stream, has_uid, has_ended;
     bool has_parts;      /* it is the file `data` of a `perf record --threads` folder */
@@ -47,6 +49,7 @@ enum record_kind {
     KIND_SNAPSHOT,
     KIND_GAP,
     KIND_PROCESS,
+    KIND_SCHEDULE,
     KIND_RUNTIME_FACT, /* has no pid or tid */
     KIND_USER_CHAIN,   /* the reader joins it to its samples, and no handler sees it */
 };
@@ -61,6 +64,7 @@ struct sample_record {
     struct span registers; /* one word for each bit of sample_regs_user */
     struct span stack;     /* the part of the copy that is filled */
     struct span counters;  /* PERF_SAMPLE_READ */
+    struct span raw;       /* a tracepoint's fields */
 };
 
 struct mapping_record {
@@ -85,6 +89,20 @@ struct fact {
     struct span payload;
 };
 
+enum schedule_change {
+    SCHEDULE_IN,
+    SCHEDULE_BLOCKED,
+    SCHEDULE_PREEMPTED,
+    SCHEDULE_WOKEN,
+    SCHEDULE_CLOCKS,
+    SCHEDULE_BREAK,
+};
+
+struct schedule_record {
+    enum schedule_change change;
+    uint64_t run_ns, queued_ns, arrivals; /* see FACT_THREAD_CLOCKS */
+};
+
 /* Its spans last until the handler returns. */
 struct record {
     enum record_kind kind;
@@ -95,6 +113,7 @@ struct record {
         struct mapping_record mapping;
         struct gap_record gap;
         struct fact fact;
+        struct schedule_record schedule;
         struct {
             struct span name;
             bool exec;
@@ -143,3 +162,5 @@ const char *recording_label(const struct recording *recording, uint64_t id);
 char *recording_file_of(const char *path);
 /* Whether it is the event of `perf record --off-cpu`. */
 bool recorded_event_is_off_cpu(const struct recorded_event *event);
+/* For tracepoint.h. Empty unless the event is a tracepoint that the recording describes. */
+struct span recording_format(const struct recording *recording, const struct recorded_event *event);

@@ -43,6 +43,7 @@ struct perf_sample_fields {
     uint64_t ip, address, period, weight;
     const uint64_t *callchain; /* leaf first, each part after its PERF_CONTEXT_KERNEL or PERF_CONTEXT_USER */
     size_t callchain_count;
+    struct span raw;           /* a tracepoint's fields, in a sample of the kernel's; never written */
     const uint64_t *registers; /* one for each bit of sample_regs_user, lowest first; NULL for none */
     struct span stack;         /* from the stack pointer up; cut to a multiple of 8 and to what a record holds */
 };

@@ -73,6 +73,7 @@ static enum start_result start_sampler(struct perf_engine *engine, struct event 
             .name = event->name,
             .unit = event->unit,
             .period = event_set_rate(event, run->sampling->frequency, settings->period),
+            .format = buffer_span(&event->format),
             .is_default = i == 0,
             .is_cpu_time = i == 0 && event_is_cpu_time(event),
         };

@@ -33,6 +33,8 @@ void sample_parse(const struct perf_event_attr *attr, const struct perf_event_he
     fields->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&cursor) : attr->sample_period;
     fields->callchain_count = cursor_u64(&cursor);
     fields->callchain = take_words(&cursor, fields->callchain_count);
+    if (type & PERF_SAMPLE_RAW)
+        fields->raw = cursor_bytes(&cursor, cursor_u32(&cursor));
     if (type & PERF_SAMPLE_BRANCH_STACK)
         cursor_array(&cursor, cursor_u64(&cursor), sizeof(struct perf_branch_entry));
     if ((type & PERF_SAMPLE_REGS_USER) && cursor_u64(&cursor) != PERF_SAMPLE_REGS_ABI_NONE)

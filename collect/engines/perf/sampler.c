@@ -36,7 +36,8 @@ struct sampled_event {
     struct perf_event_attr attr;
     struct event_description description;
     const struct event *named; /* or NULL */
-    bool needs_kernel, is_paced;
+    const char *condition;     /* or NULL */
+    bool needs_kernel, is_paced, is_notice;
     struct counters counters;
     ARRAY(uint64_t) ids;
     double scale;
@@ -112,6 +113,17 @@ void perf_sampler_add_event(struct perf_sampler *sampler, const struct event *ev
     added->is_paced = is_paced && sampler->run->target->scope != SCOPE_SYSTEM;
 }
 
+void perf_sampler_add_notices(struct perf_sampler *sampler, const struct perf_event_attr *attr)
+{
+    perf_sampler_add(sampler, attr, &(struct event_description){.name = "a tracepoint"}, true);
+    sampler->events.items[sampler->events.count - 1].is_notice = true;
+}
+
+void perf_sampler_restrict(struct perf_sampler *sampler, const char *condition)
+{
+    sampler->events.items[sampler->events.count - 1].condition = condition;
+}
+
 void perf_sampler_set_filter(struct perf_sampler *sampler, perf_sampler_filter *filter, void *context)
 {
     sampler->forwarder.filter = filter;
@@ -129,6 +141,8 @@ static uint64_t expected_rate(const struct perf_sampler *sampler)
     uint64_t rate = 0;
     for (size_t i = 0; i < sampler->sampled_count; i++) {
         const struct perf_event_attr *attr = &sampler->events.items[i].attr;
+        if (sampler->events.items[i].is_notice)
+            continue;
         if (attr->freq)
             rate += attr->sample_freq;
         else if (attr->sample_period && is_clock(attr))
@@ -212,7 +226,10 @@ static enum start_result adapt_event(struct perf_sampler *sampler, struct sample
     attr->exclude_idle = is_clock(attr) && sampler->run->target->scope == SCOPE_SYSTEM;
     attr->read_format = COUNTERS_FORMAT | (sampler->access.counts_lost ? FORMAT_LOST : 0);
     limit_frequency(sampler, event);
-    add_stack_method(sampling, attr);
+    if (event->is_notice)
+        attr->exclude_callchain_kernel = attr->exclude_callchain_user = 1;
+    else
+        add_stack_method(sampling, attr);
     scope_adapt(&sampler->scope, attr, sampler->is_paused);
     if (event->is_paced)
         init_pacer(sampler, event);
@@ -248,7 +265,8 @@ static int open_on_cpus(struct perf_sampler *sampler, size_t index, size_t place
         int fd = event->counters.open.items[i].fd,
             ring = sampler->rings.all.items[event->counters.open.items[i].cpu].fd;
         uint64_t id;
-        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring) != 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring) != 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
+            (event->condition && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->condition) != 0))
             return errno;
         ARRAY_PUSH(&event->ids, id);
         *map_slot(&sampler->event_of_id, id) = index + 1;
@@ -299,7 +317,7 @@ static void declare_event(struct perf_sampler *sampler, const struct sampled_eve
     attr.mmap_data |= attr.sample_stack_user != 0;
     if (attr.type == PERF_TYPE_TRACEPOINT) {
         attr.type = PERF_TYPE_SOFTWARE;
-        attr.config = UINT32_MAX;
+        attr.config = has_samples ? UINT32_MAX : PERF_COUNT_SW_DUMMY;
     }
     stream_add_event(sampler->run->stream, &attr, has_samples ? &event->description : NULL, event->ids.items,
                      event->ids.count);
@@ -314,7 +332,8 @@ static void begin(struct perf_sampler *sampler)
 {
     struct run *run = sampler->run;
     for (size_t i = 0; i < sampler->events.count; i++)
-        declare_event(sampler, &sampler->events.items[i], i < sampler->sampled_count);
+        declare_event(sampler, &sampler->events.items[i],
+                      i < sampler->sampled_count && !sampler->events.items[i].is_notice);
     for (size_t i = 0; i < sampler->rings.all.count; i++)
         loop_watch(run->loop, sampler->rings.all.items[i].fd, request_drain, run->loop);
     sampler->is_watching = true;

@@ -24,6 +24,11 @@ void perf_sampler_add(struct perf_sampler *sampler, const struct perf_event_attr
  * up for time without a counter. One clock may be paced: see pacer.h. */
 void perf_sampler_add_event(struct perf_sampler *sampler, const struct event *event,
                             const struct event_description *description, bool is_paced);
+/* Adds a tracepoint whose samples have no stack, and are only for the filter to see. */
+void perf_sampler_add_notices(struct perf_sampler *sampler, const struct perf_event_attr *attr);
+/* Has the kernel drop the samples of the tracepoint added last, unless they meet a condition in tracefs's language. The
+ * text must outlive the sampler. */
+void perf_sampler_restrict(struct perf_sampler *sampler, const char *condition);
 void perf_sampler_set_filter(struct perf_sampler *sampler, perf_sampler_filter *filter, void *context);
 /* Call in the engine's attach. It declares the events and watches the rings only if it succeeds, so after a refusal
  * the engine may destroy the sampler and try another with fewer events. Starts paused if the run is. */

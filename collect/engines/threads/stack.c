@@ -99,6 +99,23 @@ void stack_copy_sample(struct stack *stack, const struct perf_sample_fields *sam
         stack->pc = stack->registers[arch_perf_index(arch_of_host(), mask, SLOT_PC)];
 }
 
+static void declare(struct stack_event *event, const struct run *run, const struct event_description *description)
+{
+    event->stream = run->stream;
+    /* perf script unwinds only if the first attr of a type has a stack copy. */
+    for (size_t kind = STACK_KINDS; kind-- > 0;) {
+        struct perf_event_attr *attr = &event->attrs[kind];
+        perf_attr_init(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+        attr->sample_period = description->period;
+        attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT;
+        if (kind != STACK_NONE)
+            sampling_add_stack_copy(run->sampling, attr);
+        if (kind == STACK_BLOCKED)
+            attr->sample_regs_user = register_bit(SLOT_PC) | register_bit(SLOT_SP);
+        event->ids[kind] = stream_add_event(run->stream, attr, description, NULL, 0);
+    }
+}
+
 void stack_event_init(struct stack_event *event, const struct run *run, const char *name, uint64_t period_ns)
 {
     struct event_description description = {.name = name,
@@ -108,19 +125,13 @@ void stack_event_init(struct stack_event *event, const struct run *run, const ch
                                             .labelled = true,
                                             .counted = true,
                                             .is_cpu_time = strcmp(name, "cpu-clock") == 0};
-    event->stream = run->stream;
-    /* perf script unwinds only if the first attr of a type has a stack copy. */
-    for (size_t kind = STACK_KINDS; kind-- > 0;) {
-        struct perf_event_attr *attr = &event->attrs[kind];
-        perf_attr_init(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-        attr->sample_period = period_ns;
-        attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT;
-        if (kind != STACK_NONE)
-            sampling_add_stack_copy(run->sampling, attr);
-        if (kind == STACK_BLOCKED)
-            attr->sample_regs_user = register_bit(SLOT_PC) | register_bit(SLOT_SP);
-        event->ids[kind] = stream_add_event(run->stream, attr, &description, NULL, 0);
-    }
+    declare(event, run, &description);
+}
+
+void stack_event_init_wakers(struct stack_event *event, const struct run *run, const char *frame)
+{
+    declare(event, run,
+            &(struct event_description){.name = frame, .unit = UNIT_NANOSECONDS, .labelled = true, .wakers = true});
 }
 
 void stack_event_write(const struct stack_event *event, const struct stack *stack, struct perf_origin origin,

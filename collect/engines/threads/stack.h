@@ -52,6 +52,9 @@ void stack_copy_sample(struct stack *stack, const struct perf_sample_fields *sam
 
 /* Declares an event in nanoseconds. The host must have an architecture table. */
 void stack_event_init(struct stack_event *event, const struct run *run, const char *name, uint64_t period_ns);
+/* Declares an event for the stacks that go on top of waits, after `frame`. In what is written to it, the weight's
+ * `samples` is the id of the waiting thread, and there are no nanoseconds. */
+void stack_event_init_wakers(struct stack_event *event, const struct run *run, const char *frame);
 /* An empty stack, or NULL, gives a sample of the label alone, or of LABEL_UNSAMPLED. */
 void stack_event_write(const struct stack_event *event, const struct stack *stack, struct perf_origin origin,
                        struct sample_weight charge);

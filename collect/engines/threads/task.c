@@ -217,6 +217,8 @@ bool task_parse_call(struct span text, struct task_call *call)
         call->number = (long)number;
     size_t count = 0;
     for (; span_take(&text, SPAN(" 0x")) && span_take_hex(&text, &word); count++) {
+        if (!outside && count < COUNT_OF(call->arguments))
+            call->arguments[count] = word;
         call->sp = call->pc;
         call->pc = word;
     }

@@ -57,6 +57,7 @@ struct task_call {
     bool running; /* or ready to; the rest is then unknown */
     long number;  /* of the system call, or NO_CALL */
     uint64_t sp, pc;
+    uint64_t arguments[3]; /* the first of the call */
 };
 
 void task_init(struct task *task, pid_t pid, pid_t tid, struct buffer *text);

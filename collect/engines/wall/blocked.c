@@ -45,12 +45,14 @@ enum sighting blocked_look(struct thread_list *thread_list, struct thread *threa
             return SEEN_ENDED;
         if (!task_clocks_equal(&before, &wait->clocks))
             continue;
+        wait->call = call;
         bool resumed = reason_call_is_resumed(call.number) && interrupted_call != NO_CALL;
         wait->reason = reason_of_call(resumed ? interrupted_call : call.number, wait->stat.state);
         if (is_32_bit(task, &call)) {
             permission_warn(thread_list, thread, "it is a 32-bit program");
             stack_clear(&wait->stack);
             wait->reason = REASON_OTHER;
+            wait->call.number = NO_CALL;
         }
         return SEEN_BLOCKED;
     }

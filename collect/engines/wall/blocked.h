@@ -14,6 +14,7 @@ enum sighting {
 struct wait {
     struct stack stack;
     const char *reason;
+    struct task_call call;
     struct task_stat stat;
     struct task_clocks clocks; /* the thread is in this wait for as long as they stand still */
 };

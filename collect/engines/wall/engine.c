@@ -7,7 +7,7 @@
 #define WALL_DEFAULT_FREQUENCY 99
 
 struct wall_options {
-    bool wall, off_cpu;
+    bool wall, off_cpu, wakers;
     uint64_t count;
     double interval;
 };
@@ -23,6 +23,10 @@ static const struct option_spec wall_specs[] = {
      .offset = offsetof(struct wall_options, off_cpu),
      .help = "record only the waiting",
      .common = true},
+    {.name = "wakers",
+     .type = OPTION_FLAG,
+     .offset = offsetof(struct wall_options, wakers),
+     .help = "add who ended each wait, or who held the mutex; --off-cpu unless --wall is given"},
     {.name = "count",
      .letter = 'n',
      .type = OPTION_INTEGER,
@@ -52,7 +56,8 @@ struct wall_profile {
 static enum engine_claim claim(const struct options *options)
 {
     const struct wall_options *asked = options_values(options, &wall_group);
-    return asked->wall || asked->off_cpu || asked->count || asked->interval > 0 ? CLAIM_OPTIONS : CLAIM_NONE;
+    return asked->wall || asked->off_cpu || asked->wakers || asked->count || asked->interval > 0 ? CLAIM_OPTIONS
+                                                                                                 : CLAIM_NONE;
 }
 
 static bool allows(const struct run *run, const char *engine)
@@ -63,7 +68,7 @@ static bool allows(const struct run *run, const char *engine)
 static bool check_options(const struct run *run, struct error *error)
 {
     const struct wall_options *asked = options_values(run->options, &wall_group);
-    if (!asked->wall && !asked->off_cpu)
+    if (!asked->wall && !asked->off_cpu && !asked->wakers)
         return error_usage(error, "-n and --interval go with --wall or --off-cpu; a CPU profile takes -d and -F");
     if (asked->interval > 0 && run->sampling->frequency)
         return error_usage(error, "--interval and -F both set the rate; give one of them");
@@ -78,18 +83,31 @@ static enum start_result prepare(void *state, struct run *run, struct error *err
     return check_options(run, error) ? START_DONE : START_FAILED;
 }
 
-static struct poller_options plan_polling(const struct run *run, const char *event_name, enum running_source source)
+static bool only_waits(const struct wall_options *asked)
+{
+    return asked->off_cpu || !asked->wall;
+}
+
+static const char *event_name(const struct wall_options *asked)
+{
+    return only_waits(asked) ? "off-cpu" : "wall-clock";
+}
+
+static struct poller_options plan_polling(const struct run *run)
 {
     const struct wall_options *asked = options_values(run->options, &wall_group);
     uint64_t frequency = run->sampling->frequency ? run->sampling->frequency : WALL_DEFAULT_FREQUENCY;
     uint64_t period = asked->interval > 0 ? (uint64_t)(asked->interval * 1e9 + 0.5) : NS_PER_SECOND / frequency;
-    return (struct poller_options){event_name, period, asked->count, source};
+    enum running_source source = only_waits(asked) && !asked->wakers ? RUNNING_LEFT_OUT : RUNNING_BY_PERF;
+    return (struct poller_options){event_name(asked), period, asked->count, source, asked->wakers, only_waits(asked)};
 }
 
-static enum start_result start_wall_clock(struct wall_profile *profile, struct error *error)
+static enum start_result start_polling(struct wall_profile *profile, struct error *error)
 {
     struct run *run = profile->run;
-    struct poller_options plan = plan_polling(run, "wall-clock", RUNNING_BY_PERF);
+    struct poller_options plan = plan_polling(run);
+    if (plan.source == RUNNING_LEFT_OUT)
+        return poller_create(run, &plan, &profile->poller, error);
     struct error refusal = {0};
     if (allows(run, "perf")) {
         enum start_result result = poller_create(run, &plan, &profile->poller, error);
@@ -105,7 +123,8 @@ static enum start_result start_wall_clock(struct wall_profile *profile, struct e
         diagnostics_note(run->diagnostics, "sampling running threads by ptrace: %s", refusal.message);
     } else if (strcmp(refusal.message, error->message) != 0) {
         struct error second = *error;
-        (void)error_set(error, "%s; %s; --off-cpu needs neither", refusal.message, second.message);
+        (void)error_set(error, "%s; %s; --off-cpu%s needs neither", refusal.message, second.message,
+                        plan.finds_holders ? " without --wakers" : "");
     }
     return result;
 }
@@ -114,27 +133,26 @@ static enum start_result start_off_cpu(struct wall_profile *profile, struct erro
 {
     struct run *run = profile->run;
     const struct wall_options *asked = options_values(run->options, &wall_group);
-    struct poller_options plan = plan_polling(run, "off-cpu", RUNNING_LEFT_OUT);
     /* A rate or a count asks for samples. */
     if (!allows(run, "perf") || asked->count || asked->interval > 0 || run->sampling->frequency)
-        return poller_create(run, &plan, &profile->poller, error);
+        return start_polling(profile, error);
     struct error refusal = {0};
-    enum start_result result = switches_create(run, plan.event_name, &profile->switches, &refusal);
+    enum start_result result = switches_create(run, event_name(asked), asked->wakers, &profile->switches, &refusal);
     if (result != START_REFUSED) {
         *error = refusal;
         return result;
     }
-    result = poller_create(run, &plan, &profile->poller, error);
+    result = start_polling(profile, error);
     if (result == START_DONE)
-        diagnostics_note(run->diagnostics, "sampling waits at %d Hz, without exact times: %s", WALL_DEFAULT_FREQUENCY,
-                         refusal.message);
+        diagnostics_note(run->diagnostics, "sampling waits at %d Hz, without exact times%s: %s", WALL_DEFAULT_FREQUENCY,
+                         asked->wakers ? ", and with the holders of mutexes in place of wakers" : "", refusal.message);
     return result;
 }
 
 static enum start_result attach(void *state, struct run *run, struct error *error)
 {
     const struct wall_options *asked = options_values(run->options, &wall_group);
-    return asked->off_cpu ? start_off_cpu(state, error) : start_wall_clock(state, error);
+    return only_waits(asked) ? start_off_cpu(state, error) : start_polling(state, error);
 }
 
 static void drain(void *state)

@@ -8,7 +8,9 @@
 #include "collect/engines/threads/permission.h"
 #include "collect/engines/threads/ticker.h"
 #include "collect/engines/wall/blocked.h"
+#include "collect/engines/wall/mutex.h"
 #include "collect/engines/wall/reason.h"
+#include "collect/engines/wall/schedule_log.h"
 #include "collect/stream/records.h"
 #include "formats/model/facts.h"
 
@@ -17,6 +19,8 @@
 #define REPEAT_NS (250 * NS_PER_MS)
 /* The most CPU time by which perf_event's latest sample lags behind a tick. */
 #define PERF_PERIOD_NS 2003000
+/* Shorter, since a sample from before a thread took a lock says nothing of why it holds it. */
+#define HOLDER_PERIOD_NS 503000
 #define FIRST_TICK_NS (10 * NS_PER_MS)
 /* How long a running thread's ticks wait for its first perf_event sample. */
 #define LINGER_NS (500 * NS_PER_MS)
@@ -40,15 +44,18 @@ struct wall_account {
     struct sample_weight ready; /* running or waiting for a processor, and without a stack yet */
     struct credit run_credit, queue_credit, kernel_credit;
     struct stack running; /* the latest */
-    uint64_t running_time, exec_time;
+    uint64_t running_time, exec_time, blocked_time;
     long interrupted_call;
+    struct task_clocks told; /* to the schedule log */
 };
 
 struct poller {
     struct run *run;
     struct poller_options options;
     struct thread_list thread_list;
-    struct stack_event event;
+    struct stack_event event, holder_event;
+    struct wait holder_wait;
+    struct schedule_log log;
     struct ticker ticker;
     struct perf_sampler *sampler;
     struct stop_sampler *stop_sampler;
@@ -70,6 +77,34 @@ static void pay(struct poller *poller, struct thread *thread, const struct stack
     charge->nanoseconds = charge->samples = 0;
 }
 
+/* The latest sample of a running thread will do, unless it has slept or called exec since. */
+static const struct stack *holder_stack(struct poller *poller, struct thread *holder, const char **label)
+{
+    const struct wall_account *account = holder->account;
+    enum sighting sighting =
+        blocked_look(&poller->thread_list, holder, &poller->event, account->interrupted_call, &poller->holder_wait);
+    if (sighting == SEEN_BLOCKED && !(holder->asked_to_stop && poller->holder_wait.stat.state == 't')) {
+        *label = poller->holder_wait.reason;
+        return &poller->holder_wait.stack;
+    }
+    uint64_t time = account->running_time;
+    return time > account->seen_time && time > account->blocked_time && time > account->exec_time ? &account->running
+                                                                                                  : NULL;
+}
+
+/* For the part of the wait that is written next. */
+static void write_holder(struct poller *poller, const struct thread *waiter)
+{
+    const struct wall_account *account = waiter->account;
+    struct thread *holder = mutex_find_holder(&poller->thread_list, waiter, &account->wait.call);
+    if (!holder)
+        return;
+    struct sample_weight link = {.samples = (uint64_t)waiter->task.tid};
+    const struct stack *stack = holder_stack(poller, holder, &link.label);
+    if (holder == mutex_find_holder(&poller->thread_list, waiter, &account->wait.call))
+        stack_event_write(&poller->holder_event, stack, thread_origin(holder, account->seen_time), link);
+}
+
 /* Dated when the wait was last seen, since the process may have replaced itself by now. */
 static void write_wait(struct poller *poller, struct thread *thread)
 {
@@ -77,6 +112,17 @@ static void write_wait(struct poller *poller, struct thread *thread)
     account->waited.label = account->wait.reason;
     account->written_time = account->seen_time;
     pay(poller, thread, &account->wait.stack, &account->waited, account->seen_time);
+}
+
+/* At each tick that finds the thread in its wait. A mutex may have another holder each time. */
+static void update_wait(struct poller *poller, struct thread *thread, bool is_new)
+{
+    const struct wall_account *account = thread->account;
+    bool has_holder = poller->options.finds_holders && mutex_may_be_awaited(&account->wait.call);
+    if (has_holder)
+        write_holder(poller, thread);
+    if (is_new || has_holder || account->seen_time - account->written_time >= REPEAT_NS)
+        write_wait(poller, thread);
 }
 
 static void earn(struct credit *credit, uint64_t clock, uint64_t most)
@@ -114,6 +160,8 @@ static void write_ready(struct poller *poller, struct thread *thread, const stru
     struct wall_account *account = thread->account;
     struct sample_weight *ready = &account->ready, ran = {0}, queued = {.label = REASON_CPU};
     struct sample_weight unseen = {.label = LABEL_KERNEL};
+    if (poller->options.only_waits)
+        *ready = (struct sample_weight){0};
     if (!ready->samples)
         return;
     uint64_t most = ready->nanoseconds + MOST_CREDIT_NS;
@@ -189,6 +237,7 @@ static void on_stopped(void *context, struct thread *thread, const struct stoppe
         account->interrupted_call = sample->call;
     write_ready(context, thread, sample->stack, &sample->clocks, sample->time);
     stack_swap(&account->running, sample->stack);
+    account->running_time = sample->time;
 }
 
 /* Keeps each thread's latest sample, and lets only the other records through. */
@@ -197,21 +246,29 @@ static bool on_perf_record(void *context, const struct perf_event_header *record
 {
     struct poller *poller = context;
     bool is_exec = record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
-    if (!sample && !is_exec)
+    bool is_blocking = record->type == PERF_RECORD_SWITCH && record->misc & PERF_RECORD_MISC_SWITCH_OUT &&
+                       !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+    if (sample && sample->raw.size) {
+        schedule_log_write_waking(&poller->log, sample);
+        return false;
+    }
+    if (!sample && !is_exec && !is_blocking)
         return true;
     struct perf_origin origin = sample ? sample->origin : records_origin(record);
     struct thread *thread = thread_list_find(&poller->thread_list, (pid_t)origin.tid);
     if (!thread)
-        return is_exec;
+        return !sample;
     struct wall_account *account = thread->account;
     if (is_exec) {
         account->exec_time = origin.time;
+    } else if (is_blocking) {
+        account->blocked_time = origin.time > account->blocked_time ? origin.time : account->blocked_time;
     } else if (origin.time > account->running_time) {
         account->running_time = origin.time;
         stack_copy_sample(&account->running, sample, true);
         write_ready(poller, thread, &account->running, &account->wait.clocks, origin.time);
     }
-    return is_exec;
+    return !sample;
 }
 
 static void begin_wait(struct poller *poller, struct thread *thread, uint64_t tick_ns)
@@ -228,7 +285,7 @@ static void begin_wait(struct poller *poller, struct thread *thread, uint64_t ti
     account->waiting = true;
     account->waited = account->brief;
     account->brief = (struct sample_weight){0};
-    write_wait(poller, thread);
+    update_wait(poller, thread, true);
 }
 
 /* Whether the thread has not run since it was seen blocked. A wait lasts until the thread has a processor again. */
@@ -239,10 +296,11 @@ static bool continue_wait(struct poller *poller, struct thread *thread, uint64_t
     if (task_read_clocks(&thread->task, &clocks) && task_clocks_equal(&account->wait.clocks, &clocks)) {
         if (account->ended)
             return true;
-        add_tick(&account->waited, tick_ns);
-        account->seen_time = loop_now();
-        if (account->seen_time - account->written_time >= REPEAT_NS)
-            write_wait(poller, thread);
+        /* The parts of one wait meet exactly, which tells them from two waits in a row. A pause is left out. */
+        uint64_t now = loop_now();
+        add_tick(&account->waited, poller->tick_time ? now - account->seen_time : tick_ns);
+        account->seen_time = now;
+        update_wait(poller, thread, false);
         return true;
     }
     write_wait(poller, thread);
@@ -262,6 +320,7 @@ static void meet(struct poller *poller, struct thread *thread, bool count_from_n
     if (!poller->sampler)
         stack_event_name(&poller->event, thread, stat.name, loop_now());
     if (count_from_now) {
+        account->told = clocks;
         account->run_credit = (struct credit){.clock = clocks.run_ns};
         account->queue_credit = (struct credit){.clock = clocks.queued_ns};
         account->kernel_credit = (struct credit){.clock = stat.kernel_ns};
@@ -277,6 +336,8 @@ static void look(struct poller *poller, struct thread *thread, uint64_t tick_ns)
         return;
     enum sighting sighting =
         blocked_look(&poller->thread_list, thread, &poller->event, account->interrupted_call, &account->wait);
+    if (sighting != SEEN_NOTHING)
+        schedule_log_write_clocks(&poller->log, thread, &account->told, &account->wait.clocks);
     if (sighting != SEEN_RUNNING)
         account->keeps_wait = sighting == SEEN_BLOCKED;
     /* The stop that collect has asked for is not a wait of the program's. */
@@ -341,17 +402,30 @@ static void on_tick(void *context)
     }
 }
 
-static enum start_result start_perf(struct poller *poller, struct error *error)
+static enum start_result start_sampler(struct poller *poller, struct error *error)
 {
     struct perf_event_attr attr;
     perf_attr_init(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-    attr.sample_period = poller->options.period_ns < PERF_PERIOD_NS ? poller->options.period_ns : PERF_PERIOD_NS;
+    uint64_t longest = poller->options.finds_holders ? HOLDER_PERIOD_NS : PERF_PERIOD_NS;
+    attr.sample_period = poller->options.period_ns < longest ? poller->options.period_ns : longest;
+    attr.context_switch = 1;
     struct event_description description = {
         .name = poller->options.event_name, .unit = UNIT_NANOSECONDS, .period = poller->options.period_ns};
     poller->sampler = perf_sampler_create(poller->run);
     perf_sampler_add(poller->sampler, &attr, &description, false);
+    if (poller->log.has_wakings)
+        perf_sampler_add_notices(poller->sampler, &poller->log.waking);
     perf_sampler_set_filter(poller->sampler, on_perf_record, poller);
     return perf_sampler_start(poller->sampler, error);
+}
+
+static enum start_result start_perf(struct poller *poller, struct error *error)
+{
+    if (schedule_log_find_wakings(&poller->log, error) && start_sampler(poller, error) == START_DONE)
+        return START_DONE;
+    perf_sampler_destroy(poller->sampler);
+    poller->log.has_wakings = false;
+    return start_sampler(poller, error);
 }
 
 enum start_result poller_create(struct run *run, const struct poller_options *options, struct poller **created,
@@ -360,13 +434,16 @@ enum start_result poller_create(struct run *run, const struct poller_options *op
     if (!permission_check(run->target, options->source == RUNNING_BY_PTRACE, error))
         return START_REFUSED;
     struct poller *poller = memory_alloc(1, sizeof *poller);
-    *poller = (struct poller){.run = run, .options = *options, .paused = run->paused};
+    *poller =
+        (struct poller){.run = run, .options = *options, .log.out = stream_buffer(run->stream), .paused = run->paused};
     enum start_result result = options->source == RUNNING_BY_PERF ? start_perf(poller, error) : START_DONE;
     if (result != START_DONE) {
         poller_destroy(poller);
         return result;
     }
     stack_event_init(&poller->event, run, options->event_name, options->period_ns);
+    if (options->finds_holders)
+        stack_event_init_wakers(&poller->holder_event, run, HELD_BY_NAME);
     thread_list_init(&poller->thread_list, run,
                      &(struct thread_list_options){sizeof(struct wall_account), deinit_account, settle, poller});
     if (options->source == RUNNING_BY_PTRACE)
@@ -388,6 +465,7 @@ void poller_destroy(struct poller *poller)
     stop_sampler_destroy(poller->stop_sampler);
     perf_sampler_destroy(poller->sampler);
     thread_list_deinit(&poller->thread_list);
+    stack_deinit(&poller->holder_wait.stack);
     free(poller);
 }
 
@@ -409,6 +487,7 @@ void poller_set_paused(struct poller *poller, bool paused)
 {
     if (poller->sampler)
         perf_sampler_set_paused(poller->sampler, paused);
+    schedule_log_write_break(&poller->log);
     poller->paused = paused;
     poller->tick_time = 0;
     for (size_t i = 0; i < poller->thread_list.threads.count && !paused; i++) {
@@ -436,4 +515,5 @@ void poller_stop(struct poller *poller)
         perf_sampler_drain(poller->sampler);
     }
     settle_all(poller);
+    schedule_log_write_break(&poller->log);
 }

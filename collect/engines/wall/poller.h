@@ -15,6 +15,8 @@ struct poller_options {
     uint64_t period_ns;
     uint64_t count; /* of ticks, after which the recording ends; 0 for no limit */
     enum running_source source;
+    bool finds_holders; /* of mutexes */
+    bool only_waits;    /* the source serves just the holders */
 };
 
 struct poller;

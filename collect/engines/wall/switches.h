@@ -6,8 +6,8 @@
 
 struct switches;
 
-/* In the engine's attach. Sets `*created` only on START_DONE. */
-enum start_result switches_create(struct run *run, const char *event_name, struct switches **created,
+/* In the engine's attach. Sets `*created` only on START_DONE. Finding wakers needs a tracepoint. */
+enum start_result switches_create(struct run *run, const char *event_name, bool finds_wakers, struct switches **created,
                                   struct error *error);
 void switches_destroy(struct switches *switches);
 

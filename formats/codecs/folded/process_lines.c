@@ -5,8 +5,7 @@
 
 #include "formats/core/text.h"
 
-/* Without a ';', so that an edit of frames finds none here. */
-static void add_text(struct buffer *out, const char *key, struct span text)
+void process_line_add_text(struct buffer *out, const char *key, struct span text)
 {
     CLEANUP(buffer_deinit) struct buffer quoted = {0};
     text_add_json(&quoted, text);
@@ -18,6 +17,16 @@ static void add_text(struct buffer *out, const char *key, struct span text)
 static int compare_lines(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void process_lines_finish(char **lines, size_t count, FILE *stream)
+{
+    memory_sort(lines, count, sizeof *lines, compare_lines);
+    for (size_t i = 0; i < count; i++) {
+        fprintf(stream, "%s}\n", lines[i]);
+        free(lines[i]);
+    }
+    free(lines);
 }
 
 void process_lines_write(const struct profile *profile, FILE *stream)
@@ -34,16 +43,11 @@ void process_lines_write(const struct profile *profile, FILE *stream)
         if (process->has_end)
             buffer_format(&line, ",\"end_ns\":%jd", (intmax_t)process->end);
         if (process->ended)
-            add_text(&line, "ended", profile_label(profile, process->ended));
-        add_text(&line, "command", profile_label(profile, process->command));
+            process_line_add_text(&line, "ended", profile_label(profile, process->ended));
+        process_line_add_text(&line, "command", profile_label(profile, process->command));
         lines[i] = buffer_text(&line);
     }
-    memory_sort(lines, count, sizeof *lines, compare_lines);
-    for (size_t i = 0; i < count; i++) {
-        fprintf(stream, "%s}\n", lines[i]);
-        free(lines[i]);
-    }
-    free(lines);
+    process_lines_finish(lines, count, stream);
 }
 
 bool process_line_parse(struct profile *profile, struct span line, struct profile_process *process)

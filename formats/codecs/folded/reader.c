@@ -114,6 +114,9 @@ static void restore_timeline(struct folded_reader *reader)
                          input_name(importer->input));
     for (size_t i = 0; i < lines->processes.count; i++)
         sink_add_process(importer->sink, lines->processes.items[i]);
+    /* These are sums, of which no range can be taken. */
+    for (size_t i = 0; i < lines->schedules.count && !importer->sink->selector.selection->has_time_range; i++)
+        sink_add_schedule(importer->sink, lines->schedules.items[i]);
     timeline_lines_deinit(lines);
     *lines = (struct timeline_lines){.stacks.profile = reader->profile};
 }

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "formats/codecs/folded/process_lines.h"
+#include "formats/codecs/folded/schedule_lines.h"
 #include "formats/core/limits.h"
 #include "formats/core/text.h"
 #include "formats/model/amount.h"
@@ -153,6 +154,7 @@ void timeline_lines_write(const struct profile *profile, FILE *stream)
         buffer_deinit(&stack->text);
     }
     process_lines_write(profile, stream);
+    schedule_lines_write(profile, stream);
     free(stacks.items);
     free(steps);
 }
@@ -160,6 +162,7 @@ void timeline_lines_write(const struct profile *profile, FILE *stream)
 bool timeline_line_is(struct span line)
 {
     return span_starts_with(line, SPAN(PREFIX)) || span_starts_with(line, SPAN(PROCESS_LINE_PREFIX)) ||
+           span_starts_with(line, SPAN(SCHEDULE_LINE_PREFIX)) ||
            (span_ends_with(line, SPAN("}")) && span_find(line, SPAN(MARKER)));
 }
 
@@ -168,6 +171,7 @@ void timeline_lines_deinit(struct timeline_lines *lines)
     stack_parser_deinit(&lines->stacks);
     free(lines->steps.items);
     free(lines->processes.items);
+    free(lines->schedules.items);
 }
 
 static bool take_step(struct span text, struct timeline_step *step)
@@ -246,7 +250,11 @@ void timeline_lines_add(struct timeline_lines *lines, struct span line)
 {
     lines->has_any = true;
     struct profile_process process;
-    if (!span_starts_with(line, SPAN(PROCESS_LINE_PREFIX)))
+    struct thread_schedule schedule;
+    if (span_starts_with(line, SPAN(SCHEDULE_LINE_PREFIX)) &&
+        schedule_line_parse(lines->stacks.profile, line, &schedule))
+        ARRAY_PUSH(&lines->schedules, schedule);
+    else if (!span_starts_with(line, SPAN(PROCESS_LINE_PREFIX)))
         lines->is_damaged = lines->is_damaged || !take_line(lines, line);
     else if (process_line_parse(lines->stacks.profile, line, &process))
         ARRAY_PUSH(&lines->processes, process);

@@ -11,7 +11,8 @@
 
 #include "formats/codecs/folded/stack_text.h"
 
-/* True also for a line of process_lines.h, and for one that has lost its prefix, with its first frame, to sed. */
+/* True also for a line of process_lines.h or schedule_lines.h, and for one that has lost its prefix, with its first
+ * frame, to sed. */
 bool timeline_line_is(struct span line);
 void timeline_lines_write(const struct profile *profile, FILE *stream);
 
@@ -20,6 +21,7 @@ struct timeline_lines {
     struct stack_parser stacks;
     struct timeline steps;
     ARRAY(struct profile_process) processes;
+    ARRAY(struct thread_schedule) schedules;
     unsigned decimals; /* of their weights */
     bool has_any, is_damaged;
 };

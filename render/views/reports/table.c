@@ -81,6 +81,12 @@ void table_time(struct table *table, double nanoseconds)
     add_amount(table, nanoseconds, UNIT_NANOSECONDS);
 }
 
+void table_rough_time(struct table *table, bool is_rough, double nanoseconds)
+{
+    buffer_add(&table->cell, is_rough ? SPAN("~") : SPAN(""));
+    table_time(table, nanoseconds);
+}
+
 void table_difference(struct table *table, double amount)
 {
     if (amount > 0)

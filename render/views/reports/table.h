@@ -33,6 +33,8 @@ void table_deinit(struct table *table);
 void table_text(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 void table_amount(struct table *table, double amount);
 void table_time(struct table *table, double nanoseconds);
+/* With "~" before it if it `is_rough`. */
+void table_rough_time(struct table *table, bool is_rough, double nanoseconds);
 /* An amount with its sign. */
 void table_difference(struct table *table, double amount);
 void table_weight(struct table *table, uint64_t weight);
