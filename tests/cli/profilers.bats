@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Reading the files of JFR, jemalloc, heaptrack, flamegraph.pl, samply and Chrome's tracing. tests/data/profilers has what
-# shellcheck disable=SC2094 # a file is named after the event that it holds
 # those tools wrote for the programs beside it; profilers_live.bats runs the tools.
+# shellcheck disable=SC2094 # a file is named after the event that it holds
 load helpers
 
 setup() {
