@@ -224,11 +224,11 @@ static void add_timers(struct driver *driver)
 
 static void release_engine(struct driver *driver)
 {
-    runtimes_destroy(driver->run.runtimes);
-    driver->run.runtimes = NULL;
     if (driver->engine && driver->engine->destroy)
         driver->engine->destroy(driver->state);
     free(driver->state);
+    runtimes_destroy(driver->run.runtimes);
+    driver->run.runtimes = NULL;
     pause_socket_destroy(driver->pause_socket);
     driver->engine = NULL;
     driver->state = NULL;
@@ -247,8 +247,8 @@ static enum start_result try_engine(struct driver *driver, const struct engine *
         return result;
     struct run *run = &driver->run;
     if (run->stream && driver->settings->runtimes != RUNTIMES_OFF)
-        run->runtimes =
-            runtimes_create(&(struct runtime_run){run->diagnostics, target, run->stream, run->loop, engine->name});
+        run->runtimes = runtimes_create(
+            &(struct runtime_run){run->diagnostics, target, run->stream, run->loop, engine->name, false});
     if (target->command) {
         driver->pause_socket = pause_socket_create(target, driver->run.loop, set_paused, driver);
         if (!launch_hold(target, error))

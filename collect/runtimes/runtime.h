@@ -5,11 +5,13 @@
  *     prepare      after the engine's, before the program's process exists
  *     take_record  for the mappings, execs, forks and exits of each round: how a row finds its processes
  *     drain        at the end of each round
+ *     capture      at each sample, while its thread stands still
  *     stop         before the last round
  *     destroy      always; a launched program has ended by then
  *
  * All of it starts again with new state when an engine is refused, and none of it runs under --runtimes off or --stat.
- * A row never fails a run: it steps aside, and says so. All functions are optional, and called on the main thread. */
+ * A row never fails a run: it steps aside, and says so. All functions are optional, and all but `capture` are called on
+ * the main thread. */
 #pragma once
 
 #include "collect/stream/stream.h"
@@ -23,7 +25,18 @@ struct runtime_run {
     struct target *target;
     struct stream *stream; /* facts go to stream_buffer: see FACT_FIRST_OF_RUNTIMES */
     struct loop *loop;
-    const char *engine; /* its name */
+    const char *engine;   /* its name */
+    bool offers_captures; /* known once the engine has attached */
+};
+
+/* A thread that has just been sampled. */
+struct runtime_thread {
+    pid_t pid, tid;
+    enum {
+        STANCE_HELD,      /* stopped or blocked, and this is the main thread */
+        STANCE_DISPLACED, /* it has lost its CPU to the caller, which may be any thread: be quick, and do not sleep */
+        STANCE_MOVED,     /* the same caller, but too late: say only that the frames are missing */
+    } stance;
 };
 
 struct runtime {
@@ -35,6 +48,12 @@ struct runtime {
      * first round has what was there already. */
     void (*take_record)(void *state, const struct runtime_run *run, const struct perf_event_header *record);
     void (*drain)(void *state, const struct runtime_run *run);
+    /* Whether it has processes to capture. The perf engine takes pains for it only then. */
+    bool (*wants_captures)(void *state);
+    /* For a runtime whose frames are not on the native stack. Appends whole facts, which are given the sample's time
+     * and written just before it; nothing for a thread that is not its own. */
+    void (*capture)(void *state, const struct runtime_run *run, const struct runtime_thread *thread,
+                    struct buffer *out);
     void (*stop)(void *state, const struct runtime_run *run);
     /* Removes what the program has left behind on the row's account, and releases what `state` holds. */
     void (*destroy)(void *state, const struct runtime_run *run);

@@ -106,6 +106,8 @@ enum fact_kind {
     /* These kinds are for the rows of the tables of runtimes. One with a time of 0 is a definition, which --last and
      * --rotate repeat in each file. */
     FACT_FIRST_OF_RUNTIMES = 30,
+    FACT_PYTHON_CODE = 30, /* the payloads of these two are not text: see python_facts.h */
+    FACT_PYTHON_STACK = 31,
     FACT_LAST_OF_RUNTIMES = 39,
 };
 

@@ -46,6 +46,7 @@ struct perf_sample_fields {
     struct span raw;           /* a tracepoint's fields, in a sample of the kernel's; never written */
     const uint64_t *registers; /* one for each bit of sample_regs_user, lowest first; NULL for none */
     struct span stack;         /* from the stack pointer up; cut to a multiple of 8 and to what a record holds */
+    struct span capture;       /* never written here: the facts in which runtimes have their frames of this sample */
 };
 
 /* Zeroes `attr` and sets what all events share. The caller may add ADDR, WEIGHT, REGS_USER and STACK_USER to its

@@ -46,6 +46,7 @@ void forwarder_take_sample(struct forwarder *forwarder, const struct perf_event_
 {
     struct perf_sample_fields sample;
     sample_parse(source.attr, record, &sample);
+    sample.capture = source.capture;
     if (forwarder->may_see_double && is_double(forwarder, &sample, source))
         return;
     uint64_t weight = weigh(&sample, source);
@@ -58,6 +59,7 @@ void forwarder_take_sample(struct forwarder *forwarder, const struct perf_event_
     sample_drop_repeated_chain(source.attr, &sample);
     if (forwarder->filter && !forwarder->filter(forwarder->filter_context, record, &sample))
         return;
+    runtimes_write_capture(forwarder->out, sample.capture, sample.origin.time);
     size_t start = forwarder->out->size;
     sample_append_trimmed(forwarder->out, record, &sample);
     if (weight != sample.period)

@@ -30,6 +30,7 @@ struct forwarder_source {
     double scale;        /* for its weight; 0 leaves that alone */
     struct pacer *pacer; /* or NULL */
     uint32_t owner;      /* the thread on which a paced event was opened */
+    struct span capture;
 };
 
 void forwarder_deinit(struct forwarder *forwarder);

@@ -63,23 +63,36 @@ void rings_deinit(struct rings *rings)
     buffer_deinit(&rings->scratch);
 }
 
-void rings_drain(struct rings *rings, size_t index, ring_visitor *visitor, void *context)
+uint64_t rings_head(const struct rings *rings, size_t index)
 {
-    struct perf_event_mmap_page *page = rings->all.items[index].page;
-    const char *data = (const char *)page + page_size();
-    uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-    for (uint64_t tail = page->data_tail; tail != head;) {
-        size_t offset = tail & (rings->size - 1), before_end = rings->size - offset;
-        const struct perf_event_header *record = (const void *)(data + offset);
-        size_t size = record->size;
-        if (size > before_end) {
-            rings->scratch.size = 0;
-            buffer_append(&rings->scratch, record, before_end);
-            buffer_append(&rings->scratch, data, size - before_end);
-            record = (const void *)rings->scratch.data;
-        }
+    return __atomic_load_n(&rings->all.items[index].page->data_head, __ATOMIC_ACQUIRE);
+}
+
+uint64_t rings_tail(const struct rings *rings, size_t index)
+{
+    return __atomic_load_n(&rings->all.items[index].page->data_tail, __ATOMIC_RELAXED);
+}
+
+const struct perf_event_header *rings_record(const struct rings *rings, size_t index, uint64_t position,
+                                             struct buffer *scratch)
+{
+    const char *data = (const char *)rings->all.items[index].page + page_size();
+    size_t offset = position & (rings->size - 1), before_end = rings->size - offset;
+    const struct perf_event_header *record = (const void *)(data + offset);
+    if (record->size <= before_end)
+        return record;
+    scratch->size = 0;
+    buffer_append(scratch, record, before_end);
+    buffer_append(scratch, data, record->size - before_end);
+    return (const void *)scratch->data;
+}
+
+void rings_drain(struct rings *rings, size_t index, uint64_t end, ring_visitor *visitor, void *context)
+{
+    for (uint64_t tail = rings_tail(rings, index); tail != end;) {
+        const struct perf_event_header *record = rings_record(rings, index, tail, &rings->scratch);
+        tail += record->size;
         visitor(context, record);
-        tail += size;
-        __atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+        __atomic_store_n(&rings->all.items[index].page->data_tail, tail, __ATOMIC_RELEASE);
     }
 }

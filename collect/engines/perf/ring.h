@@ -28,5 +28,11 @@ typedef void ring_visitor(void *context, const struct perf_event_header *record)
  * readable when it is a quarter full. Sets errno on failure. */
 bool rings_map(struct rings *rings, const int *cpus, size_t cpu_count, size_t size);
 void rings_deinit(struct rings *rings);
-/* Visits and frees all that the ring with this index holds. */
-void rings_drain(struct rings *rings, size_t index, ring_visitor *visitor, void *context);
+/* Positions count the bytes that a ring has ever held. It holds those from its tail up to its head. */
+uint64_t rings_head(const struct rings *rings, size_t index);
+uint64_t rings_tail(const struct rings *rings, size_t index);
+/* One that wraps around the ring's end is copied to `scratch`. */
+const struct perf_event_header *rings_record(const struct rings *rings, size_t index, uint64_t position,
+                                             struct buffer *scratch);
+/* Visits and frees the records before the position `end`. */
+void rings_drain(struct rings *rings, size_t index, uint64_t end, ring_visitor *visitor, void *context);

@@ -8,6 +8,7 @@
 
 #include "collect/engines/perf/access.h"
 #include "collect/engines/perf/counters.h"
+#include "collect/engines/perf/followers.h"
 #include "collect/engines/perf/forwarder.h"
 #include "collect/engines/perf/ring.h"
 #include "collect/engines/perf/ring_size.h"
@@ -30,6 +31,8 @@
  * each so many descriptors. */
 #define SCALING_NS (15 * NS_PER_MS)
 #define DESCRIPTORS_PER_SCALING 64
+/* Above this many samples a second, captures would cost the program too much. */
+#define MAX_FOLLOWED_RATE 10001
 #define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
 
 struct sampled_event {
@@ -56,6 +59,7 @@ struct perf_sampler {
     struct map event_of_id; /* index + 1 */
     struct map owner_of_id; /* of a paced event: the thread on which it was opened */
     struct forwarder forwarder;
+    struct followers *followers; /* or NULL */
     struct pacer pacer;
     struct counters anchors; /* see pacer.h */
     size_t draining;         /* the ring's index */
@@ -71,17 +75,33 @@ struct perf_sampler *perf_sampler_create(struct run *run)
     return sampler;
 }
 
+static void request_drain(void *loop)
+{
+    loop_request_drain(loop);
+}
+
+static void watch_rings(struct perf_sampler *sampler, bool watches)
+{
+    struct loop *loop = sampler->run->loop;
+    for (size_t i = 0; watches != sampler->is_watching && i < sampler->rings.all.count; i++)
+        if (watches)
+            loop_watch(loop, sampler->rings.all.items[i].fd, request_drain, loop);
+        else
+            loop_unwatch(loop, sampler->rings.all.items[i].fd);
+    sampler->is_watching = watches;
+}
+
 void perf_sampler_destroy(struct perf_sampler *sampler)
 {
     if (!sampler)
         return;
+    followers_destroy(sampler->followers);
     for (size_t i = 0; i < sampler->events.count; i++) {
         struct sampled_event *event = &sampler->events.items[i];
         counters_deinit(&event->counters);
         free(event->ids.items);
     }
-    for (size_t i = 0; sampler->is_watching && i < sampler->rings.all.count; i++)
-        loop_unwatch(sampler->run->loop, sampler->rings.all.items[i].fd);
+    watch_rings(sampler, false);
     if (sampler->has_priority)
         setpriority(PRIO_PROCESS, 0, 0);
     free(sampler->events.items);
@@ -323,9 +343,22 @@ static void declare_event(struct perf_sampler *sampler, const struct sampled_eve
                      event->ids.count);
 }
 
-static void request_drain(void *loop)
+static const struct perf_event_attr *attr_of(const void *context, uint64_t id)
 {
-    loop_request_drain(loop);
+    const struct perf_sampler *sampler = context;
+    int index = perf_sampler_event_of(sampler, id);
+    return index < 0 ? NULL : &sampler->events.items[index].attr;
+}
+
+static void set_following(void *context, bool follows)
+{
+    struct perf_sampler *sampler = context;
+    followers_destroy(sampler->followers);
+    sampler->followers = follows ? followers_create(sampler->run, &sampler->rings, attr_of, sampler) : NULL;
+    for (size_t i = 0; sampler->followers && i < sampler->sampled_count; i++)
+        if (sampler->events.items[i].attr.sample_stack_user)
+            followers_add_event(sampler->followers, &sampler->events.items[i].counters);
+    watch_rings(sampler, !sampler->followers);
 }
 
 static void begin(struct perf_sampler *sampler)
@@ -334,9 +367,12 @@ static void begin(struct perf_sampler *sampler)
     for (size_t i = 0; i < sampler->events.count; i++)
         declare_event(sampler, &sampler->events.items[i],
                       i < sampler->sampled_count && !sampler->events.items[i].is_notice);
-    for (size_t i = 0; i < sampler->rings.all.count; i++)
-        loop_watch(run->loop, sampler->rings.all.items[i].fd, request_drain, run->loop);
-    sampler->is_watching = true;
+    watch_rings(sampler, true);
+    const struct perf_event_attr *first = &sampler->events.items[0].attr;
+    bool can_follow = first->sample_stack_user && (run->target->scope != SCOPE_SYSTEM || run->target->cgroup) &&
+                      (first->context_switch || expected_rate(sampler) <= MAX_FOLLOWED_RATE);
+    if (can_follow)
+        runtimes_offer_captures(run->runtimes, set_following, sampler);
     /* Stack copies may be cut short until a drain has seen one of them: stack_pages.h says why. */
     for (uint64_t ms = 2; ms <= 8; ms *= 2)
         loop_add_timer(run->loop, loop_now() + ms * NS_PER_MS, 0, request_drain, run->loop);
@@ -388,7 +424,9 @@ static void take_record(void *context, const struct perf_event_header *record)
         forwarder_take_other(&sampler->forwarder, record);
         return;
     }
-    uint64_t id = ((const struct sample_head *)record)->id;
+    const struct sample_head *head = (const void *)record;
+    struct span capture = sampler->followers ? followers_capture(sampler->followers, head->tid, head->time) : SPAN("");
+    uint64_t id = head->id;
     int index = perf_sampler_event_of(sampler, id);
     if (index < 0)
         return;
@@ -396,7 +434,7 @@ static void take_record(void *context, const struct perf_event_header *record)
     forwarder_take_sample(&sampler->forwarder, record,
                           (struct forwarder_source){&event->attr, (size_t)index, sampler->draining, event->scale,
                                                     event->is_paced ? &sampler->pacer : NULL,
-                                                    (uint32_t)map_get(&sampler->owner_of_id, id)});
+                                                    (uint32_t)map_get(&sampler->owner_of_id, id), capture});
 }
 
 static struct counter_reading read_sums(const struct sampled_event *event)
@@ -427,7 +465,10 @@ void perf_sampler_drain(struct perf_sampler *sampler)
     for (size_t i = 0; i < sampler->sampled_count; i++)
         update_scale(&sampler->events.items[i]);
     for (sampler->draining = 0; sampler->draining < sampler->rings.all.count; sampler->draining++)
-        rings_drain(&sampler->rings, sampler->draining, take_record, sampler);
+        rings_drain(&sampler->rings, sampler->draining,
+                    sampler->followers ? followers_collect(sampler->followers, sampler->draining)
+                                       : rings_head(&sampler->rings, sampler->draining),
+                    take_record, sampler);
     for (size_t i = 0; i < sampler->sampled_count; i++)
         if (sampler->events.items[i].is_paced &&
             pacer_end_round(&sampler->pacer, sampler->forwarder.reported_lost - lost))

@@ -8,6 +8,7 @@ void stack_deinit(struct stack *stack)
 {
     free(stack->callchain.items);
     buffer_deinit(&stack->bytes);
+    buffer_deinit(&stack->capture);
     *stack = (struct stack){0};
 }
 
@@ -17,7 +18,7 @@ void stack_clear(struct stack *stack)
     stack->pc = 0;
     stack->in_kernel = false;
     stack->callchain.count = 0;
-    stack->bytes.size = 0;
+    stack->bytes.size = stack->capture.size = 0;
 }
 
 void stack_swap(struct stack *a, struct stack *b)
@@ -47,6 +48,7 @@ static void copy_bytes(struct stack *stack, const struct stack_event *event, con
 {
     size_t limit = event->attrs[stack->kind].sample_stack_user;
     stack->bytes.size = task_read_memory(task, sp, buffer_reserve(&stack->bytes, limit), limit);
+    runtimes_capture(event->runtimes, &(struct runtime_thread){task->pid, task->tid, STANCE_HELD}, &stack->capture);
 }
 
 void stack_copy_stopped(struct stack *stack, const struct stack_event *event, const struct task *task,
@@ -95,6 +97,7 @@ void stack_copy_sample(struct stack *stack, const struct perf_sample_fields *sam
     stack->kind = STACK_RUNNING;
     memcpy(stack->registers, sample->registers, (size_t)__builtin_popcountll(mask) * sizeof(uint64_t));
     buffer_add(&stack->bytes, sample->stack);
+    buffer_add(&stack->capture, sample->capture);
     if (!keep_kernel)
         stack->pc = stack->registers[arch_perf_index(arch_of_host(), mask, SLOT_PC)];
 }
@@ -102,6 +105,8 @@ void stack_copy_sample(struct stack *stack, const struct perf_sample_fields *sam
 static void declare(struct stack_event *event, const struct run *run, const struct event_description *description)
 {
     event->stream = run->stream;
+    event->runtimes = run->runtimes;
+    runtimes_offer_captures(run->runtimes, NULL, NULL);
     /* perf script unwinds only if the first attr of a type has a stack copy. */
     for (size_t kind = STACK_KINDS; kind-- > 0;) {
         struct perf_event_attr *attr = &event->attrs[kind];
@@ -155,6 +160,7 @@ void stack_event_write(const struct stack_event *event, const struct stack *stac
         .registers = stack->registers,
         .stack = buffer_span(&stack->bytes),
     };
+    runtimes_write_capture(stream_buffer(event->stream), buffer_span(&stack->capture), origin.time);
     perf_write_sample(stream_buffer(event->stream), &event->attrs[stack->kind], &sample);
 }
 

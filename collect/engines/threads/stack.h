@@ -23,10 +23,12 @@ struct stack {
     uint64_t registers[ARCH_MAX_REGISTERS]; /* in perf's order */
     ARRAY(uint64_t) callchain;
     struct buffer bytes;
+    struct buffer capture; /* of the runtimes */
 };
 
 struct stack_event {
     struct stream *stream;
+    const struct runtimes *runtimes;
     struct perf_event_attr attrs[STACK_KINDS];
     uint64_t ids[STACK_KINDS];
 };

@@ -17,6 +17,9 @@ static const struct runtime *const rows[] = {
 struct runtimes {
     struct runtime_run run;
     struct buffer records; /* a copy, since rows append to the round while they read it */
+    runtimes_listener *on_change;
+    void *listener;
+    bool wants_captures;
     void *states[COUNT_OF(rows)];
 };
 
@@ -58,6 +61,7 @@ void runtimes_drain(struct runtimes *runtimes)
 {
     if (!runtimes)
         return;
+    bool wants_captures = false;
     copy_process_records(&runtimes->records, buffer_span(stream_buffer(runtimes->run.stream)));
     for (size_t i = 0; rows[i]; i++) {
         struct span rest = buffer_span(&runtimes->records);
@@ -65,7 +69,11 @@ void runtimes_drain(struct runtimes *runtimes)
             rows[i]->take_record(runtimes->states[i], &runtimes->run, record);
         if (rows[i]->drain)
             rows[i]->drain(runtimes->states[i], &runtimes->run);
+        wants_captures |= rows[i]->wants_captures && rows[i]->wants_captures(runtimes->states[i]);
     }
+    if (runtimes->on_change && wants_captures != runtimes->wants_captures)
+        runtimes->on_change(runtimes->listener, wants_captures);
+    runtimes->wants_captures = wants_captures;
 }
 
 void runtimes_stop(struct runtimes *runtimes)
@@ -73,4 +81,30 @@ void runtimes_stop(struct runtimes *runtimes)
     for (size_t i = 0; runtimes && rows[i]; i++)
         if (rows[i]->stop)
             rows[i]->stop(runtimes->states[i], &runtimes->run);
+}
+
+void runtimes_offer_captures(struct runtimes *runtimes, runtimes_listener *on_change, void *context)
+{
+    if (!runtimes)
+        return;
+    runtimes->run.offers_captures = true;
+    if (on_change) {
+        runtimes->on_change = on_change;
+        runtimes->listener = context;
+    }
+}
+
+void runtimes_capture(const struct runtimes *runtimes, const struct runtime_thread *thread, struct buffer *capture)
+{
+    for (size_t i = 0; runtimes && rows[i]; i++)
+        if (rows[i]->capture)
+            rows[i]->capture(runtimes->states[i], &runtimes->run, thread, capture);
+}
+
+void runtimes_write_capture(struct buffer *out, struct span capture, uint64_t time)
+{
+    for (const struct perf_event_header *fact; (fact = records_next(&capture));) {
+        buffer_append(out, fact, fact->size);
+        memcpy(out->data + out->size - fact->size + offsetof(struct fact_header, time), &time, sizeof time);
+    }
 }
