@@ -23,7 +23,8 @@ void preamble_write_description(struct buffer *out, uint64_t id, const struct ev
     } flags[] = {{"default", description->is_default},        {"labelled", description->labelled},
                  {"counted", description->counted},           {"snapshots", description->snapshots},
                  {"may_be_empty", description->may_be_empty}, {"cpu_time", description->is_cpu_time},
-                 {"heap_changes", description->heap_changes}, {"wakers", description->wakers}};
+                 {"heap_changes", description->heap_changes}, {"wakers", description->wakers},
+                 {"continues", description->continues}};
     perf_write_event_name(out, id, description->name);
     size_t start = perf_fact_begin(out, FACT_EVENT, 0);
     perf_fact_number(out, "id", id);

@@ -14,7 +14,7 @@ struct stream;
 struct event_description {
     const char *name, *unit;
     uint64_t period;
-    bool is_default, labelled, counted, snapshots, may_be_empty, heap_changes, wakers;
+    bool is_default, labelled, counted, snapshots, may_be_empty, heap_changes, wakers, continues;
     struct span format; /* of a tracepoint */
     /* The weights are the target's CPU time, and the stream adds what they leave out: see ledger.h. For one event. */
     bool is_cpu_time;

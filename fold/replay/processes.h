@@ -16,6 +16,7 @@ struct thread {
     struct process *process;
     char comm[64];        /* "" where it is not known */
     struct site *root;    /* the owner's to use; cleared when the name changes */
+    uint64_t counted_end; /* of its latest wait, on the timeline */
     uint64_t exit_number; /* from 1, once it has ended */
     struct stack_base base;
 };

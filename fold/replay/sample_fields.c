@@ -1,5 +1,8 @@
 #include "fold/replay/sample_fields.h"
 
+/* More than this means that a part was lost. */
+#define MOST_SHIFT_NS UINT64_C(200000000)
+
 /* A heap recording has its default event twice: in snapshots, and as changes, which are taken where times matter.
  * Returns that event if they are. */
 static const struct recorded_event *event_taken_as_changes(const struct sink *sink, const struct recording *recording)
@@ -76,15 +79,26 @@ bool sample_fields_measure_waiting(const struct recorded_event *event)
     return event->counted && (strcmp(event->name, "off-cpu") == 0 || strcmp(event->name, "wall-clock") == 0);
 }
 
+/* The parts of one wait meet exactly, which tells them from two waits in a row. Their own times are a little off. */
+static uint64_t place_on_timeline(struct thread *thread, const struct recorded_event *event, uint64_t start,
+                                  uint64_t length)
+{
+    if (event->continues && start - thread->counted_end + MOST_SHIFT_NS < 2 * MOST_SHIFT_NS)
+        start = thread->counted_end;
+    thread->counted_end = start + length;
+    return start;
+}
+
 struct sample sample_fields_of(struct sink *sink, const struct record *record, const struct recorded_event *event,
-                               const struct thread *thread)
+                               struct thread *thread)
 {
     const struct sample_record *sample = &record->sample;
     uint64_t length =
         sample_fields_measure_waiting(sample->event) && sample->period <= record->time ? sample->period : 0;
     return (struct sample){.thread = {thread->process->pid, thread->tid, span_of(thread->comm)},
                            .has_time = true,
-                           .time = record->time - length,
+                           .time = length ? place_on_timeline(thread, sample->event, record->time - length, length)
+                                          : record->time,
                            .length = length,
                            .metric = metric_of(sink, event),
                            .live_change = sample->event->heap_changes ? (int64_t)(sample->period - sample->address) : 0,

@@ -15,7 +15,7 @@ const struct recorded_event *sample_fields_event_of(const struct sink *sink, con
                                                     const struct sample_record *sample);
 /* The result points into `thread`. */
 struct sample sample_fields_of(struct sink *sink, const struct record *record, const struct recorded_event *event,
-                               const struct thread *thread);
+                               struct thread *thread);
 struct sample sample_fields_of_gap(struct sink *sink, const struct record *record);
 /* One of the STATE_ texts. */
 struct span sample_fields_state(const struct recording *recording, const struct sample_record *sample);

@@ -24,7 +24,6 @@ struct scheduled_thread {
     char name[64];
     enum thread_state state;
     uint64_t since;
-    bool was_woken_early; /* on its way to sleep, before it had left its processor */
     bool has_switches;
     struct thread_schedule sums;
     ARRAY(struct delay) delays;
@@ -126,20 +125,16 @@ static void enter(const struct scheduler *scheduler, struct scheduled_thread *th
 
 static void wake(const struct scheduler *scheduler, struct scheduled_thread *thread)
 {
-    if (thread->state == THREAD_RUNNING)
-        thread->was_woken_early = true;
-    else if (thread->state != THREAD_READY)
+    if (thread->state == THREAD_ASLEEP || thread->state == THREAD_UNKNOWN)
         enter(scheduler, thread, THREAD_READY);
 }
 
 static void switch_in(const struct scheduler *scheduler, struct scheduled_thread *thread)
 {
-    bool is_timed = thread->state == THREAD_READY || (thread->state == THREAD_ASLEEP && thread->was_woken_early);
-    if (is_timed)
+    if (thread->state == THREAD_READY)
         add_delays(scheduler, thread, scheduler->now - thread->since, 1);
     else if (thread->state != THREAD_UNKNOWN)
         thread->sums.missed += is_in_range(scheduler);
-    thread->was_woken_early = false;
     thread->has_switches = true;
     enter(scheduler, thread, THREAD_RUNNING);
 }
@@ -162,7 +157,6 @@ static void switch_out(const struct scheduler *scheduler, struct scheduled_threa
     }
     thread->sums.switches += is_in_range(scheduler);
     thread->has_switches = true;
-    thread->was_woken_early &= !can_run;
     end_run(scheduler, thread, can_run ? THREAD_READY : THREAD_ASLEEP);
 }
 

@@ -252,6 +252,7 @@ static void add_event_fact(struct recording *recording, const struct fact *fact)
     event->snapshots = fact_number(fact, "snapshots");
     event->heap_changes = fact_number(fact, "heap_changes");
     event->wakers = fact_number(fact, "wakers");
+    event->continues = fact_number(fact, "continues");
     event->format = keep_text(recording, fact, "format");
     event->may_be_empty = fact_number(fact, "may_be_empty");
     event->is_cpu_time = fact_number(fact, "cpu_time");

@@ -67,6 +67,7 @@ enum fact_kind {
      *              since its last one, and in ADDR those that it freed
      *   may_be_empty  no samples is a result, as after a clean leak check
      *   cpu_time   the weights are CPU time, and FACT_GAP gives what the samples leave out
+     *   continues  a sample is a further part of the wait in its thread's last one
      *   wakers     a sample is no cost, but goes on top of the next wait of the thread whose id is its WEIGHT, after a
      *              frame that is the event's name. Its own thread is 0 where that is none of the target's.
      * A tracepoint also has format: the lines of its fields, as tracefs has them. */

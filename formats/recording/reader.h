@@ -14,7 +14,7 @@ struct recorded_event {
     const char *name;
     const char *unit; /* NULL unless a fact states it */
     uint64_t period;  /* the nominal one, or 0 */
-    bool is_default, labelled, counted, snapshots, may_be_empty, is_cpu_time, heap_changes, wakers;
+    bool is_default, labelled, counted, snapshots, may_be_empty, is_cpu_time, heap_changes, wakers, continues;
     const char *format; /* NULL unless a fact states it; see recording_format */
 };
 

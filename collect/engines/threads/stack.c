@@ -121,15 +121,28 @@ static void declare(struct stack_event *event, const struct run *run, const stru
     }
 }
 
+static struct event_description describe(const char *name, uint64_t period_ns)
+{
+    return (struct event_description){.name = name,
+                                      .unit = UNIT_NANOSECONDS,
+                                      .period = period_ns,
+                                      .is_default = true,
+                                      .labelled = true,
+                                      .counted = true,
+                                      .is_cpu_time = strcmp(name, "cpu-clock") == 0};
+}
+
 void stack_event_init(struct stack_event *event, const struct run *run, const char *name, uint64_t period_ns)
 {
-    struct event_description description = {.name = name,
-                                            .unit = UNIT_NANOSECONDS,
-                                            .period = period_ns,
-                                            .is_default = true,
-                                            .labelled = true,
-                                            .counted = true,
-                                            .is_cpu_time = strcmp(name, "cpu-clock") == 0};
+    struct event_description description = describe(name, period_ns);
+    declare(event, run, &description);
+}
+
+void stack_event_init_later_parts(struct stack_event *event, const struct run *run, const char *name,
+                                  uint64_t period_ns)
+{
+    struct event_description description = describe(name, period_ns);
+    description.continues = true;
     declare(event, run, &description);
 }
 

@@ -54,6 +54,9 @@ void stack_copy_sample(struct stack *stack, const struct perf_sample_fields *sam
 
 /* Declares an event in nanoseconds. The host must have an architecture table. */
 void stack_event_init(struct stack_event *event, const struct run *run, const char *name, uint64_t period_ns);
+/* Declares the same event once more, for samples that continue the wait of their thread's last one. */
+void stack_event_init_later_parts(struct stack_event *event, const struct run *run, const char *name,
+                                  uint64_t period_ns);
 /* Declares an event for the stacks that go on top of waits, after `frame`. In what is written to it, the weight's
  * `samples` is the id of the waiting thread, and there are no nanoseconds. */
 void stack_event_init_wakers(struct stack_event *event, const struct run *run, const char *frame);

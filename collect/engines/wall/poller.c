@@ -35,6 +35,7 @@ struct credit {
 
 struct wall_account {
     bool known, waiting, ended;
+    bool has_part;   /* of this wait, written since the last pause */
     bool keeps_wait; /* its stack, after it is over */
     struct wait wait;
     struct sample_weight waited; /* in `wait`, and not written yet */
@@ -53,7 +54,7 @@ struct poller {
     struct run *run;
     struct poller_options options;
     struct thread_list thread_list;
-    struct stack_event event, holder_event;
+    struct stack_event event, later_parts, holder_event;
     struct wait holder_wait;
     struct schedule_log log;
     struct ticker ticker;
@@ -111,7 +112,12 @@ static void write_wait(struct poller *poller, struct thread *thread)
     struct wall_account *account = thread->account;
     account->waited.label = account->wait.reason;
     account->written_time = account->seen_time;
-    pay(poller, thread, &account->wait.stack, &account->waited, account->seen_time);
+    if (!account->waited.samples)
+        return;
+    stack_event_write(account->has_part ? &poller->later_parts : &poller->event, &account->wait.stack,
+                      thread_origin(thread, account->seen_time), account->waited);
+    account->waited = (struct sample_weight){0};
+    account->has_part = true;
 }
 
 /* At each tick that finds the thread in its wait. A mutex may have another holder each time. */
@@ -283,6 +289,7 @@ static void begin_wait(struct poller *poller, struct thread *thread, uint64_t ti
         stack_event_refresh_context(&poller->event, thread, &wait->stat, account->seen_time);
     }
     account->waiting = true;
+    account->has_part = false;
     account->waited = account->brief;
     account->brief = (struct sample_weight){0};
     update_wait(poller, thread, true);
@@ -296,10 +303,8 @@ static bool continue_wait(struct poller *poller, struct thread *thread, uint64_t
     if (task_read_clocks(&thread->task, &clocks) && task_clocks_equal(&account->wait.clocks, &clocks)) {
         if (account->ended)
             return true;
-        /* The parts of one wait meet exactly, which tells them from two waits in a row. A pause is left out. */
-        uint64_t now = loop_now();
-        add_tick(&account->waited, poller->tick_time ? now - account->seen_time : tick_ns);
-        account->seen_time = now;
+        add_tick(&account->waited, tick_ns);
+        account->seen_time = loop_now();
         update_wait(poller, thread, false);
         return true;
     }
@@ -442,6 +447,7 @@ enum start_result poller_create(struct run *run, const struct poller_options *op
         return result;
     }
     stack_event_init(&poller->event, run, options->event_name, options->period_ns);
+    stack_event_init_later_parts(&poller->later_parts, run, options->event_name, options->period_ns);
     if (options->finds_holders)
         stack_event_init_wakers(&poller->holder_event, run, HELD_BY_NAME);
     thread_list_init(&poller->thread_list, run,
@@ -492,7 +498,10 @@ void poller_set_paused(struct poller *poller, bool paused)
     poller->tick_time = 0;
     for (size_t i = 0; i < poller->thread_list.threads.count && !paused; i++) {
         struct thread *thread = poller->thread_list.threads.items[i];
-        ((struct wall_account *)thread->account)->running_time = 0;
+        struct wall_account *account = thread->account;
+        write_wait(poller, thread);
+        account->has_part = false;
+        account->running_time = 0;
         if (!thread->process->before_exec)
             meet(poller, thread, true);
     }
