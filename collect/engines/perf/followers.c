@@ -152,6 +152,7 @@ static void *follow(void *context)
     struct followers *all = follower->all;
     follower->tid = gettid();
     sem_post(&all->started);
+    pthread_setname_np(pthread_self(), "follower");
     settle_on_cpu(all->rings->all.items[follower->ring].cpu);
     sigset_t wake;
     sigemptyset(&wake);
