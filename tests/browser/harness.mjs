@@ -35,8 +35,8 @@ export function render(format, folded, ...flags) {
 }
 
 /**
- * Runs named scenarios in each browser. Each gets `open(path)`, and fails on any console error, or any request but for
- * a file that it opened.
+ * Runs named scenarios in each browser. Each gets `open(path)` and the browser's name, and fails on any console error, or
+ * any request but for a file that it opened.
  */
 export function browserTests(title, scenarios) {
     for (const [name, { executablePath }] of Object.entries(BROWSERS)) {
@@ -65,7 +65,7 @@ export function browserTests(title, scenarios) {
             for (const [behaviour, scenario] of Object.entries(scenarios)) {
                 await suite.test(behaviour, async () => {
                     try {
-                        await scenario(open);
+                        await scenario(open, name);
                     } finally {
                         assert.deepEqual(faults.splice(0), []);
                     }

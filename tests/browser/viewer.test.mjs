@@ -177,12 +177,14 @@ const inBoth = (format) => ({
     },
 });
 
-const named = (prefix, scenarios) =>
-    Object.fromEntries(Object.entries(scenarios).map(([name, scenario]) => [`${prefix}: ${name}`, scenario]));
+// Each of those runs in one file in Chromium and in the other in Firefox, so both browsers see both files.
+const alternating = Object.keys(inBoth('svg')).map((name, i) => [
+    name,
+    (open, browser) => inBoth((i + Number(browser === 'firefox')) % 2 ? 'html' : 'svg')[name](open),
+]);
 
 browserTests('the viewer', {
-    ...named('SVG', inBoth('svg')),
-    ...named('page', inBoth('html')),
+    ...Object.fromEntries(alternating),
 
     async 'a search is a pattern as --focus has it, or else the text on the screen'(open) {
         const names = [

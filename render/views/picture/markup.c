@@ -214,6 +214,19 @@ static void put_comment(struct xml *xml, const char *notes)
     put_raw(xml, SPAN("\n"));
 }
 
+/* libxml2 refuses a text of 10 MB, and a comment begins another. */
+static void put_payload(struct xml *xml, struct span payload)
+{
+    enum {
+        PIECE = 4000000
+    };
+    for (; payload.size > PIECE; payload = span_after(payload, PIECE)) {
+        put_raw(xml, span_head(payload, PIECE));
+        put_raw(xml, SPAN("<!---->"));
+    }
+    put_raw(xml, payload);
+}
+
 static void put_code(struct xml *xml, const char *element, const char *code)
 {
     open_element(xml, element);
@@ -237,7 +250,7 @@ static void put_document(struct xml *xml, const struct scene *scene, const struc
     if (embedded) {
         open_element(xml, "metadata");
         put_attribute(xml, "id", PAYLOAD_ID);
-        put_raw(xml, buffer_span(&embedded->payload));
+        put_payload(xml, buffer_span(&embedded->payload));
         end_line(xml);
         put_comment(xml, embedded->picture.options->notes);
     }

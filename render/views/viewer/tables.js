@@ -17,7 +17,7 @@ import { changeOf } from './tree.js';
  * @property {(row: FunctionRow) => HTMLElement} cell
  */
 
-const ROWS_AT_ONCE = 100;
+const ROWS_AT_ONCE = 30;
 
 /**
  * @param {FunctionRow} row
@@ -154,6 +154,7 @@ export class Table {
         };
         const more = button(`Show more of ${grouped(sorted.length)}`, '', () => extend()?.focus());
         const hadFocus = this.element.contains(document.activeElement);
+        this.element.scrollTop = 0;
         this.lines.clear();
         this.chosen = undefined;
         this.element.replaceChildren(
@@ -162,7 +163,10 @@ export class Table {
         );
         const first = extend();
         if (hadFocus) first?.focus({ preventScroll: true });
-        this.element.scrollTop = 0;
+        this.element.onscroll = () => {
+            const { scrollTop, clientHeight, scrollHeight } = this.element;
+            if (!more.hidden && scrollTop + 2 * clientHeight > scrollHeight) extend();
+        };
     }
 
     /** @param {string|undefined} name */

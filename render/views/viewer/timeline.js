@@ -12,8 +12,8 @@ import { printable } from './text.js';
  * @property {Float64Array} weight before the division by the timeline's scale
  * @property {Float64Array} samples
  * @property {Float64Array} liveChange
- * @property {Float64Array} node
- * @property {Float64Array} activity
+ * @property {Int32Array} node
+ * @property {Int32Array} activity
  *
  * @typedef {object} Lane
  * @property {number} pid
@@ -35,11 +35,13 @@ import { printable } from './text.js';
 export const ACTIVITIES = ['running', 'waiting', 'ready'];
 export const [RUNNING, WAITING, READY] = [0, 1, 2];
 
-const STEP_COLUMNS = /** @type {const} */ (['time', 'length', 'weight', 'samples', 'liveChange', 'node', 'activity']);
-
-/** @param {(column: keyof Steps) => Float64Array} make */
-function makeSteps(make) {
-    return /** @type {Steps} */ (Object.fromEntries(STEP_COLUMNS.map((column) => [column, make(column)])));
+/**
+ * @param {number} count
+ * @returns {Steps}
+ */
+function makeSteps(count) {
+    const [time, length, weight, samples, liveChange] = Array.from({ length: 5 }, () => new Float64Array(count));
+    return { time, length, weight, samples, liveChange, node: new Int32Array(count), activity: new Int32Array(count) };
 }
 
 /**
@@ -48,7 +50,7 @@ function makeSteps(make) {
  */
 function readSteps(cursor) {
     const count = cursor.number();
-    const steps = makeSteps(() => new Float64Array(count));
+    const steps = makeSteps(count);
     let [time, state, length, weight, samples, liveChange] = [0, 0, 0, 0, 0, 0];
     for (let i = 0; i < count; i++) {
         const bits = cursor.number();
@@ -82,13 +84,14 @@ function readCommands(cursor) {
  */
 export function mergeSteps(parts) {
     if (parts.length === 1) return parts[0];
-    const joined = makeSteps((column) => {
-        const all = new Float64Array(parts.reduce((sum, { time }) => sum + time.length, 0));
-        parts.reduce((at, part) => (all.set(part[column], at), at + part.time.length), 0);
-        return all;
-    });
+    const count = parts.reduce((sum, { time }) => sum + time.length, 0);
+    const [joined, sorted] = [makeSteps(count), makeSteps(count)];
+    const columns = /** @type {(keyof Steps)[]} */ (Object.keys(joined));
+    for (const column of columns)
+        parts.reduce((at, part) => (joined[column].set(part[column], at), at + part.time.length), 0);
     const order = Array.from(joined.time.keys()).sort((a, b) => joined.time[a] - joined.time[b]);
-    return makeSteps((column) => joined[column].map((_, i) => joined[column][order[i]]));
+    for (const column of columns) order.forEach((from, i) => (sorted[column][i] = joined[column][from]));
+    return sorted;
 }
 
 /**
@@ -193,14 +196,16 @@ export function eachStepIn(steps, [from, to], activity, visit) {
  */
 export function sumRange({ scale }, nodeCount, { lanes, activity }, range) {
     const self = new Float64Array(nodeCount);
-    let samples = 0;
+    // A captured variable that outgrows a small integer would be allocated anew at each step.
+    const samples = new Float64Array(1);
     for (const { steps } of lanes) {
+        const { node } = steps;
         eachStepIn(steps, range, activity, (i, weight, count) => {
-            self[steps.node[i]] += weight;
-            samples += count;
+            self[node[i]] += weight;
+            samples[0] += count;
         });
     }
-    return { self: scale === 1 ? self : self.map((weight) => weight / scale), samples };
+    return { self: scale === 1 ? self : self.map((weight) => weight / scale), samples: samples[0] };
 }
 
 /**

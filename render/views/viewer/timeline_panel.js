@@ -115,7 +115,8 @@ export class TimelinePanel {
             layers,
             lit: lit && spread[LIT],
         });
-        this.caption.textContent = timeline.lanes.length > 1 ? 'All threads' : nameOfLane(timeline.lanes[0]);
+        this.caption.textContent =
+            timeline.lanes.length > 1 ? `All ${timeline.lanes.length} threads` : nameOfLane(timeline.lanes[0]);
     }
 
     /**
@@ -200,6 +201,12 @@ export class TimelinePanel {
         this.viewer.updateChoice({ threads: spellLanes(next) });
     }
 
+    /** @param {MouseEvent} event */
+    isOnTracks({ clientX }) {
+        const { left, right } = this.axis.getBoundingClientRect();
+        return clientX >= left && clientX < right;
+    }
+
     /**
      * The pixel of the tracks that the pointer is at, which may be one beyond the last.
      * @param {MouseEvent} event
@@ -231,7 +238,7 @@ export class TimelinePanel {
 
     /** @param {PointerEvent} down */
     beginDrag(down) {
-        if (down.button || !(down.target instanceof Element) || !down.target.closest('.fp-track')) return;
+        if (down.button || !this.isOnTracks(down)) return;
         const { viewer, tracks } = this;
         const inHeatMap = down.target === this.heat;
         const first = this.rangeAt(down, inHeatMap);
@@ -314,7 +321,7 @@ export class TimelinePanel {
     /** @param {PointerEvent} event */
     describe(event) {
         const { tooltip } = this.viewer;
-        if (!(event.target instanceof Element) || !event.target.closest('.fp-track')) return tooltip.hide();
+        if (!this.isOnTracks(event)) return tooltip.hide();
         const { window, width } = this.sight;
         const inHeatMap = event.target === this.heat;
         const step = inHeatMap ? CELL : (window[1] - window[0]) / width;
