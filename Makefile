@@ -4,6 +4,7 @@
 # make test      installs a few packages, and runs every test that needs no more
 # make test-all  make test, and then sanitizers, the browser, other languages and peers
 # make lint      formatter, linters and type checks
+# make static    builds build/static/collect, one file for any container
 # make install   honours PREFIX and DESTDIR; uninstall, dist and deb are there too
 
 BUILD ?= build

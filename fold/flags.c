@@ -229,7 +229,7 @@ bool fold_flags_init(struct fold_flags *flags, const struct options *options, co
     const struct output_flags *output = options_values(options, &output_group);
     const struct script_flags *script = options_values(options, &script_group);
     const struct symbol_flags *symbols = options_values(options, &symbol_group);
-    *flags = (struct fold_flags){.output = output, .script = script, .symbols = symbols};
+    *flags = (struct fold_flags){.options = options, .output = output, .script = script, .symbols = symbols};
     flags->unfit_for_pairs = first_unfit_for_pairs(options);
     flags->read = (struct read_options){
         .selection = {.event = input->event,
@@ -274,6 +274,7 @@ struct symbolizer_options fold_flags_symbolizer_options(const struct fold_flags 
         .program = symbols->binary,
         .modules = output->lines || output->instructions,
         .addresses = output->instructions,
+        .lists_unnamed = true,
         .show_addresses = flags->script->addrs,
         .threads = flags->read.threads,
     };

@@ -33,6 +33,7 @@ struct symbol_flags {
 };
 
 struct fold_flags {
+    const struct options *options;
     const struct output_flags *output;
     const struct script_flags *script;
     const struct symbol_flags *symbols;

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "fold/idle_options.h"
 #include "fold/paired.h"
 #include "fold/replay/replay.h"
 #include "fold/summary.h"
+#include "fold/symbols/late_names.h"
 #include "fold/symbols/resolve.h"
 
 #include "formats/codecs/folded/modules.h"
@@ -19,6 +21,7 @@ struct gathering {
     struct profile *sum;
     struct profile_facts written; /* of the batches or the runs that were written instead of a sum */
     struct advice advice;
+    unsigned offers; /* enum input_offer */
     bool looked_up_names, with_header, without_header;
 };
 
@@ -30,6 +33,7 @@ static void shape(struct profile **profile, unsigned traits, const struct fold_f
                                 .lines = folded || output->lines,
                                 .addresses = folded || output->instructions,
                                 .modules = folded || output->lines || output->instructions,
+                                .unnamed_modules = true,
                                 .marks = !output->plain,
                                 .inlined = !output->no_inline,
                             });
@@ -132,7 +136,7 @@ static bool fold_paired(struct gathering *gathering, struct input *input, struct
                            flags->unfit_for_pairs);
     struct symbolizer_options symbols = fold_flags_symbolizer_options(flags);
     symbols.locator.lines = true;
-    symbols.modules = false;
+    symbols.modules = symbols.lists_unnamed = false;
     struct run_reading reading = {flags,
                                   {.symbols = &symbols,
                                    .symbolizer = symbolizer_create(&symbols),
@@ -150,6 +154,7 @@ static bool fold_paired(struct gathering *gathering, struct input *input, struct
     if (!flags->output->no_comm)
         paired_match_commands(&runs);
     gathering->looked_up_names = true;
+    gathering->offers = OFFER_RECORDING | OFFER_SEARCH | OFFER_SYMBOLS | OFFER_NO_COMMAND;
     two_counts_write_runs(&runs, gathering->output->stream);
     return output_commit(gathering->output, error);
 }
@@ -177,7 +182,15 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
     if (!profile)
         return NULL;
     gathering->looked_up_names |= is_recording;
-    if (resolve_is_needed(profile))
+    const struct symbol_flags *where = flags->symbols;
+    bool has_addresses = resolve_is_needed(profile);
+    bool is_named_late = (format->traits & FORMAT_FOLDED) &&
+                         (where->debug_dirs.count || where->debuginfod || where->symfs || where->binary);
+    if (is_named_late)
+        gathering->looked_up_names |=
+            late_names_add(&profile, input_name(input), &symbols, &gathering->advice, read->diagnostics) &&
+            profile->facts.counts[COUNT_FRAMES];
+    if (has_addresses)
         gathering->looked_up_names |= resolve_frames(
             &profile, input, &symbols, (struct inline_style){flags->script->context, flags->output->header},
             &gathering->advice, read->diagnostics);
@@ -187,6 +200,7 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
         diagnostics_warn(read->diagnostics, "%s does not count its samples, so --samples leaves its weights in %s",
                          input_name(input), facts->unit);
     shape(&profile, format->traits, flags);
+    gathering->offers |= idle_options_offers(flags, format, profile, is_recording || has_addresses || is_named_late);
     return profile;
 }
 
@@ -248,6 +262,8 @@ bool gather_and_write(const struct fold_flags *flags, char **paths, struct outpu
                                       "counts leave them out; --header gives text input one");
     bool is_written = flags->output->every > 0 || !gathering.sum;
     done = done && (is_written || write_profile(&gathering, gathering.sum, error));
+    if (done)
+        idle_options_warn(flags, gathering.offers);
     if (done && gathering.looked_up_names)
         summary_say(is_written ? &gathering.written : &gathering.sum->facts, &gathering.advice, diagnostics);
     profile_destroy(gathering.sum);

@@ -187,7 +187,7 @@ bool pack_recording(const char *path, const struct symbolizer_options *symbols, 
         done = output_commit(output, error);
     }
     if (done)
-        diagnostics_note(diagnostics, "added %u files, which take %.1f MB", interner_count(&packer.written) - 1,
+        diagnostics_note(diagnostics, "added %u files, which take %.2f MB", interner_count(&packer.written) - 1,
                          (double)packer.bytes / 1e6);
     interner_deinit(&packer.written);
     symbolizer_destroy(packer.symbolizer);

@@ -13,9 +13,13 @@ static bool parse_call_graph(void *field, const char *text, struct error *error)
         *call_graph = (struct call_graph){.method = text[0] == 'f' ? CALL_GRAPH_FP : CALL_GRAPH_LBR};
         return true;
     }
+    if (strcmp(text, "none") == 0) {
+        *call_graph = (struct call_graph){.method = CALL_GRAPH_NONE};
+        return true;
+    }
     if (strcmp(text, "dwarf") != 0) {
         if (!span_take(&rest, SPAN("dwarf,")) || !span_take_decimal(&rest, &bytes) || rest.size)
-            return error_usage(error, "'%s' is not dwarf, dwarf,BYTES, fp or lbr", text);
+            return error_usage(error, "'%s' is not dwarf, dwarf,BYTES, fp, lbr or none", text);
         if (bytes < MIN_STACK_BYTES || bytes > UINT16_MAX + 1)
             return error_usage(error, "a stack copy has from %d to %d bytes", MIN_STACK_BYTES, PERF_RECORD_MAX_SIZE);
         bytes = bytes < PERF_RECORD_MAX_SIZE ? (bytes + 7) / 8 * 8 : PERF_RECORD_MAX_SIZE;
@@ -28,9 +32,9 @@ static const struct option_spec specs[] = {
     {"frequency", 'F', OPTION_INTEGER, offsetof(struct sampling, frequency), "HZ", "samples a second (999)",
      .common = true, .alias = "freq", .min = 1, .max = 100000},
     {"call-graph", 0, OPTION_CUSTOM, offsetof(struct sampling, call_graph), "METHOD",
-     "how stacks are taken: dwarf[,BYTES] (default), fp or lbr", .parse = parse_call_graph},
+     "how stacks are taken: dwarf[,BYTES] (default), fp, lbr or none", .parse = parse_call_graph},
     {"stacks", 'g', OPTION_FLAG, offsetof(struct sampling, wants_stacks),
-     .help = "take stacks, as is always done; accepted as in perf"},
+     .help = "take stacks, as is the default; accepted as in perf"},
     {0},
 };
 

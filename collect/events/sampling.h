@@ -10,6 +10,7 @@ enum call_graph_method {
     CALL_GRAPH_DWARF, /* registers and a copy of the stack */
     CALL_GRAPH_FP,
     CALL_GRAPH_LBR,
+    CALL_GRAPH_NONE, /* samples have no field for a chain, as perf2bolt needs them */
 };
 
 struct call_graph {

@@ -37,7 +37,7 @@ void binary_advise(struct binary *binary, char *advice, size_t size)
     else if (binary->identity.kind != BINARY_FILE)
         snprintf(advice, size,
                  "For kernel names, fold as root on the recorded machine, or give its /proc/kallsyms with --kallsyms");
-    else if (binary->file)
+    else if (binary->file || binary->debug_file)
         snprintf(advice, size, "%s is stripped: install its debug symbols, or use --debug-dir or --debuginfod", name);
     else
         snprintf(advice, size, "The recorded %s was not found: record again, or use --symfs", name);

@@ -7,7 +7,8 @@
 #include "fold/symbols/prefetch.h"
 
 enum {
-    MISSING_LISTED = 3
+    MISSING_LISTED = 3,
+    SMALLEST_PAGE = 4096,
 };
 
 struct entry {
@@ -22,6 +23,8 @@ struct symbolizer {
     struct interner keys; /* an entry's index + 1 */
     ARRAY(struct entry *) entries;
     struct prefetch *prefetch;
+    char *program_build_id; /* of --binary; "" for none */
+    bool has_offered_program;
 };
 
 struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
@@ -36,6 +39,9 @@ struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
     symbolizer->options = options;
     symbolizer->search = options->search;
     symbolizer->search.embedded = embedded_create();
+    struct elf_file *program = options->program ? elf_file_open(options->program) : NULL;
+    symbolizer->program_build_id = memory_format("%s", program ? program->build_id : "");
+    elf_file_destroy(program);
     symbolizer->prefetch = prefetch_create(options->threads);
     return symbolizer;
 }
@@ -53,6 +59,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     free(symbolizer->entries.items);
     interner_deinit(&symbolizer->keys);
     embedded_destroy(symbolizer->search.embedded);
+    free(symbolizer->program_build_id);
     free(symbolizer);
 }
 
@@ -63,12 +70,15 @@ static void offer_under(struct binary *binary, const char *folder, const char *p
     free(joined);
 }
 
-static void offer_files(const struct symbolizer_options *options, struct binary *binary, bool is_program)
+static void offer_files(struct symbolizer *symbolizer, struct binary *binary, bool is_program)
 {
+    const struct symbolizer_options *options = symbolizer->options;
     struct binary_identity *identity = &binary->identity;
     const char *name = span_basename(span_of(identity->path)).data, *symfs = options->search.symfs;
+    is_program |= identity->build_id[0] && build_ids_agree(identity->build_id, symbolizer->program_build_id);
     if (options->program && (is_program || strcmp(name, span_basename(span_of(options->program)).data) == 0)) {
         identity->inode = 0;
+        symbolizer->has_offered_program = true;
         binary_offer(binary, elf_file_open(options->program));
     }
     if (identity->path[0] == '[' || identity->path[0] == '\0')
@@ -100,7 +110,7 @@ struct binary *symbolizer_binary(struct symbolizer *symbolizer, const struct bin
         locator_init(&entry->task.locator, entry->binary, symbolizer->options->locator);
         ARRAY_PUSH(&symbolizer->entries, entry);
         if (identity->kind == BINARY_FILE || identity->kind == BINARY_KERNEL_MODULE)
-            offer_files(symbolizer->options, entry->binary, is_program);
+            offer_files(symbolizer, entry->binary, is_program);
     }
     return symbolizer->entries.items[index]->binary;
 }
@@ -170,6 +180,27 @@ static module_id module_of(struct profile *into, const struct binary *binary)
     return profile_add_module(into, span_of(lasts ? binary->file->path : binary->identity.path), span_of(build_id));
 }
 
+static struct code_start code_of(const struct elf_file *file)
+{
+    for (size_t i = 0; file && i < file->segments.count; i++) {
+        const GElf_Phdr *segment = &file->segments.items[i];
+        uint64_t into_page = segment->p_offset % SMALLEST_PAGE;
+        if (segment->p_flags & PF_X)
+            return (struct code_start){true, segment->p_offset - into_page, segment->p_vaddr - into_page};
+    }
+    return (struct code_start){0};
+}
+
+/* Adds what makes the profile's offsets of use without the file. */
+static void describe_module(const struct symbolizer_options *options, struct profile *into, struct binary *binary,
+                            bool is_named)
+{
+    bool is_listed = options->lists_unnamed && !is_named;
+    if (binary->identity.kind == BINARY_FILE && binary->identity.path[0] != '[' && (is_listed || options->addresses))
+        profile_describe_module(into, module_of(into, binary),
+                                is_listed ? span_of(binary_short_name(binary)) : SPAN(""), code_of(binary->file));
+}
+
 bool symbolizer_add_frames(struct symbolizer *symbolizer, struct binary *binary, uint64_t offset, struct profile *into,
                            struct frame_list *out)
 {
@@ -196,6 +227,7 @@ bool symbolizer_add_frames(struct symbolizer *symbolizer, struct binary *binary,
         frame.kind = i ? FRAME_INLINED : kinds[binary->identity.kind];
         ARRAY_PUSH(out, profile_add_frame(into, &frame));
     }
+    describe_module(options, into, binary, location->is_named);
     return location->is_named;
 }
 
@@ -203,6 +235,10 @@ void symbolizer_warn(const struct symbolizer *symbolizer, const char *input_name
 {
     CLEANUP(buffer_deinit) struct buffer list = {0};
     size_t missing = 0;
+    if (symbolizer->options->program && !symbolizer->has_offered_program)
+        diagnostics_warn(diagnostics,
+                         "%s: --binary has no effect: no file of the profile has the name or build-id of %s",
+                         input_name, symbolizer->options->program);
     embedded_warn(symbolizer->search.embedded, input_name, diagnostics);
     for (size_t i = 0; i < symbolizer->entries.count; i++) {
         const struct entry *entry = symbolizer->entries.items[i];

@@ -11,6 +11,7 @@ struct symbolizer_options {
     const char *kallsyms;    /* --kallsyms, or NULL */
     const char *program;     /* --binary, or NULL */
     bool modules, addresses; /* whether frames keep these */
+    bool lists_unnamed;      /* a file with unnamed frames becomes a module of the profile, to be named later */
     bool show_addresses;     /* a frame without a name shows its address, as with --addrs */
     unsigned threads;
 };

@@ -86,7 +86,8 @@ static uint32_t hash_pair(uint32_t a, uint32_t b)
 
 module_id profile_add_module(struct profile *profile, struct span path, struct span build_id)
 {
-    struct module module = {profile_add_string(profile, path), profile_add_string(profile, build_id)};
+    struct module module = {.path = profile_add_string(profile, path),
+                            .build_id = profile_add_string(profile, build_id)};
     if (!module.path && !module.build_id)
         return 0;
     uint32_t hash = hash_pair(module.path, module.build_id), id;
@@ -97,6 +98,14 @@ module_id profile_add_module(struct profile *profile, struct span path, struct s
     ARRAY_PUSH(&profile->modules, module);
     id_table_add(&profile->module_table, hash, id);
     return id;
+}
+
+void profile_describe_module(struct profile *profile, module_id id, struct span short_name, struct code_start code)
+{
+    if (id && short_name.size)
+        profile->modules.items[id].short_name = profile_add_string(profile, short_name);
+    if (id && code.is_known)
+        profile->modules.items[id].code = code;
 }
 
 static bool same_frame(const struct frame *a, const struct frame *b)

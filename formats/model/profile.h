@@ -73,9 +73,18 @@ static inline bool frame_lacks_name(const struct frame *frame)
     return frame->lookup == LOOKUP_NAME || frame->lookup == LOOKUP_NAME_IN_IMAGE;
 }
 
+/* The first page of a file's code: where it lies in the file, and the address that the file's symbols give it. */
+struct code_start {
+    bool is_known;
+    uint64_t offset, address;
+};
+
+/* The path and the build-id identify it. The rest is set afterwards, where it is known. */
 struct module {
     string_id path;
-    string_id build_id; /* lower-case hex, or "" */
+    string_id build_id;   /* lower-case hex, or "" */
+    string_id short_name; /* if it has frames without names: what those call it */
+    struct code_start code;
 };
 
 struct stack {
@@ -128,6 +137,8 @@ bool profile_check(const struct profile *profile, struct error *error);
 
 string_id profile_add_string(struct profile *profile, struct span text);
 module_id profile_add_module(struct profile *profile, struct span path, struct span build_id);
+/* Keeps what the module had where `short_name` is empty, or `code` is not known. */
+void profile_describe_module(struct profile *profile, module_id id, struct span short_name, struct code_start code);
 frame_id profile_add_frame(struct profile *profile, const struct frame *frame);
 /* A frame that has only a name and a kind. The name is taken as it is. */
 frame_id profile_add_named(struct profile *profile, struct span name, enum frame_kind kind);

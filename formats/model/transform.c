@@ -3,11 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-static module_id import_module(struct profile *into, const struct profile *from, module_id id)
+module_id profile_import_module(struct profile *into, const struct profile *from, module_id id)
 {
+    if (!id)
+        return 0;
     const struct module *module = profile_module(from, id);
-    return id ? profile_add_module(into, profile_string(from, module->path), profile_string(from, module->build_id))
-              : 0;
+    module_id copy =
+        profile_add_module(into, profile_string(from, module->path), profile_string(from, module->build_id));
+    profile_describe_module(into, copy, profile_string(from, module->short_name), module->code);
+    return copy;
 }
 
 frame_id profile_import_frame(struct profile *into, const struct profile *from, const struct frame *frame)
@@ -15,14 +19,14 @@ frame_id profile_import_frame(struct profile *into, const struct profile *from, 
     struct frame copy = *frame;
     copy.name = profile_add_string(into, profile_string(from, frame->name));
     copy.file = profile_add_string(into, profile_string(from, frame->file));
-    copy.module = import_module(into, from, frame->module);
+    copy.module = profile_import_module(into, from, frame->module);
     return profile_add_frame(into, &copy);
 }
 
 void profile_import_modules(struct profile *into, const struct profile *from)
 {
     for (module_id id = 1; id < profile_module_count(from); id++)
-        import_module(into, from, id);
+        profile_import_module(into, from, id);
 }
 
 stack_id *profile_import_stacks(struct profile *into, const struct profile *from, frame_mapper *mapper, void *context)
@@ -186,6 +190,11 @@ static void map_reduced(void *detail, struct profile *into, const struct profile
         ARRAY_PUSH(out, profile_import_frame(into, from, &frame));
 }
 
+static bool keeps_module(const struct profile *profile, module_id id, const struct frame_detail *detail)
+{
+    return detail->modules || (detail->unnamed_modules && profile_module(profile, id)->short_name);
+}
+
 static bool has_more_detail(const struct profile *profile, const struct frame_detail *detail)
 {
     for (frame_id id = 1; id < profile_frame_count(profile); id++) {
@@ -193,10 +202,13 @@ static bool has_more_detail(const struct profile *profile, const struct frame_de
         struct frame reduced = *frame;
         if (!reduce_frame(&reduced, detail) || reduced.file != frame->file || reduced.line != frame->line ||
             reduced.has_address != frame->has_address || reduced.address != frame->address ||
-            reduced.kind != frame->kind)
+            reduced.kind != frame->kind || reduced.module != frame->module)
             return true;
     }
-    return !detail->modules && profile_module_count(profile) > 1;
+    for (module_id id = 1; id < profile_module_count(profile); id++)
+        if (!keeps_module(profile, id, detail))
+            return true;
+    return false;
 }
 
 void profile_reduce(struct profile **profile, struct frame_detail detail)
@@ -204,8 +216,9 @@ void profile_reduce(struct profile **profile, struct frame_detail detail)
     if (!has_more_detail(*profile, &detail))
         return;
     struct profile *into = create_like(*profile);
-    if (detail.modules)
-        profile_import_modules(into, *profile);
+    for (module_id id = 1; id < profile_module_count(*profile); id++)
+        if (keeps_module(*profile, id, &detail))
+            profile_import_module(into, *profile, id);
     import_all(into, *profile, map_reduced, &detail);
     profile_destroy(*profile);
     *profile = into;

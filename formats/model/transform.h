@@ -15,6 +15,7 @@ typedef void frame_mapper(void *context, struct profile *into, const struct prof
 
 /* The same frame in another profile. `frame` holds ids of `from`, and may be an edited copy of one of its frames. */
 frame_id profile_import_frame(struct profile *into, const struct profile *from, const struct frame *frame);
+module_id profile_import_module(struct profile *into, const struct profile *from, module_id id);
 /* Adds every module of `from`, in order, whether or not a frame names it. */
 void profile_import_modules(struct profile *into, const struct profile *from);
 /* Adds the stacks of `from` to `into`, without weights. Returns their ids there, by id in `from`; the caller frees
@@ -34,8 +35,9 @@ struct frame_detail {
     bool lines;     /* file and line */
     bool addresses; /* the offset in the module */
     bool modules;
-    bool marks;   /* the frame's kind; without it every frame is native */
-    bool inlined; /* without it, inlined frames are dropped */
+    bool unnamed_modules; /* those that have frames without names stay listed, even without `modules` */
+    bool marks;           /* the frame's kind; without it every frame is native */
+    bool inlined;         /* without it, inlined frames are dropped */
 };
 
 /* Replaces `*profile` by one whose frames keep only this detail, merging the stacks that become equal. */

@@ -50,6 +50,20 @@ in_container() {
     done
 }
 
+@test "a stripped program from a destroyed mount namespace has whole stacks, and its names come later" {
+    need_mount_namespace
+    strip_split
+    in_container --embed -o a.rec 2>message
+    [[ ! -s message && ! -e split && ! -e box/split ]]
+    fold -q --instructions a.rec >shared.folded
+    between "$(share shared.folded '\[truncated\]')" 0 3
+    run ! grep blend shared.folded
+    fold -q --instructions --lines --debug-dir debug a.rec | grep -v '^# ' >direct
+    fold -q --lines --debug-dir debug shared.folded | grep -v '^# ' >later
+    grep -q ';blend ([^;]*split.c:[0-9]*) [^;]*;mix (' later
+    diff <(grep -o '[^;]*@split+[^;]*' direct | grep -v plt) <(grep -o '[^;]*@split+[^;]*' later | grep -v '^\[split')
+}
+
 @test "saving a recording of another mount namespace without --embed gets one hint" {
     need_mount_namespace
     in_container -o a.rec 2>message
@@ -156,4 +170,117 @@ END
     rm split
     run -0 --separate-stderr fold packed.rec
     [[ $stderr == *"1 of the embedded files are damaged"* && $output != *blend* ]]
+}
+
+# function_weights FILE: the weight under each of split's functions.
+function_weights() {
+    for name in main blend descend worker child compare; do weight "$1" ";${name}[.; ]"; done
+}
+
+# check_late_names LINKER_FLAG...: by the debug file alone, from text and from the recording.
+check_late_names() {
+    build_sample split cc "$@"
+    cp split whole
+    strip_split
+    collect -q -o a.rec ./split 0.2
+    fold -q --binary whole a.rec >truth.folded
+    fold -q --binary whole --lines --instructions a.rec >exact.folded
+    fold -q a.rec >plain.folded
+    fold -q --instructions a.rec >offsets.folded
+    rm split
+    fold --debug-dir debug plain.folded >named.folded 2>message
+    grep -q 'gains functions only; .* --instructions' message
+    [[ $(function_weights named.folded) == "$(function_weights truth.folded)" ]]
+    fold -q --debug-dir debug --lines offsets.folded >later.folded
+    diff <(leaves_in_blend exact.folded) <(leaves_in_blend later.folded)
+    fold -q --debug-dir debug --lines --instructions a.rec >orphan.folded
+    diff <(leaves_in_blend exact.folded) <(leaves_in_blend orphan.folded)
+}
+
+leaves_in_blend() {
+    grep -o ';blend (.*_\[i\] ' "$1" | sort -u | grep .
+}
+
+@test "a debug file alone names folded text, and a recording whose binary is gone" {
+    check_late_names
+    check_late_names -no-pie
+}
+
+# bats test_tags=test-all,no-sanitizer
+@test "a debug file alone is placed rightly for other layouts and linkers" {
+    check_late_names -Wl,-z,noseparate-code
+    check_late_names -fuse-ld=gold
+    need ld.lld
+    check_late_names -fuse-ld=lld
+}
+
+@test "another build's debug file names nothing, nor do two builds in one profile, and fold says so" {
+    strip_split
+    collect -q ./split 0.1 | fold -q >first.folded
+    build_sample split cc -O1
+    strip_split
+    collect -q ./split 0.1 | fold -q >second.folded
+    run -0 --separate-stderr fold --debug-dir debug first.folded
+    [[ $stderr == *"gains no names: no symbols were found for $PWD/split"* && $output == "$(<first.folded)" ]]
+    fold first.folded second.folded >both.folded
+    run -0 --separate-stderr fold --debug-dir debug both.folded
+    [[ $stderr == *"several builds of split"* && $output != *blend* ]]
+}
+
+# bats test_tags=test-all
+@test "folded text is named from a debuginfod server" {
+    need_library libdebuginfod.so.1
+    strip_split
+    collect -q ./split 0.3 | fold -q --instructions >shared.folded
+    folder=served/buildid/$(readelf -n split | sed -n 's/.*Build ID: //p')
+    mkdir -p "$folder"
+    mv debug/split.debug "$folder/debuginfo"
+    rm split
+    background python3 -u -m http.server --bind 127.0.0.1 --directory served 0 >server.out 2>requests
+    eventually grep -q ' port ' server.out
+    DEBUGINFOD_URLS=http://127.0.0.1:$(sed -n 's/.* port \([0-9]*\) .*/\1/p' server.out)
+    export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
+    fold -q --debuginfod shared.folded | sed 's/ @[^;_]*+0x[0-9a-f]*//g' | grep ';main.*;blend;mix_.i.'
+}
+
+@test "an option that does nothing for the input is warned of" {
+    echo 'a;b 1' >in.folded
+    for option in --lines --instructions --no-demangle --no-comm --kernel --jit --all --addrs --inline --srcline \
+        --context --kallsyms=split; do
+        run -0 --separate-stderr fold "$option" in.folded
+        [[ $stderr == *"${option%=*} has no effect"* && $output == 'a;b 1' ]]
+    done
+    printf 'prog 1 1.0: 1 cycles:\n\t1234 main+0x4 (/bin/prog)\n\n' >script.txt
+    for option in --debug-dir=. --symfs=. --binary=split; do
+        run -0 --separate-stderr fold "$option" in.folded
+        [[ $stderr == *"gains no names"* ]]
+        run -0 --separate-stderr fold "$option" script.txt
+        [[ $stderr == *"${option%=*} has no effect"* ]]
+    done
+    run -0 --separate-stderr fold --binary split "$DATA/recordings/embedded1.rec"
+    [[ $stderr == *"--binary has no effect"* ]]
+}
+
+@test "stored recordings with embedded files, and stored text without names, keep opening" {
+    fold -q --plain "$DATA/recordings/embedded1.rec" | grep '^nested;_start;outer;inner '
+    fold -q --plain "$DATA/recordings/packed1.data" | grep '^nested;_start;outer;inner '
+    fold -q --debug-dir "$DATA/recordings" "$DATA/recordings/unnamed1.folded" | grep '^nested;_start;outer;inner '
+}
+
+# bats test_tags=test-all,no-sanitizer
+@test "make static gives a collect that works in a root folder with no library" {
+    need_root
+    need_mount_namespace
+    need_static_libc
+    make -s -C "$ROOT" BUILD="$BUILD" static
+    mkdir -p root/proc root/dev root/sys
+    cp "$BUILD/static/collect" root
+    build_sample split cc -static
+    mv split root
+    unshare --mount sh -c 'for folder in proc dev sys; do mount --rbind /$folder root/$folder; done
+        exec chroot root /collect -q --embed /split 0.3' >a.rec
+    fold -q a.rec >out.folded
+    is_named out.folded
+    build_sample split
+    root/collect -q --heap --heap-rate 1 ./split 0.01 | fold -q | grep ';main'
 }

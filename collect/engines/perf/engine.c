@@ -35,7 +35,8 @@ static enum engine_claim claim(const struct options *options)
     const struct sampling *sampling = options_values(options, &sampling_options);
     if (options_given(options, "stat"))
         return CLAIM_NONE;
-    bool needs_perf = settings->events.count || settings->period || sampling->call_graph.method == CALL_GRAPH_LBR;
+    bool needs_perf = settings->events.count || settings->period || sampling->call_graph.method == CALL_GRAPH_LBR ||
+                      sampling->call_graph.method == CALL_GRAPH_NONE;
     return needs_perf ? CLAIM_OPTIONS : CLAIM_GENERAL;
 }
 

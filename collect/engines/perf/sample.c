@@ -31,8 +31,10 @@ void sample_parse(const struct perf_event_attr *attr, const struct perf_event_he
     fields->origin.time = cursor_u64(&cursor);
     fields->address = type & PERF_SAMPLE_ADDR ? cursor_u64(&cursor) : 0;
     fields->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&cursor) : attr->sample_period;
-    fields->callchain_count = cursor_u64(&cursor);
-    fields->callchain = take_words(&cursor, fields->callchain_count);
+    if (type & PERF_SAMPLE_CALLCHAIN) {
+        fields->callchain_count = cursor_u64(&cursor);
+        fields->callchain = take_words(&cursor, fields->callchain_count);
+    }
     if (type & PERF_SAMPLE_RAW)
         fields->raw = cursor_bytes(&cursor, cursor_u32(&cursor));
     if (type & PERF_SAMPLE_BRANCH_STACK)
@@ -138,7 +140,7 @@ void sample_append_trimmed(struct buffer *out, const struct perf_event_header *r
                            const struct perf_sample_fields *fields)
 {
     size_t start = out->size;
-    const char *rest = append_through_chain(out, record, fields);
+    const char *rest = fields->callchain ? append_through_chain(out, record, fields) : (const char *)record;
     if (fields->stack.data)
         rest = append_through_stack(out, rest, fields->stack);
     buffer_add(out, span_between(rest, (const char *)record + record->size));

@@ -218,6 +218,8 @@ static void add_stack_method(const struct sampling *sampling, struct perf_event_
         attr->mmap_data = 0; /* the tracking event reports these */
     } else if (sampling->call_graph.method == CALL_GRAPH_LBR) {
         sampling_add_branch_stack(attr);
+    } else if (sampling->call_graph.method == CALL_GRAPH_NONE) {
+        attr->sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
     }
 }
 

@@ -14,6 +14,19 @@
 #define LIBRARY_NAME "libflamepipe-preload.so"
 #define FAST_DRAIN_NS (4 * NS_PER_MS)
 
+/* Only `make static` defines these. */
+extern const char preload_image[] __attribute__((weak)), preload_image_end[] __attribute__((weak));
+
+static bool unpack_library(struct preload_link *link, struct buffer *path, struct error *error)
+{
+    ssize_t size = preload_image_end - (const char *)preload_image;
+    link->library_fd = memfd_create(LIBRARY_NAME, MFD_CLOEXEC);
+    if (link->library_fd < 0 || write(link->library_fd, preload_image, (size_t)size) != size)
+        return error_system(error, errno, "cannot put " LIBRARY_NAME " in memory");
+    buffer_format(path, "/proc/%d/fd/%d", getpid(), link->library_fd);
+    return true;
+}
+
 static bool find_library(struct buffer *path, struct error *error)
 {
     char own[PATH_MAX];
@@ -45,7 +58,7 @@ static const char *detour_for_musl(void)
 static bool set_preload(struct preload_link *link, struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer path = {0};
-    if (!find_library(&path, error))
+    if (!(preload_image ? unpack_library(link, &path, error) : find_library(&path, error)))
         return false;
     /* LD_PRELOAD has no way to quote its separators. */
     if (strpbrk(buffer_text(&path), " :$")) {

@@ -31,8 +31,8 @@ bool stop_sampler_check_options(const struct run *run, struct error *error)
         return error_set(error, "stacks cannot be copied on this processor yet");
     if (run->target->scope == SCOPE_SYSTEM)
         return error_set(error, "-a and --cgroup work only for CPU profiles through perf_event (use -p)");
-    if (run->sampling->call_graph.method == CALL_GRAPH_LBR)
-        return error_set(error, "--call-graph lbr works only for CPU profiles through perf_event");
+    if (run->sampling->call_graph.method == CALL_GRAPH_LBR || run->sampling->call_graph.method == CALL_GRAPH_NONE)
+        return error_set(error, "--call-graph lbr and none work only for CPU profiles through perf_event");
     return true;
 }
 

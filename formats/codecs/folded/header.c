@@ -63,6 +63,10 @@ static void add_modules(struct buffer *out, const struct profile *profile)
         buffer_add(&entry, SPAN("{\"path\":"));
         text_add_json(&entry, profile_string(profile, module->path));
         add_text(&entry, "build_id", profile_string(profile, module->build_id).data);
+        add_text(&entry, "unnamed_as", profile_string(profile, module->short_name).data);
+        if (module->code.is_known && module->code.offset <= INT64_MAX && module->code.address <= INT64_MAX)
+            buffer_format(&entry, ",\"code\":[%ju,%ju]", (uintmax_t)module->code.offset,
+                          (uintmax_t)module->code.address);
         buffer_add_byte(&entry, '}');
         ARRAY_PUSH(&entries, buffer_text(&entry));
     }
@@ -132,6 +136,17 @@ static bool get_facts(const json_t *header, struct profile_facts *facts, struct 
     return get_number(header, "period", &facts->period, error) && get_number(header, "window", &facts->window, error);
 }
 
+static void get_module(const json_t *entry, struct profile *profile)
+{
+    const json_t *code = json_object_get(entry, "code");
+    const json_t *offset = json_array_get(code, 0), *address = json_array_get(code, 1);
+    module_id id = profile_add_module(profile, get_text(entry, "path"), get_text(entry, "build_id"));
+    profile_describe_module(profile, id, get_text(entry, "unnamed_as"),
+                            (struct code_start){json_is_integer(offset) && json_is_integer(address),
+                                                (uint64_t)json_integer_value(offset),
+                                                (uint64_t)json_integer_value(address)});
+}
+
 bool folded_header_parse(struct profile *profile, struct span line, struct error *error)
 {
     struct span text = span_after(line, sizeof FOLDED_HEADER_PREFIX - 2);
@@ -148,7 +163,6 @@ bool folded_header_parse(struct profile *profile, struct span line, struct error
     profile->facts.time_order = time_order;
     const json_t *modules = json_object_get(header, "modules");
     for (size_t i = 0; i < json_array_size(modules); i++)
-        profile_add_module(profile, get_text(json_array_get(modules, i), "path"),
-                           get_text(json_array_get(modules, i), "build_id"));
+        get_module(json_array_get(modules, i), profile);
     return true;
 }

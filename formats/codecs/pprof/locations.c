@@ -5,12 +5,13 @@
 #include "formats/codecs/pprof/pprof.h"
 #include "formats/reading/module_paths.h"
 
-/* The model keeps offsets in files, so each mapping gets a made-up range of addresses, this far from the last. */
+/* The model keeps offsets in files, so a mapping gets a made-up range of addresses, this far from the last. */
 #define MAPPING_STRIDE ((uint64_t)1 << 36)
 
 struct mapping_plan {
-    uint64_t id, start, highest_offset;
-    bool used, has_lines, has_inlined;
+    uint64_t id, lowest_offset, highest_offset;
+    uint64_t base; /* the address of offset 0 */
+    bool used, has_addresses, has_lines, has_inlined;
 };
 
 struct location_plan {
@@ -38,12 +39,21 @@ static void write_mapping(struct pprof_locations *locations, size_t index, uint6
     /* A kernel's "offsets" may be whole addresses, which leave no room to move them. */
     bool movable = plan->highest_offset < MAPPING_STRIDE / 2;
     plan->id = id;
-    plan->start = movable ? id * MAPPING_STRIDE : 0;
+    plan->base = movable ? id * MAPPING_STRIDE : 0;
+    struct code_start code = {0};
+    if (movable && plan->has_addresses && index < profile_module_count(profile))
+        code = profile_module(profile, (module_id)index)->code;
+    if (!code.is_known || code.offset > plan->lowest_offset || code.address >= MAPPING_STRIDE / 2)
+        code = (struct code_start){0};
+    /* pprof places a file by the start of its code. An older one takes the program to be where its symbols say. */
+    if (code.is_known && id == 1)
+        plan->base = code.address - code.offset;
 
     Pprof__Mapping mapping = PPROF__MAPPING__INIT, *entry = &mapping;
     mapping.id = id;
-    mapping.start = plan->start;
-    mapping.limit = movable ? plan->start + (plan->highest_offset | 0xfff) + 1 : UINT64_MAX;
+    mapping.start = plan->base + code.offset;
+    mapping.file_offset = code.offset;
+    mapping.limit = movable ? plan->base + (plan->highest_offset | 0xfff) + 1 : UINT64_MAX;
     if (index < profile_module_count(profile)) {
         const struct module *module = profile_module(profile, (module_id)index);
         mapping.path_at = pprof_encoder_string(locations->encoder, profile_string(profile, module->path));
@@ -73,6 +83,9 @@ static void write_mappings(struct pprof_locations *locations)
         plan->used = true;
         plan->has_lines |= frame->line != 0;
         plan->has_inlined |= frame->kind == FRAME_INLINED;
+        if (frame->has_address && (!plan->has_addresses || frame->address < plan->lowest_offset))
+            plan->lowest_offset = frame->address;
+        plan->has_addresses |= frame->has_address;
         if (frame->has_address && frame->address > plan->highest_offset)
             plan->highest_offset = frame->address;
     }
@@ -160,7 +173,7 @@ static void write_location(struct pprof_locations *locations, uint32_t id)
         /* The real frame comes last, and decides. */
         const struct mapping_plan *mapping = mapping_of(locations, frame);
         location.mapping_id = mapping->id;
-        location.address = frame->has_address ? mapping->start + frame->address : 0;
+        location.address = frame->has_address ? mapping->base + frame->address : 0;
     }
     Pprof__Profile part = PPROF__PROFILE__INIT;
     part.n_locations = 1;
