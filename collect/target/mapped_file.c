@@ -8,6 +8,7 @@
 #include "collect/system/procfs.h"
 #include "collect/target/build_id.h"
 #include "formats/core/regular_file.h"
+#include "formats/recording/embedding.h"
 
 static bool is_mapped(int fd, const struct stat *status, const struct perf_mapping *mapping)
 {
@@ -31,7 +32,7 @@ static int try_path(char *path, const struct perf_mapping *mapping, struct stat 
     return -1;
 }
 
-/* Only root may use map_files, but a process that loads code from a memfd mostly keeps it open. */
+/* Only root may use map_files, but a process that loads code from a memfd or a deleted file mostly keeps it open. */
 static int try_descriptors(uint32_t tid, const struct perf_mapping *mapping, struct stat *status)
 {
     CLEANUP(buffer_deinit) struct buffer names = {0};
@@ -61,7 +62,7 @@ int mapped_file_open(uint32_t tid, const struct perf_mapping *mapping, struct st
         fd = try_path(memory_format("/proc/%u/exe", tid), mapping, status);
     if (fd < 0)
         fd = try_path(memory_format("%.*s", SPAN_ARGS(mapping->path)), mapping, status);
-    return fd < 0 && span_starts_with(mapping->path, SPAN("/memfd:")) ? try_descriptors(tid, mapping, status) : fd;
+    return fd < 0 && span_ends_with(mapping->path, DELETED_SUFFIX) ? try_descriptors(tid, mapping, status) : fd;
 }
 
 int mapped_file_open_debug(uint32_t tid, struct span build_id)

@@ -38,7 +38,10 @@ void binary_advise(struct binary *binary, char *advice, size_t size)
         snprintf(advice, size,
                  "For kernel names, fold as root on the recorded machine, or give its /proc/kallsyms with --kallsyms");
     else if (binary->file || binary->debug_file)
-        snprintf(advice, size, "%s is stripped: install its debug symbols, or use --debug-dir or --debuginfod", name);
+        snprintf(advice, size,
+                 "%s is stripped: install its debug symbols, or use --debug-dir or --debuginfod, now or later on the "
+                 "text of fold --instructions",
+                 name);
     else
         snprintf(advice, size, "The recorded %s was not found: record again, or use --symfs", name);
 }

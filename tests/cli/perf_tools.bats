@@ -36,7 +36,7 @@ reported() {
     perf inject -b -i - -o perf.data <a.rec
     [[ $(reported -i perf.data) == "$SAMPLES" ]]
     fold -q perf.data >injected.folded
-    [[ $(weight injected.folded ';main;blend') == "$(weight a.folded ';main;blend')" ]]
+    [[ $(weight injected.folded ';main;blend;mix') == "$(weight a.folded ';main;blend;mix')" ]]
 }
 
 @test "hotspot's parser reads every sample" {

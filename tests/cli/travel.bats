@@ -29,6 +29,11 @@ strip_split() {
     strip split
 }
 
+# A debug file has no names for the PLT.
+frames_of_split() {
+    grep -oP '[^;]*@split\+[^; ]*' "$1" | grep -v -e @plt -e '^\[split' | sort -u
+}
+
 # in_container COLLECT_OPTION...: records ./split from a file system that ends with it.
 in_container() {
     mkdir -p box
@@ -56,12 +61,14 @@ in_container() {
     in_container --embed -o a.rec 2>message
     [[ ! -s message && ! -e split && ! -e box/split ]]
     fold -q --instructions a.rec >shared.folded
+    unshare --mount --map-root-user sh -c '! [ -d /usr/lib/debug ] || mount -t tmpfs none /usr/lib/debug
+        mount --bind /dev/null /proc/kallsyms; exec fold -q --instructions a.rec' | cmp - shared.folded
     between "$(share shared.folded '\[truncated\]')" 0 3
     run ! grep blend shared.folded
     fold -q --instructions --lines --debug-dir debug a.rec | grep -v '^# ' >direct
     fold -q --lines --debug-dir debug shared.folded | grep -v '^# ' >later
     grep -q ';blend ([^;]*split.c:[0-9]*) [^;]*;mix (' later
-    diff <(grep -o '[^;]*@split+[^;]*' direct | grep -v plt) <(grep -o '[^;]*@split+[^;]*' later | grep -v '^\[split')
+    diff <(frames_of_split direct) <(frames_of_split later)
 }
 
 @test "saving a recording of another mount namespace without --embed gets one hint" {
@@ -190,15 +197,17 @@ check_late_names() {
     rm split
     fold --debug-dir debug plain.folded >named.folded 2>message
     grep -q 'gains functions only; .* --instructions' message
+    grep -q ';main;blend ' named.folded
     [[ $(function_weights named.folded) == "$(function_weights truth.folded)" ]]
     fold -q --debug-dir debug --lines offsets.folded >later.folded
+    leaves_in_blend exact.folded
     diff <(leaves_in_blend exact.folded) <(leaves_in_blend later.folded)
     fold -q --debug-dir debug --lines --instructions a.rec >orphan.folded
     diff <(leaves_in_blend exact.folded) <(leaves_in_blend orphan.folded)
 }
 
 leaves_in_blend() {
-    grep -o ';blend (.*_\[i\] ' "$1" | sort -u | grep .
+    grep -oP ';blend \([^;]*(;[^;]*_\[i\])+(?= \d+$)' "$1" | sort -u | grep .
 }
 
 @test "a debug file alone names folded text, and a recording whose binary is gone" {
