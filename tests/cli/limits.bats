@@ -42,11 +42,11 @@ repeat() {
     done
 }
 
-# A recording cannot be that deep: a record has at most 64 KiB.
-# bats test_tags=no-sanitizer
+# A record of perf's has at most 64 KiB, and the other formats meet a lower limit first.
+# bats test_tags=test-all,no-sanitizer
 @test "stack depth, in every format that can express it" {
     for format in folded perf-script gdb jstack bpftrace bcc dtrace gperftools gperftools-heap pprof callgrind \
-        speedscope speedscope-evented cpuprofile xctrace svg; do
+        speedscope speedscope-evented cpuprofile xctrace svg go-text goroutines jemalloc firefox trace-events jfr; do
         make_profile $format deep
         refused 'deeper than the limit of 1,000,000 frames' $format
         rm $format
@@ -109,7 +109,8 @@ END
 # A dump of gdb or jstack has no counts.
 @test "a sum beyond 64 bits, in every format that has weights" {
     for format in folded perf-script bpftrace bcc dtrace gperftools gperftools-heap pprof callgrind speedscope \
-        speedscope-evented cpuprofile xctrace svg; do
+        speedscope-evented cpuprofile xctrace svg massif macos-sample go-text jemalloc heaptrack cprofile firefox \
+        trace-events jfr; do
         make_profile $format heavy
         refused 'overflows the limit of 64 bits' $format
     done

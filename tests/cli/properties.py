@@ -9,10 +9,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from profile_writers import WRITERS, folded, write
+from profile_writers import CALL_GRAPHS, WRITERS, folded, write
 
 # Nanoseconds in one unit of the weights that the file holds.
-SCALES = {"gperftools": 1000, "cpuprofile": 1000}
+SCALES = {"gperftools": 1000, "cpuprofile": 1000, "trace-events": 1000, "macos-sample": 10**6}
 # Formats whose events and units let them merge.
 FAMILIES = (
     ["perf", "perf-script", "pprof", "folded", "svg"],
@@ -36,7 +36,7 @@ def run(*command, statuses=(0,)):
 
 def random_samples(rng, name="folded"):
     """Few functions, so that recursion and repeated stacks are common. A dump repeats a stack for its weight."""
-    heaviest = 4 if name in ("gdb", "jstack") else 2 ** rng.randint(1, 36)
+    heaviest = 4 if name in ("gdb", "jstack", "goroutines") else 2 ** rng.randint(1, 36)
     count = rng.randint(1, 60)
     return [(rng.choices(range(6), k=rng.randint(1, 7)), rng.randint(1, heaviest)) for _ in range(count)]
 
@@ -56,7 +56,7 @@ def summed(samples, scale=1):
 
 def parse(text):
     """Frames that are no function of the samples, such as the command's name, are left out."""
-    frame = re.compile(r"\bf(\d)\b|\[app\+0x([0-9a-f]+)\]")
+    frame = re.compile(r"\bf(\d)(?!\d)|\[app\+0x([0-9a-f]+)\]")
     lines = (line.rpartition(" ") for line in text.splitlines() if not line.startswith("# "))
     return summed(([int(n) if n else int(at, 16) // 16 for n, at in frame.findall(s)], int(w)) for s, _, w in lines)
 
@@ -69,7 +69,7 @@ def readers(rng):
     for name in WRITERS:
         samples = random_samples(rng, name)
         got, want = parse(run("fold", save(rng, name, name, samples))), summed(samples, SCALES.get(name, 1))
-        assert by_leaf(got) == by_leaf(want) if name == "callgrind" else got == want, f"{name}: {got} is not {want}"
+        assert by_leaf(got) == by_leaf(want) if name in CALL_GRAPHS else got == want, f"{name}: {got} is not {want}"
 
 
 def filters(rng):

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # render --to waits and --to sched, collect --wakers, and the fields of tracepoints.
 
+# shellcheck disable=SC2094 # a file is named after the report that it holds
 load helpers
 load threads
 
@@ -172,10 +173,10 @@ check_holders() {
     need_perf
     need_tracefs
     build_sample convoy
-    root=$(findmnt -nfo TARGET -t cgroup -O perf_event || findmnt -nfo TARGET -t cgroup2) || skip "no cgroups"
+    mount=$(findmnt -nfo TARGET -t cgroup -O perf_event || findmnt -nfo TARGET -t cgroup2) || skip "no cgroups"
     name=flamepipe-test-$$
-    mkdir "$root/$name" || skip "a cgroup cannot be made here"
-    CGROUP=$root/$name
+    mkdir "$mount/$name" || skip "a cgroup cannot be made here"
+    CGROUP=$mount/$name
     # These are the events of `perf sched record`, but that some versions of perf do not read sched_waking.
     # shellcheck disable=SC2016
     perf record -q -N --no-bpf-event -a -R -c 1 -o perf.data -e sched:sched_switch,sched:sched_stat_runtime \

@@ -89,7 +89,7 @@ static bool add_thread(struct sweep *sweep, struct trace_event *events, size_t c
     for (struct trace_event *event = events; event < events + count; event++) {
         if (event->phase == 'E' || event->end == event->start)
             continue;
-        if (!advance(sweep, event->start) || !importer_may_descend(importer, sweep->open.count))
+        if (!advance(sweep, event->start) || !importer_may_descend(importer, sweep->open.count + 1))
             return false;
         const struct open_slice *outer = sweep->open.count ? &sweep->open.items[sweep->open.count - 1] : NULL;
         if (outer && event->end > outer->event->end) {
