@@ -165,9 +165,10 @@ static struct profile *read_one(struct gathering *gathering, struct input *input
     struct symbolizer_options symbols = fold_flags_symbolizer_options(flags);
     const struct read_options *read = &flags->read;
     const struct format *format = flags->format;
-    if (!format && recording_has_magic(input_peek(input, sizeof(uint64_t))))
+    bool is_recording =
+        format ? format == format_named("perf") : recording_has_magic(input_peek(input, sizeof(uint64_t)));
+    if (is_recording)
         format = format_named("perf");
-    bool is_recording = format == format_named("perf");
     if ((flags->output->every > 0 || flags->output->native) && !is_recording) {
         error_usage(error, "%s: --%s takes a recording, and this is none", input_name(input),
                     flags->output->native ? "native" : "every");

@@ -50,6 +50,15 @@ void sampling_add_stack_copy(const struct sampling *sampling, struct perf_event_
     attr->mmap_data = 1;
 }
 
+void sampling_add_link_register(struct perf_event_attr *attr)
+{
+    const struct arch *arch = arch_of_host();
+    if (!arch || arch->link_slot == SLOT_NONE)
+        return;
+    attr->sample_type |= PERF_SAMPLE_REGS_USER;
+    attr->sample_regs_user = (uint64_t)1 << arch->registers[arch->link_slot].perf;
+}
+
 void sampling_add_branch_stack(struct perf_event_attr *attr)
 {
     attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;

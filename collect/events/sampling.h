@@ -32,3 +32,5 @@ extern const struct option_group sampling_options;
 void sampling_add_stack_copy(const struct sampling *sampling, struct perf_event_attr *attr);
 /* Adds what --call-graph lbr needs. */
 void sampling_add_branch_stack(struct perf_event_attr *attr);
+/* For a walk along frame pointers, which passes over a leaf's caller where that is in a link register. */
+void sampling_add_link_register(struct perf_event_attr *attr);

@@ -10,6 +10,7 @@
 #include "collect/engines/perf/ring.h"
 #include "collect/engines/perf/ring_size.h"
 #include "collect/engines/perf/scope.h"
+#include "collect/engines/ptrace/registers.h"
 #include "collect/events/tracefs.h"
 #include "collect/system/procfs.h"
 #include "collect/target/synthesize.h"
@@ -63,7 +64,7 @@ static void check_perf(FILE *stream, const struct perf_access *access)
     bool is_privileged = access->sees_kernel && (has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN));
     print_row(stream, "time in the kernel, context switches", access->sees_kernel,
               "sudo sysctl kernel.perf_event_paranoid=1");
-    print_row(stream, "names of kernel functions", synthesize_kernel_text() != 0,
+    print_row(stream, "names of kernel functions", synthesize_kernel_text(&(const char *){NULL}) != 0,
               "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
     print_row(stream, "-a and --cgroup", is_privileged || procfs_number(PARANOID_PATH, 2) <= 0,
               "sudo sysctl kernel.perf_event_paranoid=0");
@@ -105,9 +106,16 @@ static bool check_ptrace(FILE *stream)
     const char *remedy = yama >= 3 ? "kernel.yama.ptrace_scope is 3, which only a reboot undoes"
                          : yama    ? "sudo sysctl kernel.yama.ptrace_scope=0"
                                    : "ptrace is refused; in Docker, add --cap-add SYS_PTRACE";
-    print_row(stream, "--engine ptrace and --wall, on a program that collect starts", works, remedy);
+    struct error error;
+    bool may_stop = registers_check_support(&error);
+    if (!may_stop)
+        print_row(stream, "--engine ptrace", false, error.message);
+    print_row(stream,
+              may_stop ? "--engine ptrace and --wall, on a program that collect starts"
+                       : "--wall, with perf_event, on a program that collect starts",
+              works, remedy);
     print_row(stream, "the same with -p", works && (yama == 0 || has_capability(CAP_SYS_PTRACE)), remedy);
-    return works;
+    return works && may_stop;
 }
 
 void doctor_print(FILE *stream)

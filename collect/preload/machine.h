@@ -3,18 +3,26 @@
 
 #include <string.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "collect/preload/protocol.h"
 #include "formats/core/arch/arch.h"
 
 #ifdef __x86_64__
 #define HOST_ARCH arch_x86_64
+#define MACHINE_HAS_LINK_REGISTER false
+#define MACHINE_INSTRUCTION_ALIGNMENT 1
+#define MACHINE_TLS_IS_ABOVE false /* a thread's descriptor */
+#elif defined __aarch64__
+#define HOST_ARCH arch_aarch64
+#define MACHINE_HAS_LINK_REGISTER true
+#define MACHINE_INSTRUCTION_ALIGNMENT 4
+#define MACHINE_TLS_IS_ABOVE true
 #else
 #error "the preload library needs a port to this processor"
 #endif
 
-/* The smallest size that a page has anywhere. */
-#define MACHINE_PAGE_BYTES ((uintptr_t)4096)
+#define MACHINE_PAGE_BYTES ((uintptr_t)getpagesize())
 #define MACHINE_RED_ZONE HOST_ARCH.red_zone
 /* Columns of call frame information. */
 #define MACHINE_DWARF_FP HOST_ARCH.registers[SLOT_FP].dwarf

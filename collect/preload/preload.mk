@@ -11,7 +11,7 @@ without_instruments = $(filter-out -fsanitize% -fno-sanitize% -flto% --coverage 
 PRELOAD_FLAGS = $(call without_instruments,$(CFLAGS) $(VARIANT_FLAGS)) -pthread -O2 -foptimize-sibling-calls -fPIC \
     -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables -fno-builtin-malloc -fno-builtin-calloc
 
-ifeq ($(HOST_ARCH),x86_64)
+ifneq ($(filter x86_64 aarch64,$(HOST_ARCH)),)
 PRODUCTS += $(PRELOAD_LIBRARY)
 endif
 

@@ -81,9 +81,15 @@ static struct perf_mapping mapping_of(const struct mmap2_record *record)
     return mapping;
 }
 
+/* That of a 32-bit process is not the one that collect has, and so counts as a file without a name. */
+static bool is_other_vdso(const struct mmap2_record *record)
+{
+    return record->start <= UINT32_MAX && strcmp(record->path, "[vdso]") == 0;
+}
+
 static bool is_file(const struct mmap2_record *record)
 {
-    return record->path[0] == '/' && record->path[1] != '/';
+    return (record->path[0] == '/' && record->path[1] != '/') || is_other_vdso(record);
 }
 
 /* Its index, from 1, whether or not it is new. */
@@ -115,13 +121,14 @@ static void take_hold(struct embedder *embedder, struct held_file *file, const s
 {
     struct perf_mapping mapping = mapping_of(record);
     struct stat status = {0};
-    bool embeds_all = embedder->options.embeds_all, is_deleted = span_ends_with(mapping.path, DELETED_SUFFIX);
+    bool embeds_all = embedder->options.embeds_all;
+    bool is_deleted = span_ends_with(mapping.path, DELETED_SUFFIX) || is_other_vdso(record);
     free(file->path);
     file->path = memory_format("%s", record->path);
-    file->fd = mapped_file_open(record->tid, &mapping, &status);
+    file->fd = (is_other_vdso(record) ? mapped_file_copy : mapped_file_open)(record->tid, &mapping, &status);
     file->modified = status.st_mtim;
     /* JIT code may be mapped from a memfd or a deleted file too, which is no ELF file. */
-    bool may_be_jit = is_deleted && !mapping.build_id.size;
+    bool may_be_jit = is_deleted && !mapping.build_id.size && !is_other_vdso(record);
     file->is_missed = file->fd < 0 && (embeds_all || is_deleted) && !may_be_jit;
     if (embeds_all && file->fd >= 0) {
         file->debug_fd = mapped_file_open_debug(record->tid, mapping.build_id);

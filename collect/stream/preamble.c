@@ -86,7 +86,8 @@ void preamble_complete(struct preamble *preamble, const struct run_description *
     write_run(out, run, preamble->stack_bytes);
     buffer_add(out, buffer_span(&preamble->events));
     synthesize_vdso(out);
-    uint64_t kernel_text = preamble->has_kernel_stacks ? synthesize_kernel_text() : 0;
+    const char *symbol = NULL;
+    uint64_t kernel_text = preamble->has_kernel_stacks ? synthesize_kernel_text(&symbol) : 0;
     if (kernel_text)
-        perf_write_kernel_mapping(out, kernel_text);
+        perf_write_kernel_mapping(out, kernel_text, symbol);
 }

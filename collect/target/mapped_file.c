@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "collect/system/procfs.h"
@@ -63,6 +65,21 @@ int mapped_file_open(uint32_t tid, const struct perf_mapping *mapping, struct st
     if (fd < 0)
         fd = try_path(memory_format("%.*s", SPAN_ARGS(mapping->path)), mapping, status);
     return fd < 0 && span_ends_with(mapping->path, DELETED_SUFFIX) ? try_descriptors(tid, mapping, status) : fd;
+}
+
+int mapped_file_copy(uint32_t tid, const struct perf_mapping *mapping, struct stat *status)
+{
+    CLEANUP(buffer_deinit) struct buffer image = {0};
+    struct iovec ours = {buffer_reserve(&image, mapping->size), mapping->size};
+    struct iovec theirs = {(void *)(uintptr_t)mapping->start, mapping->size};
+    if (process_vm_readv((pid_t)tid, &ours, 1, &theirs, 1, 0) != (ssize_t)mapping->size)
+        return -1;
+    int fd = memfd_create("image", MFD_CLOEXEC);
+    if (fd < 0 || (pwrite(fd, image.data, mapping->size, 0) == (ssize_t)mapping->size && fstat(fd, status) == 0 &&
+                   is_mapped(fd, status, &(struct perf_mapping){.inode = status->st_ino})))
+        return fd;
+    close(fd);
+    return -1;
 }
 
 int mapped_file_open_debug(uint32_t tid, struct span build_id)

@@ -149,15 +149,16 @@ void synthesize_vdso(struct buffer *out)
             perf_write_vdso(out, (struct span){(const char *)(uintptr_t)mapping.start, mapping.size});
 }
 
-uint64_t synthesize_kernel_text(void)
+uint64_t synthesize_kernel_text(const char **symbol)
 {
     FILE *symbols = fopen("/proc/kallsyms", "re");
     if (!symbols)
         return 0;
     uint64_t address = 0;
-    /* The kernel takes long to print the whole table, but _text comes early. */
+    /* The kernel takes long to print the whole table, but _text comes early. aarch64 may list only _stext. */
     for (char line[1024]; fgets(line, sizeof line, symbols);)
-        if (strstr(line, " _text\n")) {
+        if (strstr(line, " _text\n") || strstr(line, " _stext\n")) {
+            *symbol = strstr(line, " _text\n") ? "_text" : "_stext";
             address = strtoull(line, NULL, 16);
             break;
         }

@@ -23,5 +23,5 @@ void synthesize_mapping(struct buffer *out, struct perf_origin origin, const str
 
 /* Every recording starts with this. */
 void synthesize_vdso(struct buffer *out);
-/* Where the running kernel's code starts; 0 where its addresses are hidden from this user. */
-uint64_t synthesize_kernel_text(void);
+/* Where the running kernel's code starts, and that place's symbol; 0 where its addresses are hidden from this user. */
+uint64_t synthesize_kernel_text(const char **symbol);

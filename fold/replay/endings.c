@@ -38,6 +38,10 @@ void endings_advise(const struct endings *endings, const struct recording *recor
         snprintf(advice, size,
                  "The recorded call chains stop short: use --call-graph dwarf, or build everything with "
                  "-fno-omit-frame-pointer");
+    else if (worst == ENDING_NO_LINK)
+        snprintf(advice, size,
+                 "A leaf function's caller is in the link register, which was not recorded: use collect, as root for "
+                 "waiting threads");
     else if (worst == ENDING_NO_ARCH)
-        snprintf(advice, size, "Only x86-64 stack copies are unwound: record with --call-graph fp");
+        snprintf(advice, size, "Only stack copies of x86 and aarch64 are unwound: record with --call-graph fp");
 }

@@ -115,8 +115,10 @@ static struct binary *file_of(struct mapper *mapper, const struct record *record
         .address = mapping->in_kernel ? mapping->start : 0,
     };
     bool is_vdso = strcmp(identity.path, VDSO_NAME) == 0, is_new;
-    if (is_vdso)
+    if (is_vdso) {
         identity.address = mapping->start <= UINT32_MAX;
+        identity.generation = !identity.address; /* only the 32-bit one is among the embedded files */
+    }
     if (build_id.size == 0)
         identity.build_id = recording_build_id(mapper->recording, mapping->path);
     struct binary *binary = symbolizer_binary(mapper->symbolizer, &identity, false, &is_new);

@@ -58,15 +58,26 @@ static struct span chain_of_branches(struct stack_builder *builder, const struct
     return buffer_span(&builder->chain);
 }
 
+/* How many bits an address has depends on the kernel's build, but the highest mapping shows how many are in use. */
+static uint64_t signature_bits(const struct arch *arch, const struct address_space *space)
+{
+    if (!arch || !arch->signs_return_addresses || space->mappings.count == 0)
+        return 0;
+    return ~(UINT64_MAX >> __builtin_clzll((space->mappings.items[space->mappings.count - 1].end - 1) | UINT32_MAX));
+}
+
 static enum stack_ending add_user_frames(struct stack_builder *builder, const struct sample_record *sample,
                                          struct unwind_input *input, struct site_list *frames)
 {
     const struct arch *arch = builder->sites->arch;
     const struct perf_event_attr *attr = &sample->event->attr;
     bool has_copy = sample->registers_abi != PERF_SAMPLE_REGS_ABI_NONE && (attr->sample_type & PERF_SAMPLE_STACK_USER);
-    struct registers registers;
-    if (has_copy && arch && load_registers(arch, sample, &registers)) {
-        input->stack = (struct stack_copy){registers.values[SLOT_SP], sample->stack, arch->word_size};
+    struct registers registers = {0};
+    bool has_place =
+        arch && sample->registers_abi != PERF_SAMPLE_REGS_ABI_NONE && load_registers(arch, sample, &registers);
+    uint64_t signature = input->stack.signature_bits = signature_bits(arch, input->space);
+    if (has_copy && has_place) {
+        input->stack = (struct stack_copy){registers.values[SLOT_SP], sample->stack, arch->word_size, signature};
         return unwind_stack(input, registers, frames);
     }
     bool has_calls = sample->branches.size && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
@@ -78,7 +89,9 @@ static enum stack_ending add_user_frames(struct stack_builder *builder, const st
         input->chain = chain_of_branches(builder, sample, input->chain);
         input->chain_has_calls = true;
     }
-    enum stack_ending ending = input->chain.size ? chain_unwind(input, frames) : ENDING_ROOT; /* a kernel thread */
+    bool may_skip_caller = arch && arch->link_slot != SLOT_NONE && !has_calls && !sample->event->snapshots;
+    enum stack_ending ending = input->chain.size ? chain_unwind(input, may_skip_caller ? &registers : NULL, frames)
+                                                 : ENDING_ROOT; /* a kernel thread */
     if (has_copy && (ending != ENDING_ROOT || !has_chain))
         return ENDING_NO_ARCH;
     return has_chain || (attr->sample_type & PERF_SAMPLE_CALLCHAIN && sample->in_kernel) ? ending : ENDING_UNKNOWN;

@@ -110,6 +110,8 @@ static const struct cfi_rule *compile(struct cfi_tables *tables, Dwarf_Frame *fr
         bool is_undefined = false;
         bool found = compile_register(tables, frame, slot == SLOT_PC ? return_column : arch->registers[slot].dwarf,
                                       slot == SLOT_SP, next, &is_undefined);
+        /* Only the link register is undefined on purpose. Another may hold the return address for a while. */
+        is_undefined &= arch->link_slot == SLOT_NONE || return_column == arch->registers[arch->link_slot].dwarf;
         if (slot == SLOT_PC && !found && !is_undefined) {
             if (arch->link_slot == SLOT_NONE)
                 return NULL;
@@ -131,23 +133,26 @@ static const struct cfi_rule *compile(struct cfi_tables *tables, Dwarf_Frame *fr
     return keep(&tables->rules, &rule, sizeof rule);
 }
 
-/* For a stripped Go program. Its calls keep no register, and leave the return address just above the frame. */
+/* For a stripped Go program. Its calls keep no register, and leave the return address just above the frame.
+ * With a link register it is at the frame's bottom, if there is a frame. */
 static const struct cfi_rule *compile_go(struct cfi_tables *tables, const struct arch *arch, uint64_t address)
 {
     uint32_t frame_size;
-    if (!go_table_frame_size(&tables->go, address, &frame_size))
+    bool is_pushed = arch->link_slot == SLOT_NONE;
+    if (!go_table_frame_size(&tables->go, address, &frame_size) || frame_size > INT32_MAX / 2 ||
+        (!is_pushed && !frame_size))
         return NULL;
     struct cfi_rule rule;
     memset(&rule, 0, sizeof rule);
-    rule.lowest_offset = rule.registers[0].offset = arch->return_address_offset - arch->caller_sp_offset;
+    rule.lowest_offset = rule.registers[0].offset = is_pushed ? -arch->word_size : -(int32_t)frame_size;
     rule.cfa_slot = SLOT_SP;
-    rule.cfa_offset = (int32_t)frame_size - rule.lowest_offset;
+    rule.cfa_offset = (int32_t)frame_size + (is_pushed ? arch->word_size : 0);
     rule.register_count = 1;
     rule.restored = 1U << SLOT_PC;
     return keep(&tables->rules, &rule, sizeof rule);
 }
 
-/* For musl, which gives no rule for the code that a signal handler returns to. */
+/* For musl and the vdso of aarch64, which give no rule for the code that a signal handler returns to. */
 static const struct cfi_rule *compile_signal_return(struct cfi_tables *tables, const struct arch *arch)
 {
     struct cfi_rule rule;
@@ -175,9 +180,9 @@ const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *bin
     Dwarf_Frame *frame = find_frame(tables, binary, address);
     const struct cfi_rule *rule = frame ? compile(tables, frame, arch) : compile_go(tables, arch, address);
     free(frame);
-    if (!rule && arch->signal_return.code.size &&
-        span_starts_with(span_after(file->bytes, offset), arch->signal_return.code))
-        return compile_signal_return(tables, arch);
+    for (size_t back = 0; !rule && back < arch->signal_return.code.size && back <= offset; back++)
+        if (span_starts_with(span_after(file->bytes, offset - back), arch->signal_return.code))
+            return compile_signal_return(tables, arch);
     return rule;
 }
 
@@ -223,6 +228,7 @@ static enum step_result step_in_general(const struct cfi_rule *rule, uint64_t cf
     registers->values[SLOT_SP] = cfa;
     for (size_t i = 0; i < rule->register_count; i++)
         registers->values[rule->registers[i].slot] = values[i];
+    registers->values[SLOT_PC] &= ~stack->signature_bits;
     registers->known = known;
     return STEP_DONE;
 }
@@ -237,6 +243,7 @@ static inline enum step_result step_from(const struct cfi_rule *rule, uint64_t c
     for (size_t i = 0; i < rule->register_count; i++)
         registers->values[rule->registers[i].slot] =
             stack_copy_word(stack, at + (uint64_t)(int64_t)rule->registers[i].offset);
+    registers->values[SLOT_PC] &= ~stack->signature_bits;
     registers->values[SLOT_SP] = cfa;
     registers->known = (registers->known & ((1U << arch->kept_register_count) - 1)) | 1U << SLOT_SP | rule->restored;
     return STEP_DONE;

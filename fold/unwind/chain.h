@@ -3,8 +3,10 @@
 
 #include "fold/unwind/unwinder.h"
 
-/* Appends the whole chain to `frames`, the leaf first. */
-enum stack_ending chain_unwind(const struct unwind_input *input, struct site_list *frames);
+/* Appends the whole chain to `frames`, the leaf first. `sampled` is for a walk along frame records on an architecture
+ * with a link register, and else NULL. */
+enum stack_ending chain_unwind(const struct unwind_input *input, const struct registers *sampled,
+                               struct site_list *frames);
 /* Appends the callers of the last frame, if the chain is sure to hold them all. The registers are those of the sample
  * and of that frame. */
 bool chain_finish(const struct unwind_input *input, const struct registers *sampled, const struct registers *last,

@@ -103,7 +103,7 @@ static uint64_t code_size(const struct elf_file *file)
 static struct program *program_of(const struct unwind_input *input, const struct site *site)
 {
     struct completion *completion = input->completion;
-    if (!sites_tracer(input->sites, site) || binary_is_go(site->binary))
+    if (!sites_tracer(input->sites, site) || !input->sites->arch->decodes_addresses || binary_is_go(site->binary))
         return NULL;
     while (completion->programs.count <= site->binary->index)
         ARRAY_PUSH(&completion->programs, arena_alloc(&completion->arena, sizeof(struct program)));

@@ -8,6 +8,7 @@ struct stack_copy {
     uint64_t start;
     struct span bytes;
     size_t word_size;
+    uint64_t signature_bits; /* those of a return address that are no part of the address */
 };
 
 struct registers {

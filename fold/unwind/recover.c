@@ -53,6 +53,20 @@ static enum fit fit_of(const struct unwind_input *input, uint64_t return_address
     return kind == CALL_DIRECT && callee ? fit_of_target(input->sites, call, callee) : FIT_POSSIBLE;
 }
 
+/* With a link register a frame record may lie anywhere in its frame, so only the caller's code tells where that ends.
+ */
+static uint64_t caller_sp(const struct unwind_input *input, uint64_t fp, uint64_t saved_fp, uint64_t return_address)
+{
+    struct sites *sites = input->sites;
+    struct site *caller = sites_find(sites, input->space, return_address - 1);
+    uint64_t least = fp + (uint64_t)sites->arch->caller_sp_offset;
+    int64_t height;
+    if (sites->arch->link_slot == SLOT_NONE || !sites_tracer(sites, caller) || !sites_code(sites, caller)->has_start ||
+        !tracer_record_height(sites_tracer(sites, caller), caller->code->start, caller->offset, &height))
+        return least;
+    return saved_fp - (uint64_t)height > least ? saved_fp - (uint64_t)height : least;
+}
+
 enum step_result recover_by_frame_pointer(const struct unwind_input *input, struct registers *registers)
 {
     const struct arch *arch = input->sites->arch;
@@ -62,11 +76,12 @@ enum step_result recover_by_frame_pointer(const struct unwind_input *input, stru
     if (!stack_copy_read(&input->stack, fp + (uint64_t)arch->return_address_offset, &return_address) ||
         !stack_copy_read(&input->stack, fp + (uint64_t)arch->saved_fp_offset, &saved_fp))
         return fp - input->stack.start < (64U << 20) ? STEP_PAST_COPY : STEP_NO_WAY;
+    return_address &= ~input->stack.signature_bits;
     if (fit_of(input, return_address, NULL) == FIT_NONE)
         return STEP_NO_WAY;
     registers->known = 0;
     registers_set(registers, SLOT_PC, return_address);
-    registers_set(registers, SLOT_SP, fp + (uint64_t)arch->caller_sp_offset);
+    registers_set(registers, SLOT_SP, caller_sp(input, fp, saved_fp, return_address));
     registers_set(registers, SLOT_FP, saved_fp);
     return STEP_DONE;
 }
@@ -139,6 +154,7 @@ static bool scan_for_return(const struct unwind_input *input, struct site *site,
     enum fit needed = FIT_POSSIBLE;
     for (uint64_t slot = registers->values[SLOT_SP]; trials < MAX_TRIALS && stack_copy_read(&input->stack, slot, &word);
          slot += input->stack.word_size) {
+        word &= ~input->stack.signature_bits;
         enum fit fit = address_space_find(input->space, word - 1) ? fit_of(input, word, site) : FIT_NONE;
         struct registers caller = *registers;
         if (fit == FIT_NONE || !cfi_step_through(site->rule, slot, input->sites->arch, &input->stack, &caller))
@@ -158,17 +174,49 @@ static bool scan_for_return(const struct unwind_input *input, struct site *site,
     return false;
 }
 
+enum step_result recover_by_code(const struct unwind_input *input, struct site *site, bool is_exact,
+                                 struct registers *registers)
+{
+    for (enum trace_kind kind = 0; kind < TRACE_KINDS; kind++) {
+        enum step_result result = follow_trace(input, site, sites_trace(input->sites, site, kind, is_exact), registers);
+        if (result == STEP_DONE || result == STEP_PAST_COPY)
+            return result;
+    }
+    return STEP_NO_WAY;
+}
+
+bool recover_record_is_own(const struct unwind_input *input, struct site *site, const struct registers *registers,
+                           uint64_t recorded)
+{
+    unsigned slot = input->sites->arch->link_slot;
+    if (!registers_know(registers, slot))
+        return slot == SLOT_NONE;
+    uint64_t link = registers->values[slot] & ~input->stack.signature_bits;
+    if (link == (recorded & ~input->stack.signature_bits))
+        return true;
+    /* Otherwise the function must have made a call of its own since. */
+    struct site *call = sites_find(input->sites, input->space, link - 1);
+    if (!call || call->binary != site->binary)
+        return !call;
+    const struct site_code *own = sites_code(input->sites, site), *other = sites_code(input->sites, call);
+    return own->has_start ? other->has_start && other->start == own->start : site->binary->identity.kind == BINARY_JIT;
+}
+
 enum step_result recover_step(const struct unwind_input *input, struct site *site, bool is_exact,
                               struct registers *registers)
 {
     struct sites *sites = input->sites;
-    if (!sites_tracer(sites, site))
-        return recover_by_frame_pointer(input, registers);
-    for (enum trace_kind kind = 0; kind < TRACE_KINDS; kind++) {
-        enum step_result result = follow_trace(input, site, sites_trace(sites, site, kind, is_exact), registers);
-        if (result == STEP_DONE || result == STEP_PAST_COPY)
-            return result;
+    if (!sites_tracer(sites, site)) {
+        struct registers caller = *registers;
+        enum step_result result = recover_by_frame_pointer(input, &caller);
+        if (result == STEP_DONE && is_exact && !recover_record_is_own(input, site, registers, caller.values[SLOT_PC]))
+            return STEP_NO_WAY;
+        *registers = caller;
+        return result;
     }
+    enum step_result result = recover_by_code(input, site, is_exact, registers);
+    if (result != STEP_NO_WAY)
+        return result;
     if (sites_has_frame_record(sites, site) && recover_by_frame_pointer(input, registers) == STEP_DONE)
         return STEP_DONE;
     const struct cfi_rule *rule = site->rule;

@@ -9,4 +9,11 @@
  * registers are left as they were. */
 enum step_result recover_step(const struct unwind_input *input, struct site *site, bool is_exact,
                               struct registers *registers);
+/* Two of its ways. The first needs sites_tracer. */
+enum step_result recover_by_code(const struct unwind_input *input, struct site *site, bool is_exact,
+                                 struct registers *registers);
 enum step_result recover_by_frame_pointer(const struct unwind_input *input, struct registers *registers);
+/* For a thread that stands in code that cannot be read: whether the frame record that holds the return address
+ * `recorded` is that function's. If it is its caller's, the link register alone names that caller. */
+bool recover_record_is_own(const struct unwind_input *input, struct site *site, const struct registers *registers,
+                           uint64_t recorded);

@@ -146,9 +146,8 @@ static struct state state_after(const struct arch *arch, const struct state *bef
     struct state state = *before;
     for (size_t i = 0; i < instruction->move_count; i++)
         apply_move(&state, instruction->moves[i]);
-    for (size_t slot = SLOT_FP; instruction->flow == FLOW_CALL && slot < ARCH_MAX_REGISTERS; slot++)
-        if (slot >= arch->kept_register_count || slot == arch->link_slot)
-            state.values[slot] = UNKNOWN;
+    for (size_t slot = arch->kept_register_count; instruction->flow == FLOW_CALL && slot < ARCH_MAX_REGISTERS; slot++)
+        state.values[slot] = UNKNOWN;
     return state;
 }
 
@@ -201,7 +200,7 @@ static const struct traced_rule *rule_at_entry(struct tracer *tracer, const stru
 static const struct state *keep_state(struct tracer *tracer, struct state state)
 {
     for (unsigned slot = 0; slot < ARCH_MAX_REGISTERS; slot++) {
-        bool is_kept = slot < tracer->arch->kept_register_count;
+        bool is_kept = slot < tracer->arch->kept_register_count || slot == tracer->arch->link_slot;
         if (!is_in_stack(state.values[slot]) && !(is_kept && same(state.values[slot], itself(slot))))
             state.values[slot] = UNKNOWN;
         if (!is_kept)
@@ -365,6 +364,22 @@ bool tracer_has_frame_record(struct tracer *tracer, uint64_t entry, uint64_t off
            same(plus(state->values[SLOT_FP], tracer->arch->saved_fp_offset), state->saved_at[SLOT_FP]);
 }
 
+bool tracer_holds_link(struct tracer *tracer, uint64_t entry, uint64_t offset)
+{
+    const struct state *state = (const struct state *)map_get(&tracer_function(tracer, entry)->states, offset);
+    unsigned link = tracer->arch->link_slot;
+    return state && link != SLOT_NONE && same(state->values[link], itself(link));
+}
+
+bool tracer_record_height(struct tracer *tracer, uint64_t entry, uint64_t offset, int64_t *height)
+{
+    const struct state *state = (const struct state *)map_get(&tracer_function(tracer, entry)->states, offset);
+    if (!tracer_has_frame_record(tracer, entry, offset) || !is_in_stack(state->values[SLOT_SP]))
+        return false;
+    *height = (int64_t)state->values[SLOT_FP].addend - state->values[SLOT_SP].addend;
+    return true;
+}
+
 /* A function makes room before it calls, so a return from the depth of a call is likely another function's. */
 static bool is_sure_exit(const struct path *path, const struct instruction *instruction)
 {
@@ -433,6 +448,7 @@ enum step_result traced_step(const struct traced_rule *rule, const struct arch *
     }
     if (arch->link_slot == SLOT_NONE && !stack_copy_read(stack, caller.values[SLOT_PC], &caller.values[SLOT_PC]))
         return STEP_PAST_COPY;
+    caller.values[SLOT_PC] &= ~stack->signature_bits;
     *registers = caller;
     return STEP_DONE;
 }

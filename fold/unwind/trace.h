@@ -41,13 +41,18 @@ void tracer_deinit(struct tracer *tracer);
 const struct traced_function *tracer_function(struct tracer *tracer, uint64_t entry);
 /* From what the code has done since `entry`; NULL if that does not tell. It counts from the stack pointer if it can. */
 const struct traced_rule *tracer_rule_since_entry(struct tracer *tracer, uint64_t entry, uint64_t offset);
-/* Whether the frame pointer points at a record of this call. */
-bool tracer_has_frame_record(struct tracer *tracer, uint64_t entry, uint64_t offset);
 /* The same for a stripped file, from the nearest code before `offset` that looks like a function's start. */
 const struct traced_rule *tracer_rule_since_prologue(struct tracer *tracer, uint64_t offset);
 /* From what the code will do until it returns; NULL if that does not tell. It is not sure if the only way out leads
  * through a jump that may be a switch, or past a call that may never return. */
 const struct traced_rule *tracer_rule_until_return(struct tracer *tracer, uint64_t offset, bool in_call);
+
+/* Whether the frame pointer points at a record of this call. */
+bool tracer_has_frame_record(struct tracer *tracer, uint64_t entry, uint64_t offset);
+/* How far above the stack pointer that is; false if there is no record, or that varies. */
+bool tracer_record_height(struct tracer *tracer, uint64_t entry, uint64_t offset, int64_t *height);
+/* Whether the link register still holds the return address. */
+bool tracer_holds_link(struct tracer *tracer, uint64_t entry, uint64_t offset);
 
 /* Turns `registers` into the caller's. On any result but STEP_DONE they are left as they were. */
 enum step_result traced_step(const struct traced_rule *rule, const struct arch *arch, const struct stack_copy *stack,

@@ -18,6 +18,9 @@
  *   2. The machine code itself (trace.c), believed only if the return address follows a fitting call (recover.c).
  *   3. The frame pointer, where the code cannot be read, as a JIT's cannot.
  *
+ * Where a call leaves its return address in a link register, as on aarch64, 2 comes before 1 for the instruction at
+ * which the thread stands. Tables there may be right only at calls: those of clang 14 ignore prologues and epilogues.
+ *
  * Steps repeat until a root such as _start. Where the copy ends first, the rest comes from:
  *
  *   4. The kernel's walk along frame pointers, if every function on the way keeps one (chain.c).
@@ -56,9 +59,13 @@ struct walk {
 };
 
 /* A return address is looked up less one, since a call may be its function's last instruction. */
-static inline struct site *calling_site(const struct unwind_input *input, const struct registers *registers)
+static struct site *calling_site(const struct unwind_input *input, const struct registers *registers)
 {
-    return sites_find(input->sites, input->space, registers->values[SLOT_PC] - 1);
+    struct site *call = sites_find(input->sites, input->space, registers->values[SLOT_PC] - 1);
+    /* A signal handler returns to code that never called it. */
+    return sites_call(input->sites, call) != CALL_NONE
+               ? call
+               : sites_find(input->sites, input->space, registers->values[SLOT_PC]);
 }
 
 /* A return address that no call pushed was planted: by the kernel for a signal handler, or by a stack's maker at its
@@ -98,16 +105,22 @@ static enum step_result step_with_care(const struct unwind_input *input, struct 
                      : recover_step(input, site, walk->is_exact, &walk->registers);
         if (result == STEP_DONE) {
             walk->site = calling_site(input, &walk->registers);
-            if (sites_call(input->sites, walk->site) == CALL_NONE)
-                walk->site = sites_find(input->sites, input->space, walk->registers.values[SLOT_PC]);
             return result;
         }
     }
-    /* A stack's maker may also end it with a return address of 0. */
+    /* A stack's maker may also end it with a return address of 0, but not short of where the thread is known to start.
+     */
+    bool is_before_base = input->base->cfa - by_rule->values[SLOT_SP] < input->stack.bytes.size;
     if (!caller)
-        return has_rule && pc == 0 ? STEP_AT_ROOT : result;
+        return has_rule && pc == 0 && !is_before_base ? STEP_AT_ROOT : result;
     *walk = (struct walk){caller, *by_rule, .is_root = is_root};
     return STEP_DONE;
+}
+
+static bool code_comes_first(const struct unwind_input *input, const struct site *site)
+{
+    return input->sites->arch->link_slot != SLOT_NONE && site->rule && !site->rule->is_root &&
+           !site->rule->is_signal_frame && !binary_is_go(site->binary) && sites_tracer(input->sites, site);
 }
 
 /* On any result but STEP_DONE the site is left as it was. */
@@ -117,6 +130,12 @@ static inline enum step_result step(const struct unwind_input *input, struct wal
     const struct cfi_rule *rule = site->rule;
     if (site->role == ROLE_ROOT)
         return STEP_AT_ROOT;
+    if (walk->is_exact && code_comes_first(input, site) &&
+        recover_by_code(input, site, true, &walk->registers) == STEP_DONE) {
+        walk->site = calling_site(input, &walk->registers);
+        walk->is_exact = false;
+        return STEP_DONE;
+    }
     struct registers before = walk->registers;
     enum step_result result = STEP_UNKNOWN_REGISTER;
     if (site->role == ROLE_SWITCHES_STACK)
@@ -143,8 +162,17 @@ static inline enum step_result step(const struct unwind_input *input, struct wal
     return result;
 }
 
-static enum stack_ending ending_of(const struct unwind_input *input, enum step_result result, const struct site *site)
+/* A blocked thread shows only its stack pointer and its program counter. */
+static bool lacks_link(const struct unwind_input *input, const struct walk *walk)
 {
+    unsigned link = input->sites->arch->link_slot;
+    return link != SLOT_NONE && walk->site == leaf_site(input, walk->registers.values[SLOT_PC]) &&
+           !registers_know(&walk->registers, link);
+}
+
+static enum stack_ending ending_of(const struct unwind_input *input, enum step_result result, const struct walk *walk)
+{
+    const struct site *site = walk->site;
     if (result == STEP_AT_ROOT || site->role == ROLE_STARTS_THREAD)
         return ENDING_ROOT;
     if (site->role == ROLE_SWITCHES_STACK)
@@ -153,7 +181,7 @@ static enum stack_ending ending_of(const struct unwind_input *input, enum step_r
         return ENDING_NO_COPY;
     if (site->binary && site->binary->identity.kind == BINARY_FILE && !site->binary->file)
         return ENDING_NO_FILE;
-    return result == STEP_PAST_COPY ? ENDING_PAST_COPY : ENDING_NO_WAY;
+    return result == STEP_PAST_COPY ? ENDING_PAST_COPY : lacks_link(input, walk) ? ENDING_NO_LINK : ENDING_NO_WAY;
 }
 
 static enum stack_ending walk_stack(const struct unwind_input *input, struct registers registers,
@@ -177,7 +205,7 @@ static enum stack_ending walk_stack(const struct unwind_input *input, struct reg
             (sideways > MAX_SIDEWAYS || frames->count - first > input->stack.bytes.size + MAX_SIDEWAYS))
             return ENDING_NO_WAY;
     }
-    enum stack_ending ending = ending_of(input, result, walk.site);
+    enum stack_ending ending = ending_of(input, result, &walk);
     if (ending == ENDING_ROOT) {
         completion_learn(input, frames, first);
         return ending;

@@ -11,7 +11,8 @@ enum stack_ending {
     ENDING_OTHER_STACK, /* the caller is on a stack that was not copied */
     ENDING_NO_FILE,
     ENDING_NO_WAY,
-    ENDING_CHAIN, /* the recorder's own chain stops short */
+    ENDING_CHAIN,   /* the recorder's own chain stops short */
+    ENDING_NO_LINK, /* the leaf's caller may be in a link register that was not recorded */
     ENDING_NO_ARCH,
     STACK_ENDINGS,
 };

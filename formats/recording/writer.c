@@ -1,5 +1,6 @@
 #include "formats/recording/writer.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -143,7 +144,7 @@ void perf_write_mapping(struct buffer *out, struct perf_origin origin, const str
     end_with_trailer(out, start, origin);
 }
 
-void perf_write_kernel_mapping(struct buffer *out, uint64_t text)
+void perf_write_kernel_mapping(struct buffer *out, uint64_t text, const char *symbol)
 {
     struct perf_origin kernel = {.pid = UINT32_MAX};
     size_t start = begin_record(out, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL);
@@ -151,7 +152,9 @@ void perf_write_kernel_mapping(struct buffer *out, uint64_t text)
     add_word(out, text);
     add_word(out, UINT64_MAX - text);
     add_word(out, text);
-    add_text(out, SPAN(PERF_KERNEL_NAME "_text"));
+    char name[64];
+    snprintf(name, sizeof name, "%s%s", PERF_KERNEL_NAME, symbol);
+    add_text(out, span_of(name));
     end_with_trailer(out, start, kernel);
 }
 

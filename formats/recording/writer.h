@@ -64,8 +64,8 @@ void perf_write_comm(struct buffer *out, struct perf_origin origin, struct span 
 void perf_write_fork(struct buffer *out, struct perf_origin child, uint32_t parent_pid, uint32_t parent_tid);
 void perf_write_exit(struct buffer *out, struct perf_origin origin);
 void perf_write_mapping(struct buffer *out, struct perf_origin origin, const struct perf_mapping *mapping);
-/* `text` is the address of the kernel's _text. */
-void perf_write_kernel_mapping(struct buffer *out, uint64_t text);
+/* `text` is the address of `symbol`, at which the kernel's code starts. */
+void perf_write_kernel_mapping(struct buffer *out, uint64_t text, const char *symbol);
 /* A callchain too long for a record (about 8,000 entries) loses its root end. */
 void perf_write_sample(struct buffer *out, const struct perf_event_attr *attr, const struct perf_sample_fields *sample);
 void perf_write_lost(struct buffer *out, uint64_t time, uint64_t id, uint64_t count);

@@ -1,6 +1,6 @@
 /* shadow [SECONDS]: runs down random paths of calls through every kind of frame, and keeps a shadow stack of its own.
  * It prints each stack that it ever has, so a sampled stack that is not among them is wrong. Only main and the
- * functions named in_* are on the shadow stack. x86-64 only. */
+ * functions named in_* are on the shadow stack. For x86 and aarch64. */
 #include <alloca.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -207,6 +207,7 @@ FRAME void in_handler(const char *path)
 
 #define ASSEMBLY(name, body)                                                                                           \
     ".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" body "\n.size " #name ", .-" #name "\n"
+#ifdef __x86_64__
 __asm__(
     /* No tables, no frame pointer, and a depth that changes */
     ASSEMBLY(in_bare,
@@ -218,12 +219,33 @@ __asm__(
     /* A table that leaves out the push */
     ASSEMBLY(in_bad_table, ".cfi_startproc; push $0; call pass_on; pop %rax; ret; .cfi_endproc")
         ASSEMBLY(in_tail_call, "push %rax; call jump_on; pop %rax; ret") ASSEMBLY(jump_on, "jmp pass_on"));
+#elif defined __i386__
+__asm__(ASSEMBLY(in_bare,
+                 "mov 4(%esp), %edx; push %ebp; xor %ebp, %ebp; sub $196, %esp; mov $8, %ecx;"
+                 "1: push %ecx; pop %eax; dec %ecx; jnz 1b; push %edx; call pass_on; add $200, %esp; pop %ebp; ret"));
+__asm__(ASSEMBLY(in_bare_aligned, "mov %esp, %eax; sub $160, %esp; and $-64, %esp; mov %eax, 24(%esp);"
+                                  "mov 4(%eax), %eax; mov %eax, (%esp); call pass_on; mov 24(%esp), %esp; ret"));
+__asm__(ASSEMBLY(in_bad_table,
+                 ".cfi_startproc; push $0; push $0; push 12(%esp); call pass_on; add $12, %esp; ret; .cfi_endproc"));
+__asm__(ASSEMBLY(in_tail_call, "sub $8, %esp; push 12(%esp); call jump_on; add $12, %esp; ret"));
+__asm__(ASSEMBLY(jump_on, "jmp pass_on"));
+#elif defined __aarch64__
+__asm__(ASSEMBLY(in_bare,
+                 "stp x30, x29, [sp, #-208]!; mov x29, #0; mov x1, #8; 1: str x1, [sp, #-16]!; ldr x2, [sp], #16;"
+                 "subs x1, x1, #1; b.ne 1b; bl pass_on; ldp x30, x29, [sp], #208; ret"));
+__asm__(ASSEMBLY(in_bare_aligned, "mov x9, sp; sub x1, sp, #160; and sp, x1, #-64; stp x9, x30, [sp, #24]; bl pass_on;"
+                                  "ldp x9, x30, [sp, #24]; mov sp, x9; ret"));
+__asm__(ASSEMBLY(in_bad_table,
+                 ".cfi_startproc; str x30, [sp, #-16]!; bl pass_on; ldr x30, [sp], #16; ret; .cfi_endproc"));
+__asm__(ASSEMBLY(in_tail_call, "str x30, [sp, #-16]!; bl jump_on; ldr x30, [sp], #16; ret"));
+__asm__(ASSEMBLY(jump_on, "b pass_on"));
+#endif
 
 int main(int count, char **arguments)
 {
     double seconds = count > 1 ? strtod(arguments[1], NULL) : 1;
     static char paths[PATHS][DEPTH + 1];
-    unsigned long random = 1;
+    unsigned long long random = 1;
     for (int i = 0; i < PATHS * DEPTH; i++) {
         random = random * 6364136223846793005U + 1442695040888963407U;
         paths[i / DEPTH][i % DEPTH] = (char)(1 + (random >> 33) % (KIND_COUNT - 1));

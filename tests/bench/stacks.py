@@ -2,10 +2,11 @@
 """How many stacks are whole, and how many are wrong without being marked, by a program's own shadow stack.
 
 usage: tests/bench/stacks.py BUILD [--engine NAME]... [--compiler NAME]... [--flags FLAGS]... [--seconds N] [--check]
+       tests/bench/stacks.py BUILD --recorded PROGRAM --symfs FOLDER [--check]
 
 It builds samples/programs/shadow.c with each compiler and set of flags, records it under each engine, and prints a line
 for each run and a total for each engine. With --check it fails if more than 1 stack in 1,000 is wrong and unmarked, or
-if a run has too few whole ones.
+if a run has too few whole ones. --recorded judges a run on another machine, which left PROGRAM.rec and PROGRAM.out.
 """
 
 import argparse
@@ -37,6 +38,7 @@ HELPERS = {"take_many", "compare", "pass_on", "jump_on", "leave_by_jump", "on_si
 MOST_WRONG = 0.001
 WRONG_BY_CHANCE = 2  # in a run too short to tell 1 in 1,000
 LEAST_WHOLE = 0.97
+LEAST_WHOLE_RECORDED = 0.99
 LEAST_WHOLE_STRIPPED = 0.35
 
 
@@ -55,18 +57,22 @@ def build(compiler: str, flags: str, program: Path) -> list[tuple[int, str]]:
 
 
 def name_of(frame: str, functions: list[tuple[int, str]]) -> str:
-    if unnamed := re.fullmatch(r"\[shadow\+0x(\w+)\]", frame):
+    if functions and (unnamed := re.fullmatch(r"\[shadow\+0x(\w+)\]", frame)):
         frame = functions[bisect.bisect(functions, (int(unnamed[1], 16), "~")) - 1][1]
     return frame.split(".")[0]
 
 
 def measure(tools: Path, engine: str, program: Path, functions: list[tuple[int, str]], seconds: str) -> Counter[str]:
-    """Counts samples. A stack that is not marked is right if the program had it, and it starts at _start."""
     recording = program.with_suffix(".rec")
     options = ["-q", "--engine", engine, *ENGINES[engine], "-o", recording]
     printed = output_of(tools / "collect", *options, program, seconds)
+    return judge(printed, output_of(tools / "fold", "-q", "--no-inline", recording), functions)
+
+
+def judge(printed: str, folded: str, functions: list[tuple[int, str]]) -> Counter[str]:
+    """Counts samples. A stack that is not marked is right if the program had it, and it starts at _start."""
     truth = {"main", *printed.split()}
-    lines = output_of(tools / "fold", "-q", "--no-inline", recording).splitlines()
+    lines = folded.splitlines()
     header = json.loads(lines[0].removeprefix("# flamepipe "))
     weights: Counter[str] = Counter()
     for line in lines[1:]:
@@ -89,6 +95,18 @@ def report(label: str, counts: Counter[str]) -> None:
     print(f"{total:7} samples {counts['whole'] / total:8.2%} whole {counts['wrong'] / total:8.3%} wrong  {label}")
 
 
+def has_too_many_wrong(counts: Counter[str]) -> bool:
+    return counts["wrong"] > max(MOST_WRONG * counts.total(), WRONG_BY_CHANCE)
+
+
+def judge_recorded(tools: Path, program: Path, symfs: str) -> bool:
+    """Returns whether it failed."""
+    folded = output_of(tools / "fold", "-q", "--no-inline", "--symfs", symfs, f"{program}.rec")
+    counts = judge(Path(f"{program}.out").read_text(), folded, [])
+    report(str(program), counts)
+    return counts["whole"] < LEAST_WHOLE_RECORDED * counts.total() or has_too_many_wrong(counts)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("build", type=Path)
@@ -97,7 +115,11 @@ def main() -> None:
     parser.add_argument("--flags", action="append")
     parser.add_argument("--seconds", default="1")
     parser.add_argument("--check", action="store_true")
+    parser.add_argument("--recorded", type=Path)
+    parser.add_argument("--symfs", default="/")
     options = parser.parse_args()
+    if options.recorded:
+        sys.exit(judge_recorded(options.build / "bin", options.recorded, options.symfs) and options.check)
     totals: dict[str, Counter[str]] = {engine: Counter() for engine in options.engine or ENGINES}
     failed = False
     with tempfile.TemporaryDirectory() as folder:
@@ -115,7 +137,7 @@ def main() -> None:
                     failed |= counts["whole"] < least * counts.total()
     for engine, total in totals.items():
         report(f"{engine}, in all", total)
-        failed |= total["wrong"] > max(MOST_WRONG * total.total(), WRONG_BY_CHANCE)
+        failed |= has_too_many_wrong(total)
     sys.exit(options.check and failed)
 
 

@@ -19,9 +19,9 @@ record() {
 
 # reported ARGUMENT...: the samples that perf report counts.
 reported() {
-    perf report --stdio --no-children -g none -F sample,symbol "$@" >report
-    grep -q '\[\.\] blend' report
-    awk '/^ +[0-9]+ +\[/ { sum += $1 } END { print sum }' report
+    perf report --stdio --no-children -g none -F sample,symbol "$@" >counts
+    grep -q '\[\.\] blend' counts
+    awk '/^ +[0-9]+ +\[/ { sum += $1 } END { print sum }' counts
 }
 
 @test "perf report counts the samples that fold does, from a file, a pipe and any engine" {

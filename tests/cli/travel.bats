@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Recordings that outlive their binaries, and profiles that get their names later.
+# shellcheck disable=SC2154 # bats sets stderr
 load helpers
 load collect
 
@@ -138,7 +139,8 @@ print(os.getpid())' >pid
     rm -r split debug
     fold -q packed.rec | cmp - here.folded
     is_named here.folded
-    fold --pack <packed.rec | cmp - packed.rec
+    fold --pack <packed.rec >again.rec
+    cmp again.rec packed.rec
     run -2 fold --pack --lines a.rec
     run -2 fold --pack a.rec packed.rec
     run -1 fold --pack here.folded -o no.rec
@@ -286,6 +288,7 @@ leaves_in_blend() {
     cp "$BUILD/static/collect" root
     build_sample split cc -static
     mv split root
+    # shellcheck disable=SC2016
     unshare --mount sh -c 'for folder in proc dev sys; do mount --rbind /$folder root/$folder; done
         exec chroot root /collect -q --embed /split 0.3' >a.rec
     fold -q a.rec >out.folded

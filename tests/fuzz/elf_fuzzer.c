@@ -21,7 +21,7 @@ static void sample_segment(struct unwind_input *input, const GElf_Phdr *segment)
     uint64_t words[STACK_WORDS];
     for (size_t i = 0; i < STACK_WORDS; i++)
         words[i] = place_in(segment, i, STACK_WORDS);
-    input->stack = (struct stack_copy){0x7000, {(const char *)words, sizeof words}, sizeof *words};
+    input->stack = (struct stack_copy){0x7000, {(const char *)words, sizeof words}, input->sites->arch->word_size, 0};
     struct site_list frames = {0};
     for (size_t i = 0; i < PLACES; i++) {
         struct registers registers = {0};
@@ -29,6 +29,8 @@ static void sample_segment(struct unwind_input *input, const GElf_Phdr *segment)
         registers_set(&registers, SLOT_SP, input->stack.start);
         if (i % 2)
             registers_set(&registers, SLOT_FP, input->stack.start + 16);
+        if (i % 3 && input->sites->arch->link_slot != SLOT_NONE)
+            registers_set(&registers, input->sites->arch->link_slot, words[i % STACK_WORDS]);
         unwind_stack(input, registers, &frames);
     }
     symbolizer_catch_up(input->sites->symbolizer);
@@ -49,7 +51,7 @@ static void sample_all_over(const char *path, size_t size)
     address_space_map(&space, (struct mapping){LOAD_ADDRESS, LOAD_ADDRESS + size, 0, binary}, 1);
     struct sites sites;
     sites_init(&sites, symbolizer);
-    sites.arch = &arch_x86_64;
+    sites.arch = (binary->file ? arch_of_machine(binary->file->header.e_machine) : NULL) ?: &arch_x86_64;
     struct stack_base base = {0};
     struct unwind_input input = {&sites, &space, .completion = completion_create(), .base = &base};
     for (size_t i = 0; binary->file && i < binary->file->segments.count && i < 8; i++)

@@ -220,6 +220,8 @@ static void add_stack_method(const struct sampling *sampling, struct perf_event_
         sampling_add_branch_stack(attr);
     } else if (sampling->call_graph.method == CALL_GRAPH_NONE) {
         attr->sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
+    } else {
+        sampling_add_link_register(attr);
     }
 }
 

@@ -38,7 +38,8 @@ static bool find_library(struct buffer *path, struct error *error)
         folder.size -= span_basename(folder).size + 1;
     buffer_format(path, "%.*s/lib/" LIBRARY_NAME, SPAN_ARGS(folder));
     if (access(buffer_text(path), R_OK) != 0)
-        return error_set(error, "%s is missing (build or install flamepipe again; the library is for x86-64 only)",
+        return error_set(error,
+                         "%s is missing (build or install flamepipe again; the library is for x86-64 and aarch64)",
                          buffer_text(path));
     return true;
 }

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 #include "collect/engines/ptrace/pinning.h"
+#include "collect/engines/ptrace/registers.h"
 #include "collect/engines/ptrace/stop_sampler.h"
 #include "collect/engines/threads/permission.h"
 #include "collect/engines/threads/ticker.h"
@@ -258,7 +259,7 @@ static void drain(void *state)
 static enum start_result prepare(void *state, struct run *run, struct error *error)
 {
     (void)state;
-    return stop_sampler_check_options(run, error) ? START_DONE : START_REFUSED;
+    return stop_sampler_check_options(run, error) && registers_check_support(error) ? START_DONE : START_REFUSED;
 }
 
 static enum start_result attach(void *state, struct run *run, struct error *error)

@@ -14,9 +14,10 @@
 #define ERESTARTNOHAND 514
 #define ERESTARTSYS 512
 
-bool registers_supported(void)
+bool registers_check_support(struct error *error)
 {
-    return arch_of_host() && arch_of_host()->system_call.word_count;
+    return (arch_of_host() && arch_of_host()->system_call.word_count) ||
+           error_set(error, "on this processor, a stop by ptrace could make the program's system calls fail");
 }
 
 bool registers_read(pid_t tid, struct registers *registers)

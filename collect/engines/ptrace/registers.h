@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "formats/core/error.h"
+
 #define REGISTERS_MAX_WORDS 64
 #define CALL_MAX_ARGUMENTS 6
 
@@ -16,8 +18,8 @@ struct registers {
     int64_t result;
 };
 
-/* Whether this build knows how the processor makes system calls. */
-bool registers_supported(void);
+/* Whether a system call that a stop has cut short can be made again on this processor. */
+bool registers_check_support(struct error *error);
 bool registers_read(pid_t tid, struct registers *registers);
 bool registers_have_same_frame(const struct registers *a, const struct registers *b);
 /* Whether a call with this result, seen in a stop, was ended by a signal or the stop before it had done anything. */

@@ -27,7 +27,7 @@ struct stop_sampler {
 
 bool stop_sampler_check_options(const struct run *run, struct error *error)
 {
-    if (!arch_of_host() || !registers_supported())
+    if (!arch_of_host())
         return error_set(error, "stacks cannot be copied on this processor yet");
     if (run->target->scope == SCOPE_SYSTEM)
         return error_set(error, "-a and --cgroup work only for CPU profiles through perf_event (use -p)");

@@ -1,4 +1,5 @@
 /* --wall and --off-cpu: their options, and the choice of the best means that this machine allows. */
+#include "collect/engines/ptrace/registers.h"
 #include "collect/engines/ptrace/stop_sampler.h"
 #include "collect/engines/wall/poller.h"
 #include "collect/engines/wall/switches.h"
@@ -116,7 +117,8 @@ static enum start_result start_polling(struct wall_profile *profile, struct erro
         refusal = *error;
     }
     plan.source = RUNNING_BY_PTRACE;
-    enum start_result result = poller_create(run, &plan, &profile->poller, error);
+    enum start_result result =
+        registers_check_support(error) ? poller_create(run, &plan, &profile->poller, error) : START_REFUSED;
     if (run->engine_asked)
         return result;
     if (result == START_DONE) {

@@ -27,12 +27,13 @@ static _Thread_local unsigned last_borrowed;
 
 static inline struct frame_rule rule_for(uintptr_t return_address)
 {
-    _Atomic uint64_t *slot = &cache[return_address % (1 << CACHE_BITS)];
+    uintptr_t key = return_address / MACHINE_INSTRUCTION_ALIGNMENT;
+    _Atomic uint64_t *slot = &cache[key % (1 << CACHE_BITS)];
     union cached_rule entry = {.word = atomic_load_explicit(slot, memory_order_relaxed)};
-    if (UNLIKELY(entry.tag != return_address >> CACHE_BITS)) {
-        entry.tag = (uint32_t)(return_address >> CACHE_BITS);
+    if (UNLIKELY(entry.tag != key >> CACHE_BITS)) {
+        entry.tag = (uint32_t)(key >> CACHE_BITS);
         entry.rule = frame_rule_find(return_address);
-        if (entry.tag == return_address >> CACHE_BITS)
+        if (entry.tag == key >> CACHE_BITS)
             atomic_store_explicit(slot, entry.word, memory_order_relaxed);
     }
     return entry.rule;
@@ -61,11 +62,12 @@ static bool is_on_stack(const uintptr_t *sp, const uintptr_t *caller_sp, struct 
 /* False on meeting a frame that needs the full unwinder. Asking for the frame's address gives it a frame record. */
 __attribute__((noinline)) static bool walk_by_rules(struct backtrace *backtrace)
 {
-    const uintptr_t *record = __builtin_frame_address(0), *sp = record + 2, *fp = (const uintptr_t *)record[0];
+    const uintptr_t *record = __builtin_frame_address(0), *fp = (const uintptr_t *)record[0];
+    const uintptr_t *sp = __builtin_dwarf_cfa();
     struct range library = process.library;
     size_t count = 0;
     uintptr_t checked_end = 0;
-    for (uintptr_t pc = record[1]; pc && count < SHARED_MAX_FRAMES; pc = sp[-1]) {
+    for (uintptr_t pc = (uintptr_t)__builtin_return_address(0); pc && count < SHARED_MAX_FRAMES;) {
         if (!range_holds(library, pc))
             backtrace->frames[count++] = pc;
         struct frame_rule rule = rule_for(pc);
@@ -79,6 +81,7 @@ __attribute__((noinline)) static bool walk_by_rules(struct backtrace *backtrace)
         sp = caller_sp;
         if (rule.saved_fp_words)
             fp = (const uintptr_t *)sp[-(int)rule.saved_fp_words];
+        pc = sp[MACHINE_HAS_LINK_REGISTER && rule.saved_fp_words ? 1 - (int)rule.saved_fp_words : -1];
     }
     backtrace->count = count;
     return true;

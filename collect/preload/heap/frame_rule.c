@@ -172,7 +172,7 @@ static bool run_extended(struct program *program, uint8_t operation)
     case CFA_GNU_ARGS_SIZE:
         take_unsigned(program);
         return true;
-    default:
+    default: /* such as the mark of a signed return address */
         return false;
     }
 }
@@ -239,8 +239,8 @@ static struct frame_rule compact(struct row row)
         .frame_words = (uint32_t)(row.cfa_offset / WORD),
     };
     bool fits = (row.cfa_register == MACHINE_DWARF_SP || row.cfa_register == MACHINE_DWARF_FP) &&
-                row.return_address == -WORD && rule.saved_fp_words * -WORD == row.fp &&
-                rule.frame_words * WORD == row.cfa_offset;
+                row.return_address == (MACHINE_HAS_LINK_REGISTER && row.fp ? row.fp + WORD : -WORD) &&
+                rule.saved_fp_words * -WORD == row.fp && rule.frame_words * WORD == row.cfa_offset;
     return fits ? rule : (struct frame_rule){.kind = RULE_COMPLEX};
 }
 
@@ -248,6 +248,10 @@ struct frame_rule frame_rule_find(uintptr_t return_address)
 {
     struct eh_bases bases;
     const uint8_t *fde = _Unwind_Find_FDE((void *)(return_address - 1), &bases);
+    /* With a link register, a frame record does not tell where its frame ends. libgcc knows the return from a signal.
+     */
+    if (!fde && MACHINE_HAS_LINK_REGISTER)
+        return (struct frame_rule){.kind = RULE_COMPLEX};
     if (!fde)
         return (struct frame_rule){.kind = RULE_GUESSED, .saved_fp_words = 2, .frame_words = 2};
     struct program program = {.location = (uintptr_t)bases.function};

@@ -11,7 +11,8 @@ enum rule_kind {
     RULE_GUESSED, /* code without unwind tables, which may keep a frame pointer */
 };
 
-/* The caller's stack pointer is `frame_words` above SP or FP, and the return address is the word below it. */
+/* The caller's stack pointer is `frame_words` above SP or FP, and the return address is the word below it. With a link
+ * register it is the word above the saved FP. */
 struct frame_rule {
     uint32_t kind : 3;
     uint32_t saved_fp_words : 8; /* below the caller's stack pointer; 0 where FP is unchanged */

@@ -7,8 +7,11 @@
 #include "collect/preload/heap/heap.h"
 
 /* glibc's struct pthread, which holds the first pthread_setspecific values, is a little larger than this. It ends at
- * the top of the thread's stack, and the thread-local variables lie just below it. */
+ * the top of the thread's stack, and the thread-local variables lie just below it, unless MACHINE_TLS_IS_ABOVE. */
 #define DESCRIPTOR_BYTES 2048
+
+/* At least what lies above a thread's descriptor, where that is its thread-local storage. */
+static uintptr_t storage_bytes;
 
 static int add_segments(struct dl_phdr_info *module, size_t size, void *context)
 {
@@ -17,6 +20,8 @@ static int add_segments(struct dl_phdr_info *module, size_t size, void *context)
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         struct range range = {.start = module->dlpi_addr + segment->p_vaddr};
         range.end = range.start + segment->p_memsz;
+        if (segment->p_type == PT_TLS && MACHINE_TLS_IS_ABOVE)
+            storage_bytes += segment->p_memsz + segment->p_align;
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) && !ranges_add(&initial_memory.ranges, range))
             return 1;
     }
@@ -64,7 +69,7 @@ static struct range stack_of(const struct reachability *reach, uintptr_t descrip
     const struct range *mapping = ranges_find(&reach->readable, is_first ? initial_memory.first_stack : descriptor);
     if (!mapping)
         return (struct range){0};
-    uintptr_t top = is_first ? mapping->end : machine_page_up(descriptor + DESCRIPTOR_BYTES);
+    uintptr_t top = is_first ? mapping->end : machine_page_up(descriptor + DESCRIPTOR_BYTES + storage_bytes);
     return (struct range){.start = mapping->start, .end = top < mapping->end ? top : mapping->end};
 }
 

@@ -52,7 +52,8 @@ uint64_t arch_stub_slot(const struct arch *arch, struct span code, uint64_t addr
     struct instruction instruction;
     for (size_t count = 0, at = 0; count < 3 && arch->decode(span_after(code, at), address + at, &instruction);
          count++, at += instruction.size) {
-        if (instruction.flow == FLOW_JUMP && !instruction.is_direct)
+        if (instruction.flow == FLOW_JUMP ? !instruction.is_direct
+                                          : instruction.flow == FLOW_NEXT && instruction.target)
             return instruction.target;
         if (instruction.flow != FLOW_NEXT || (instruction.move_count && instruction.moves[0].to == SLOT_SP))
             break;

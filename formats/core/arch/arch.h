@@ -1,9 +1,10 @@
 /* All that depends on the processor, one table per architecture.
  *
- * A port is a file here with its table, and a row in arch_rows.def. A table with no registers serves only to
- * disassemble. With registers, stacks are copied and unwound by call frame information. With `decode` as well, they are
- * also unwound through code that has none, and PLT stubs get names. The library that runs inside programs is
- * built for the architectures that collect/preload/preload.mk lists, and links their table. */
+ * A port is a file here with its table, and a row in arch_rows.def; docs/architecture.md has the checklist. A table
+ * with no registers serves only to disassemble. With registers, stacks are copied and unwound by call frame
+ * information. With `decode` as well, they are also unwound through code that has none, and PLT stubs get names. The
+ * library that runs inside programs is built for the architectures that collect/preload/preload.mk lists, and links
+ * their table. */
 #pragma once
 
 #include "formats/core/arch/instruction.h"
@@ -46,10 +47,12 @@ struct arch {
     size_t register_count;
     struct arch_register registers[ARCH_MAX_REGISTERS]; /* PC, SP, FP, then the others that unwinding may need */
     size_t kept_register_count;                         /* the first so many survive a call */
-    size_t context_word_count; /* the first so many words of an mcontext_t hold every general register */
-    unsigned link_slot;        /* where a call leaves the return address; SLOT_NONE if it pushes it */
-    unsigned red_zone;         /* the bytes that a function may use below the stack pointer */
-    /* A frame record, as offsets from the frame pointer. */
+    size_t context_word_count;   /* the first so many words of an mcontext_t hold every general register */
+    unsigned link_slot;          /* where a call leaves the return address, not a kept one; SLOT_NONE if it pushes it */
+    bool signs_return_addresses; /* in the bits that no address uses */
+    unsigned red_zone;           /* the bytes that a function may use below the stack pointer */
+    /* A frame record, as offsets from the frame pointer. With a link register the record may lie anywhere in its frame,
+     * so the last is a lower bound. */
     int saved_fp_offset, return_address_offset, caller_sp_offset;
 
     struct arch_system_call system_call;
@@ -60,6 +63,7 @@ struct arch {
 
     /* Reads the instruction that starts `code`, which stands at `address`. False if it is none, or is cut short. */
     bool (*decode)(struct span code, uint64_t address, struct instruction *instruction);
+    bool decodes_addresses; /* every address of code that a program computes is found in one instruction */
 };
 
 #define ROW(name) extern const struct arch name;
@@ -75,6 +79,13 @@ const struct arch *arch_of_host(void);
 uint64_t arch_perf_mask(const struct arch *arch);
 /* The address of the table entry that the PLT stub at the start of `code` jumps through, or 0. */
 uint64_t arch_stub_slot(const struct arch *arch, struct span code, uint64_t address);
+
+/* For decoders. A move to a register that is not followed is left out. */
+static inline void instruction_add_move(struct instruction *instruction, struct move move)
+{
+    if (move.to != SLOT_NONE)
+        instruction->moves[instruction->move_count++] = move;
+}
 
 /* Where a register stands among those of a sample, which has one word for each bit of `mask`. */
 static inline size_t arch_perf_index(const struct arch *arch, uint64_t mask, size_t slot)

@@ -31,8 +31,9 @@ struct move {
 struct instruction {
     uint8_t size;
     enum flow flow;
-    bool is_direct;                      /* whether `target` is where a call, branch or jump goes */
-    uint64_t target;                     /* if not: the fixed address from which it loads its destination, or 0 */
+    bool is_direct; /* whether `target` is where a call, branch or jump goes */
+    uint64_t
+        target; /* if not: the fixed address from which it, or the stub that it starts, loads its destination; or 0 */
     uint64_t relative_address, constant; /* numbers in any other instruction that may be addresses of code, or 0 */
     uint8_t move_count;
     struct move moves[4]; /* in order. Those of a call or a return leave out the return address. */

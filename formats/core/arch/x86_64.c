@@ -47,4 +47,5 @@ const struct arch arch_x86_64 = {
                     .arguments = {14, 13, 12, 7, 9, 8}},
     .signal_return = {{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9}, 40}, /* mov $SYS_rt_sigreturn,%rax; syscall */
     .decode = x86_64_decode,
+    .decodes_addresses = true,
 };

@@ -6,7 +6,6 @@
 #include "formats/core/cursor.h"
 
 enum {
-    WORD = 8,
     REX_B = 1,
     REX_X = 2,
     REX_R = 4,
@@ -16,14 +15,20 @@ enum {
     MAP_0F3A = 0x300,
 };
 
-/* By the number of a register in an instruction: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 to r15. */
-static const uint8_t slots[16] = {8, 9, 10, 3, SLOT_SP, SLOT_FP, SLOT_NONE, 11, 12, 13, 14, 15, 4, 5, 6, 7};
+struct mode {
+    int32_t word;
+    /* By the number of a register in an instruction: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 to r15. */
+    uint8_t slots[16];
+};
+
+static const struct mode mode_64 = {8, {8, 9, 10, 3, SLOT_SP, SLOT_FP, SLOT_NONE, 11, 12, 13, 14, 15, 4, 5, 6, 7}};
+static const struct mode mode_32 = {4, {6, 7, 8, 3, SLOT_SP, SLOT_FP, 4, 5}};
 
 /* What follows each opcode, sixteen to a row:
  *     .  nothing               m  a ModRM operand             p  it is a prefix
  *     b  a byte                B  an operand and a byte       x  it is no instruction
  *     z  two or four bytes     Z  an operand and those        v  two, four or eight bytes
- *     w  two bytes             e  three bytes                 q  eight bytes */
+ *     w  two bytes             e  three bytes                 q  an address */
 // clang-format off
 static const char forms[] = "mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx" "mmmmbzpxmmmmbzpx" "mmmmbzpxmmmmbzpx"
                             "pppppppppppppppp" "................" "xxxmppppzZbB...." "bbbbbbbbbbbbbbbb"
@@ -37,6 +42,7 @@ static const char forms[] = "mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx" "mmmmbzpxmmmmb
 // clang-format on
 
 struct encoding {
+    const struct mode *mode;
     unsigned opcode; /* with its map's number above the low byte */
     uint8_t rex;
     bool is_16_bit, is_vector, has_other_address;
@@ -56,13 +62,21 @@ static int64_t take_signed(struct cursor *cursor, unsigned size)
 
 static uint8_t slot_of(const struct encoding *encoding, unsigned bits, unsigned rex_bit)
 {
-    return slots[(bits & 7) | (encoding->rex & rex_bit ? 8 : 0)];
+    return encoding->mode->slots[(bits & 7) | (encoding->rex & rex_bit ? 8 : 0)];
+}
+
+/* In 32-bit mode the bytes of REX are inc and dec. */
+static int form_of(const struct encoding *encoding, unsigned opcode)
+{
+    if (opcode >= sizeof forms - 1)
+        return (opcode & ~0xffU) == MAP_0F3A ? 'B' : 'm';
+    return encoding->mode == &mode_32 && (opcode & ~0xfU) == 0x40 ? '.' : forms[opcode];
 }
 
 static void take_opcode(struct cursor *cursor, struct encoding *encoding)
 {
     uint8_t byte;
-    while (forms[byte = cursor_u8(cursor)] == 'p') {
+    while (form_of(encoding, byte = cursor_u8(cursor)) == 'p') {
         encoding->rex = (byte & 0xf0) == 0x40 ? byte : 0;
         encoding->is_16_bit |= byte == 0x66;
         encoding->has_other_address |= byte == 0x64 || byte == 0x65 || byte == 0x67;
@@ -99,64 +113,61 @@ static void take_operand(struct cursor *cursor, struct encoding *encoding)
     }
     bool has_base = mode != 0 || base != 5;
     encoding->displacement = (int32_t)take_signed(cursor, mode == 1 ? 1 : mode == 2 || !has_base ? 4 : 0);
-    encoding->is_relative = !has_base && !has_sib;
+    encoding->is_relative = !has_base && !has_sib && encoding->mode == &mode_64;
     if (has_base && !has_index && !encoding->has_other_address)
         encoding->base = slot_of(encoding, base, REX_B);
 }
 
-static bool take_encoding(struct cursor *cursor, struct encoding *encoding)
+static bool take_encoding(struct cursor *cursor, const struct mode *mode, struct encoding *encoding)
 {
-    *encoding = (struct encoding){.reg = SLOT_NONE, .rm = SLOT_NONE, .base = SLOT_NONE};
+    *encoding = (struct encoding){.mode = mode, .reg = SLOT_NONE, .rm = SLOT_NONE, .base = SLOT_NONE};
     take_opcode(cursor, encoding);
     unsigned opcode = encoding->opcode;
-    int form = opcode < sizeof forms - 1 ? forms[opcode] : (opcode & ~0xffU) == MAP_0F3A ? 'B' : 'm';
+    int form = form_of(encoding, opcode);
     if (form == 'm' || form == 'B' || form == 'Z')
         take_operand(cursor, encoding);
     if ((opcode == 0xf6 || opcode == 0xf7) && encoding->extension < 2) /* test */
         form = opcode == 0xf6 ? 'B' : 'Z';
     unsigned natural = encoding->is_16_bit && !(encoding->rex & REX_W) ? 2 : 4;
-    static const uint8_t sizes[128] = {['b'] = 1, ['B'] = 1, ['w'] = 2, ['e'] = 3, ['q'] = 8};
+    static const uint8_t sizes[128] = {['b'] = 1, ['B'] = 1, ['w'] = 2, ['e'] = 3};
     encoding->immediate = take_signed(cursor, form == 'v' && (encoding->rex & REX_W)      ? 8
                                               : form == 'v' || form == 'z' || form == 'Z' ? natural
+                                              : form == 'q'                               ? (unsigned)mode->word
                                                                                           : sizes[form]);
     return form != 'x' && !cursor->failed;
 }
 
-static void add(struct instruction *instruction, struct move move)
+static void add_push(const struct encoding *encoding, struct instruction *instruction, uint8_t from)
 {
-    if (move.to != SLOT_NONE)
-        instruction->moves[instruction->move_count++] = move;
+    instruction_add_move(instruction, (struct move){MOVE_COPY, SLOT_SP, SLOT_SP, -encoding->mode->word});
+    instruction_add_move(instruction, (struct move){MOVE_STORE, SLOT_SP, from, 0});
 }
 
-static void add_push(struct instruction *instruction, uint8_t from)
+static void add_pop(const struct encoding *encoding, struct instruction *instruction, uint8_t to)
 {
-    add(instruction, (struct move){MOVE_COPY, SLOT_SP, SLOT_SP, -WORD});
-    add(instruction, (struct move){MOVE_STORE, SLOT_SP, from, 0});
-}
-
-static void add_pop(struct instruction *instruction, uint8_t to)
-{
-    add(instruction, (struct move){MOVE_LOAD, to, SLOT_SP, 0});
+    instruction_add_move(instruction, (struct move){MOVE_LOAD, to, SLOT_SP, 0});
     if (to != SLOT_SP)
-        add(instruction, (struct move){MOVE_COPY, SLOT_SP, SLOT_SP, WORD});
+        instruction_add_move(instruction, (struct move){MOVE_COPY, SLOT_SP, SLOT_SP, encoding->mode->word});
 }
 
 static bool add_stack_moves(const struct encoding *encoding, struct instruction *instruction)
 {
     unsigned opcode = encoding->opcode;
     if (opcode >= 0x50 && opcode < 0x60) {
-        (opcode < 0x58 ? add_push : add_pop)(instruction, slot_of(encoding, opcode, REX_B));
-    } else if (opcode == 0x68 || opcode == 0x6a || opcode == 0x9c || (opcode == 0xff && encoding->extension == 6)) {
-        add_push(instruction, encoding->rm);
+        (opcode < 0x58 ? add_push : add_pop)(encoding, instruction, slot_of(encoding, opcode, REX_B));
+    } else if (opcode == 0x68 || opcode == 0x6a || opcode == 0x9c || opcode == 0xe8 ||
+               (opcode == 0xff && encoding->extension == 6)) {
+        add_push(encoding, instruction, encoding->rm);
     } else if (opcode == 0x8f || opcode == 0x9d) {
-        add_pop(instruction, encoding->rm);
+        add_pop(encoding, instruction, encoding->rm);
     } else if (opcode == 0xc9) { /* leave */
-        add(instruction, (struct move){MOVE_COPY, SLOT_SP, SLOT_FP, 0});
-        add_pop(instruction, SLOT_FP);
+        instruction_add_move(instruction, (struct move){MOVE_COPY, SLOT_SP, SLOT_FP, 0});
+        add_pop(encoding, instruction, SLOT_FP);
     } else if (opcode == 0xc8) { /* enter */
-        add_push(instruction, SLOT_FP);
-        add(instruction, (struct move){MOVE_COPY, SLOT_FP, SLOT_SP, 0});
-        add(instruction, (struct move){MOVE_COPY, SLOT_SP, SLOT_SP, -(int32_t)(encoding->immediate & 0xffff)});
+        add_push(encoding, instruction, SLOT_FP);
+        instruction_add_move(instruction, (struct move){MOVE_COPY, SLOT_FP, SLOT_SP, 0});
+        instruction_add_move(instruction,
+                             (struct move){MOVE_COPY, SLOT_SP, SLOT_SP, -(int32_t)(encoding->immediate & 0xffff)});
     }
     return instruction->move_count;
 }
@@ -169,15 +180,16 @@ static bool add_exact_move(const struct encoding *encoding, struct instruction *
     bool has_constant = (opcode == 0x81 || opcode == 0x83) && encoding->immediate != INT32_MIN;
     int32_t constant = (int32_t)encoding->immediate, displacement = encoding->displacement;
     if (opcode == 0x89 && base != SLOT_NONE)
-        add(instruction, (struct move){MOVE_STORE, base, reg, displacement});
+        instruction_add_move(instruction, (struct move){MOVE_STORE, base, reg, displacement});
     else if (opcode == 0x89)
-        add(instruction, (struct move){MOVE_COPY, rm, reg, 0});
+        instruction_add_move(instruction, (struct move){MOVE_COPY, rm, reg, 0});
     else if ((opcode == 0x8b || opcode == 0x8d) && base != SLOT_NONE)
-        add(instruction, (struct move){opcode == 0x8b ? MOVE_LOAD : MOVE_COPY, reg, base, displacement});
+        instruction_add_move(instruction,
+                             (struct move){opcode == 0x8b ? MOVE_LOAD : MOVE_COPY, reg, base, displacement});
     else if (opcode == 0x8b)
-        add(instruction, (struct move){MOVE_COPY, reg, rm, 0});
+        instruction_add_move(instruction, (struct move){MOVE_COPY, reg, rm, 0});
     else if (has_constant && (encoding->extension == 0 || encoding->extension == 5))
-        add(instruction, (struct move){MOVE_COPY, rm, rm, encoding->extension ? -constant : constant});
+        instruction_add_move(instruction, (struct move){MOVE_COPY, rm, rm, encoding->extension ? -constant : constant});
     return instruction->move_count;
 }
 
@@ -187,8 +199,8 @@ static uint8_t overwritten(const struct encoding *encoding)
 {
     unsigned opcode = encoding->opcode;
     if (opcode < 0x38 && opcode % 2) /* add, or, adc, sbb, and, sub, xor */
-        return opcode % 8 == 1 ? encoding->rm : opcode % 8 == 3 ? encoding->reg : slots[0];
-    if ((opcode & ~7U) == 0xb8)
+        return opcode % 8 == 1 ? encoding->rm : opcode % 8 == 3 ? encoding->reg : encoding->mode->slots[0];
+    if ((opcode & ~7U) == 0xb8 || (opcode & ~0xfU) == 0x40) /* mov of a constant, inc, dec */
         return slot_of(encoding, opcode, REX_B);
     switch (opcode) {
     case 0x81:
@@ -220,12 +232,13 @@ static uint8_t overwritten(const struct encoding *encoding)
 
 static void add_moves(const struct encoding *encoding, struct instruction *instruction)
 {
-    if (add_stack_moves(encoding, instruction) || ((encoding->rex & REX_W) && add_exact_move(encoding, instruction)))
+    bool is_whole = encoding->mode == &mode_32 ? !encoding->is_16_bit : encoding->rex & REX_W;
+    if (add_stack_moves(encoding, instruction) || (is_whole && add_exact_move(encoding, instruction)))
         return;
-    add(instruction, (struct move){MOVE_COPY, overwritten(encoding), SLOT_NONE, 0});
+    instruction_add_move(instruction, (struct move){MOVE_COPY, overwritten(encoding), SLOT_NONE, 0});
     if (encoding->opcode == 0x87) { /* xchg */
-        add(instruction, (struct move){MOVE_COPY, encoding->reg, SLOT_NONE, 0});
-        add(instruction, (struct move){MOVE_COPY, encoding->rm, SLOT_NONE, 0});
+        instruction_add_move(instruction, (struct move){MOVE_COPY, encoding->reg, SLOT_NONE, 0});
+        instruction_add_move(instruction, (struct move){MOVE_COPY, encoding->rm, SLOT_NONE, 0});
     }
 }
 
@@ -236,8 +249,8 @@ static enum flow flow_of(const struct encoding *encoding)
     case 0xe0 ... 0xe3:
     case MAP_0F | 0x80 ... MAP_0F | 0x8f:
         return FLOW_BRANCH;
-    case 0xe8:
-        return FLOW_CALL;
+    case 0xe8: /* A call of the next instruction only pushes its address. */
+        return encoding->immediate || encoding->mode == &mode_64 ? FLOW_CALL : FLOW_NEXT;
     case 0xe9:
     case 0xeb:
         return FLOW_JUMP;
@@ -260,11 +273,11 @@ static enum flow flow_of(const struct encoding *encoding)
     }
 }
 
-bool x86_64_decode(struct span code, uint64_t address, struct instruction *instruction)
+static bool decode(const struct mode *mode, struct span code, uint64_t address, struct instruction *instruction)
 {
     struct cursor cursor = cursor_over(span_head(code, LONGEST_INSTRUCTION));
     struct encoding encoding;
-    if (!take_encoding(&cursor, &encoding))
+    if (!take_encoding(&cursor, mode, &encoding))
         return false;
     *instruction = (struct instruction){.size = (uint8_t)cursor.offset};
     if (encoding.is_vector)
@@ -282,4 +295,14 @@ bool x86_64_decode(struct span code, uint64_t address, struct instruction *instr
                                   (uint64_t)(instruction->is_direct ? encoding.immediate : encoding.displacement);
     }
     return true;
+}
+
+bool x86_64_decode(struct span code, uint64_t address, struct instruction *instruction)
+{
+    return decode(&mode_64, code, address, instruction);
+}
+
+bool i386_decode(struct span code, uint64_t address, struct instruction *instruction)
+{
+    return decode(&mode_32, code, address, instruction);
 }
