@@ -61,7 +61,7 @@ agrees_with_shadow() {
     for_each_i386 split has_known_split
 }
 
-# bats test_tags=test-all
+# bats test_tags=test-all,no-sanitizer
 @test "32-bit x86: a shadow stack agrees" {
     need_i386
     for_each_i386 shadow agrees_with_shadow

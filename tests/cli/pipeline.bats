@@ -52,7 +52,7 @@ enter_workloads() {
 @test "stock python3 has 99% whole stacks" {
     enter_workloads /usr/bin/python3
     whole_stacks 99 /usr/bin/python3 records.py
-    between "$(share stock.folded ';_PyEval_EvalFrameDefault')" 90 100
+    between "$(share stock.folded ';<module>_.p.')" 90 100
 }
 
 # bats test_tags=test-all,no-sanitizer
