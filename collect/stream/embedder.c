@@ -74,7 +74,7 @@ static struct perf_mapping mapping_of(const struct mmap2_record *record)
 {
     struct perf_mapping mapping = {.start = record->start, .size = record->size, .path = span_of(record->path)};
     const char *identity = (const char *)record + offsetof(struct mmap2_record, major);
-    if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+    if (record->header.misc & MISC_MMAP_BUILD_ID)
         mapping.build_id = (struct span){identity + sizeof(uint32_t), (uint8_t)identity[0]};
     else
         mapping.inode = record->inode;

@@ -121,9 +121,12 @@ END
     need go
     GOCACHE=${GOCACHE:-$BATS_RUN_TMPDIR/go-cache} go build -o profiles "$PROGRAMS/profiles.go"
     ./profiles
-    for event in block:delay block:contentions mutex:contentions goroutine:goroutine; do
+    for event in block:delay block:contentions goroutine:goroutine; do
         [[ $(fold --event "${event#*:}" "${event%:*}1" | total -) == $(fold --event "${event#*:}" "${event%:*}0" | total -) ]]
     done
+    # The text does not say whether its counts include the period of 2. Even ones leave that open.
+    text=$(fold --event contentions mutex1 2>messages | total -) protobuf=$(fold --event contentions mutex0 | total -)
+    ((text == protobuf)) || { ((2 * text == protobuf)) && grep -q 'multiple of the sampling period' messages; }
     [[ $(fold heap1 | weight - ';main.keep ') == $(fold heap0 | weight - ';main.keep ') ]]
     for file in goroutine1 goroutine2; do
         fold $file >out 2>err

@@ -119,6 +119,11 @@ static bool take_setting(struct go_reader *reader, struct span line)
         return false;
     struct span records = span_head(input_peek(reader->dump.input, SURVEYED_BYTES), SURVEYED_BYTES);
     reader->period = period && !is_scaled_already(records, period) ? period : 1;
+    if (reader->period < period)
+        diagnostics_warn(reader->dump.importer->diagnostics,
+                         "%s: every count is a multiple of the sampling period, %ju, so they are taken to include it; "
+                         "from an old Go they would be that many times too low. The protobuf form leaves no doubt",
+                         input_name(reader->dump.input), (uintmax_t)period);
     return true;
 }
 
