@@ -7,6 +7,7 @@
 
 #define POOR_WHOLE 0.95
 #define POOR_NAMED 0.90
+#define POOR_UNNAMED_TIME 0.5
 #define POOR_LOSS 0.01
 #define POOR_UNSEEN 0.10
 #define POOR_UNSAMPLED 0.10
@@ -65,17 +66,23 @@ void summary_say(const struct profile_facts *facts, const struct advice *advice,
     }
     CLEANUP(buffer_deinit) struct buffer line = {0};
     CLEANUP(buffer_deinit) struct buffer fixes = {0};
+    if (advice->unseen[0])
+        buffer_format(&fixes, ". %s", advice->unseen);
     amount_add(&line, samples, UNIT_SAMPLES, "");
     if (facts->event[0])
         buffer_format(&line, " of %s", facts->event);
     if (counts[COUNT_WHOLE] || counts[COUNT_TRUNCATED])
         add_share(&line, ratio(counts[COUNT_WHOLE], samples), "whole stacks");
-    if (ratio(counts[COUNT_WHOLE], samples) < POOR_WHOLE && advice->truncated[0])
+    if (ratio(counts[COUNT_WHOLE], samples) < POOR_WHOLE && advice->truncated[0] && !advice->unseen[0])
         buffer_format(&fixes, ". %s", advice->truncated);
     if (counts[COUNT_FRAMES]) {
         double named = ratio(counts[COUNT_NAMED], (double)counts[COUNT_FRAMES]);
         add_share(&line, named, "of frames named");
-        if (named < POOR_NAMED && advice->unnamed[0] && !strstr(buffer_text(&fixes), advice->unnamed))
+        double unnamed_time = advice->leaves ? advice->unnamed_leaves / advice->leaves : 0;
+        if (unnamed_time > POOR_UNNAMED_TIME && !advice->unseen[0])
+            buffer_format(&fixes, ". %.0f%% of the samples are in code without names", floor(100 * unnamed_time));
+        if ((named < POOR_NAMED || unnamed_time > POOR_UNNAMED_TIME) && advice->unnamed[0] && !advice->unseen[0] &&
+            !strstr(buffer_text(&fixes), advice->unnamed))
             buffer_format(&fixes, ". %s", advice->unnamed);
     }
     buffer_add(&line, SPAN(", "));

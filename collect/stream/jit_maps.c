@@ -1,22 +1,19 @@
 #include "collect/stream/jit_maps.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "collect/system/procfs.h"
+#include "collect/target/process_folder.h"
 
 struct jit_folder {
-    int fd;
-    uint32_t inner_pid; /* by which the process knows itself */
-    uid_t owner;
+    struct process_folder temporary;
     bool has_ended; /* before the last recording did */
 };
 
 static void forget(struct jit_folder *folder)
 {
-    close(folder->fd);
+    process_folder_deinit(&folder->temporary);
     free(folder);
 }
 
@@ -28,47 +25,24 @@ void jit_maps_deinit(struct jit_maps *maps)
     map_deinit(&maps->folders);
 }
 
-/* The last number of the NSpid line. */
-static uint32_t inner_pid_of(uint32_t pid)
-{
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    procfs_read(&status, "/proc/%u/status", pid);
-    uint64_t inner = pid;
-    for (struct span rest = buffer_span(&status), line; span_take_field(&rest, '\n', &line);)
-        if (span_take(&line, SPAN("NSpid:")))
-            while (span_take(&line, SPAN("\t")) && span_take_decimal(&line, &inner))
-                continue;
-    return (uint32_t)inner;
-}
-
 void jit_maps_add(struct jit_maps *maps, uint32_t pid)
 {
     if (map_get(&maps->folders, pid))
         return;
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%u/root/tmp", pid);
-    int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return;
     struct jit_folder *folder = memory_alloc(1, sizeof *folder);
-    *folder = (struct jit_folder){fd, inner_pid_of(pid), (uid_t)procfs_status_number((pid_t)pid, "Uid"), false};
+    process_folder_init(&folder->temporary, (pid_t)pid, "root/tmp");
     *map_slot(&maps->folders, pid) = (uintptr_t)folder;
 }
 
-/* Anyone may write to /tmp, so a map must be the process's user's or root's, and no link to another file. */
 static void write_map(const struct jit_folder *folder, uint32_t pid, struct write_queue *queue)
 {
-    char name[32], key[16];
-    snprintf(name, sizeof name, "perf-%u.map", folder->inner_pid);
+    char key[16];
     snprintf(key, sizeof key, "%u", pid);
     struct stat status;
-    if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
-        return;
-    int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int fd = process_folder_open_map(&folder->temporary, &status);
     if (fd < 0)
         return;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (status.st_uid == 0 || status.st_uid == folder->owner))
-        write_queue_embed(queue, fd, FILE_PERF_MAP, span_of(key));
+    write_queue_embed(queue, fd, FILE_PERF_MAP, span_of(key));
     close(fd);
 }
 

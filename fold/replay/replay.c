@@ -132,6 +132,8 @@ static enum stack_ending unwind(struct replay *replay, const struct record *reco
     const char *label = sample->event->labelled ? recording_label(&replay->recording, sample->address) : NULL;
     if (label)
         site_list_add(frames, sites_of_text(&replay->sites, span_of(label)));
+    if (runtimes_add_code(replay->runtimes, record, &thread->process->space))
+        thread->process->space.version = ++replay->processes.version;
     enum stack_ending ending = sample_stack_build(&replay->builder, sample, thread, frames);
     if (ending == ENDING_NO_WAY || ending == ENDING_NO_FILE)
         replay->endings.last_binaries[ending] = frames->items[frames->count - 1].site->binary;
@@ -352,7 +354,8 @@ bool replay_recording(struct importer *importer, const struct replay_options *op
     replay.builder = (struct stack_builder){.sites = &replay.sites, .mapper = &replay.mapper};
     if (!options->is_native)
         replay.runtimes = runtimes_create(&(struct runtime_replay){&replay.recording, &replay.sites, options->symbols,
-                                                                   importer->diagnostics, input_name(importer->input)});
+                                                                   importer->diagnostics, input_name(importer->input),
+                                                                   options->advice});
     tally_init(&replay.tally, replay.symbolizer, profile_keeps_steps(replay.profile));
 
     struct record_handler handler = {take_record, foresee_record, &replay, take_file};

@@ -3,6 +3,7 @@
  * recording, and is not trusted. All functions are optional, and none is called under --native. */
 #pragma once
 
+#include "fold/symbols/advice.h"
 #include "fold/unwind/unwinder.h"
 #include "formats/recording/description.h"
 
@@ -13,6 +14,7 @@ struct runtime_replay {
     const struct symbolizer_options *symbols;
     const struct diagnostics *diagnostics;
     const char *input_name;
+    struct advice *advice;
 };
 
 /* One sample, unwound. */
@@ -30,6 +32,10 @@ struct runtime {
 
     /* Every record but the samples, in time order. The row's own facts are among those of KIND_RUNTIME_FACT. */
     void (*take_record)(void *state, const struct runtime_replay *replay, const struct record *record);
+    /* Before a sample is unwound: brings the generated code in its process's space up to date. Returns whether that has
+     * changed. */
+    bool (*add_code)(void *state, const struct runtime_replay *replay, const struct record *sample,
+                     struct address_space *space);
     /* Adds and replaces frames. Returns whether the stack now has frames of this runtime. It is called for every sample
      * of every program, so it must turn down the others quickly. */
     bool (*splice)(void *state, const struct runtime_replay *replay, struct runtime_stack *stack);

@@ -5,4 +5,6 @@
 struct advice {
     char truncated[512];
     char unnamed[512];
+    char unseen[512];              /* most of the time is in an interpreter whose program does not show */
+    double leaves, unnamed_leaves; /* samples, by their innermost frame */
 };

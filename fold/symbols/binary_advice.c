@@ -31,9 +31,7 @@ void binary_advise(struct binary *binary, char *advice, size_t size)
 {
     const char *name = binary_short_name(binary);
     if (binary->identity.kind == BINARY_JIT)
-        snprintf(advice, size,
-                 "JIT code is named from a perf map: run node with --perf-basic-prof, java with "
-                 "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or python with -X perf");
+        snprintf(advice, size, "JIT code is named from a jitdump or a perf map: see if its runtime can write one");
     else if (binary->identity.kind != BINARY_FILE)
         snprintf(advice, size,
                  "For kernel names, fold as root on the recorded machine, or give its /proc/kallsyms with --kallsyms");

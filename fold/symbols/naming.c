@@ -6,6 +6,9 @@
 #include "fold/symbols/binary_advice.h"
 #include "formats/core/map.h"
 
+/* The names that are missed most are those of the functions in which the time is spent. */
+#define LEAF_WEIGHT 16
+
 void naming_count(const struct profile *unresolved, const struct naming *namings, struct profile_facts *facts,
                   struct advice *advice)
 {
@@ -20,8 +23,11 @@ void naming_count(const struct profile *unresolved, const struct naming *namings
         uint64_t count = (uint64_t)llround(fmin(through[id], 0x1p48));
         facts->counts[COUNT_FRAMES] += naming->outcome != NAMING_NOT_CODE ? count : 0;
         facts->counts[COUNT_NAMED] += naming->outcome == NAMING_NAMED ? count : 0;
+        double own = fmin(profile_samples(unresolved, id), 0x1p48);
+        advice->leaves += own;
+        advice->unnamed_leaves += naming->outcome == NAMING_UNNAMED ? own : 0;
         if (naming->outcome == NAMING_UNNAMED && naming->binary) {
-            uint64_t sum = *map_slot(&unnamed, (uintptr_t)naming->binary) += count;
+            uint64_t sum = *map_slot(&unnamed, (uintptr_t)naming->binary) += count + (uint64_t)own * LEAF_WEIGHT;
             worst = sum > map_get(&unnamed, (uintptr_t)worst) ? naming->binary : worst;
         }
     }

@@ -15,7 +15,8 @@ struct naming {
     struct binary *binary; /* of an unnamed frame, or NULL */
 };
 
-/* Adds to COUNT_FRAMES and COUNT_NAMED, and advises on the binary with most unnamed frames. `namings` is by frame id.
+/* Adds to COUNT_FRAMES and COUNT_NAMED, and advises on the binary whose names are missed most. `namings` is by frame
+ * id.
  */
 void naming_count(const struct profile *unresolved, const struct naming *namings, struct profile_facts *facts,
                   struct advice *advice);

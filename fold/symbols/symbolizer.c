@@ -246,8 +246,10 @@ void symbolizer_warn(const struct symbolizer *symbolizer, const char *input_name
         if (!entry->is_used)
             continue;
         binary_warn(binary, entry->task.locator.debug_info, input_name, diagnostics);
+        /* .NET maps assemblies as code, and they are no ELF files. */
         if (binary->state == BINARY_MISSING && binary->identity.kind == BINARY_FILE &&
-            binary->identity.path[0] != '[' && ++missing <= MISSING_LISTED)
+            !span_ends_with(span_of(binary->identity.path), SPAN(".dll")) && binary->identity.path[0] != '[' &&
+            ++missing <= MISSING_LISTED)
             buffer_format(&list, "%s%s", list.size ? ", " : "", binary->identity.path);
     }
     if (missing > MISSING_LISTED)

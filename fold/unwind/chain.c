@@ -88,11 +88,12 @@ enum stack_ending chain_unwind(const struct unwind_input *input, const struct re
     return last && last->identity.kind == BINARY_FILE && !last->file ? ENDING_UNKNOWN : ENDING_CHAIN;
 }
 
-/* The walk passes over the caller of a function that keeps no frame pointer. JITs and Go always keep one. */
-static bool keeps_frame_pointer(struct sites *sites, struct site *site)
+/* The walk passes over the caller of a function that keeps no frame pointer. Go and most JITs keep one. */
+static bool keeps_frame_pointer(const struct unwind_input *input, struct site *site)
 {
+    struct sites *sites = input->sites;
     if (!sites_tracer(sites, site) || binary_is_go(site->binary))
-        return site->binary;
+        return (site->binary || site->generated) && !input->space->hides_frame_pointer;
     const struct cfi_rule *rule = sites_rule(sites, site);
     /* With a link register, rules count from the stack pointer even in a function that keeps one. */
     if (rule && sites->arch->link_slot == SLOT_NONE)
@@ -106,7 +107,7 @@ bool chain_finish(const struct unwind_input *input, const struct registers *samp
     size_t count = frames->count, next = 1;
     struct site *site = frames->items[count - 1].site;
     if (chain_length(input) < 2 || input->chain_has_calls || !registers_know(sampled, SLOT_FP) ||
-        !keeps_frame_pointer(input->sites, site))
+        !keeps_frame_pointer(input, site))
         return false;
     if (last->values[SLOT_PC] == sampled->values[SLOT_PC] && !sites_tracer(input->sites, site) &&
         !recover_record_is_own(input, site, sampled, chain_address(input, 1)))
@@ -121,7 +122,7 @@ bool chain_finish(const struct unwind_input *input, const struct registers *samp
         return false;
     for (; next < chain_length(input) && (site = chain_site(input, next)); next++) {
         site_list_add(frames, site);
-        if (!keeps_frame_pointer(input->sites, site))
+        if (!keeps_frame_pointer(input, site))
             break;
     }
     if (frames->count > count && reaches_root(input, frames, count - 1))

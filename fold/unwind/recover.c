@@ -53,6 +53,23 @@ static enum fit fit_of(const struct unwind_input *input, uint64_t return_address
     return kind == CALL_DIRECT && callee ? fit_of_target(input->sites, call, callee) : FIT_POSSIBLE;
 }
 
+bool recover_is_return_address(const struct unwind_input *input, uint64_t address)
+{
+    const struct site *call = sites_find(input->sites, input->space, address - 1);
+    return call && (call->generated || sites_tracer(input->sites, call)) && fit_of(input, address, NULL) != FIT_NONE;
+}
+
+bool recover_from_top_of_stack(const struct unwind_input *input, struct registers *registers)
+{
+    uint64_t top;
+    if (input->sites->arch->link_slot != SLOT_NONE ||
+        !stack_copy_read(&input->stack, registers->values[SLOT_SP], &top) || !recover_is_return_address(input, top))
+        return false;
+    registers->values[SLOT_PC] = top;
+    registers->values[SLOT_SP] += input->stack.word_size;
+    return true;
+}
+
 /* With a link register a frame record may lie anywhere in its frame, so only the caller's code tells where that ends.
  */
 static uint64_t caller_sp(const struct unwind_input *input, uint64_t fp, uint64_t saved_fp, uint64_t return_address)
@@ -198,6 +215,8 @@ bool recover_record_is_own(const struct unwind_input *input, struct site *site, 
     struct site *call = sites_find(input->sites, input->space, link - 1);
     if (!call || call->binary != site->binary)
         return !call;
+    if (!site->binary)
+        return site->generated && call->generated == site->generated;
     const struct site_code *own = sites_code(input->sites, site), *other = sites_code(input->sites, call);
     return own->has_start ? other->has_start && other->start == own->start : site->binary->identity.kind == BINARY_JIT;
 }
@@ -207,6 +226,11 @@ enum step_result recover_step(const struct unwind_input *input, struct site *sit
 {
     struct sites *sites = input->sites;
     if (!sites_tracer(sites, site)) {
+        /* Where a runtime describes its code, what it leaves out are stubs. */
+        if (is_exact && input->space->generated.count && recover_from_top_of_stack(input, registers))
+            return STEP_DONE;
+        if (input->space->hides_frame_pointer)
+            return STEP_NO_WAY;
         struct registers caller = *registers;
         enum step_result result = recover_by_frame_pointer(input, &caller);
         if (result == STEP_DONE && is_exact && !recover_record_is_own(input, site, registers, caller.values[SLOT_PC]))

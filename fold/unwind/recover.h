@@ -17,3 +17,8 @@ enum step_result recover_by_frame_pointer(const struct unwind_input *input, stru
  * `recorded` is that function's. If it is its caller's, the link register alone names that caller. */
 bool recover_record_is_own(const struct unwind_input *input, struct site *site, const struct registers *registers,
                            uint64_t recorded);
+
+/* Whether the address follows a call in code that can be read. */
+bool recover_is_return_address(const struct unwind_input *input, uint64_t address);
+/* The step out of code that has not touched the stack, if a return address is on top of that. */
+bool recover_from_top_of_stack(const struct unwind_input *input, struct registers *registers);

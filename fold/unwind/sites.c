@@ -82,6 +82,22 @@ struct site *sites_in_binary(struct sites *sites, struct binary *binary, uint64_
     return (struct site *)*slot;
 }
 
+struct site *sites_in_generated(struct sites *sites, struct generated_code *code, uint64_t offset)
+{
+    uint64_t *slot = map_slot(&code->sites, offset);
+    if (!*slot) {
+        struct site *site = arena_alloc(&sites->arena, sizeof *site);
+        *site = (struct site){.generated = code,
+                              .offset = offset,
+                              .text = UNKNOWN_NAME,
+                              .has_rule = true,
+                              .role = ROLE_PLAIN,
+                              .call = code->ends_call(code, sites->arch, offset) ? CALL_INDIRECT : CALL_NONE};
+        *slot = (uintptr_t)site;
+    }
+    return (struct site *)*slot;
+}
+
 struct site *sites_of_text(struct sites *sites, struct span text)
 {
     uint32_t id = interner_add(&sites->texts, text);
@@ -121,15 +137,18 @@ struct site *sites_of_function(struct sites *sites, enum frame_kind kind, struct
 struct site *sites_find_slowly(struct sites *sites, const struct address_space *space, uint64_t address)
 {
     const struct mapping *mapping = address_space_find(space, address);
-    struct site *site =
-        mapping ? sites_in_binary(sites, mapping->binary, address - mapping->start + mapping->offset) : NULL;
+    struct generated_code *code = mapping ? address_space_find_generated(space, address) : NULL;
+    struct site *site = code      ? sites_in_generated(sites, code, address - code->start)
+                        : mapping ? sites_in_binary(sites, mapping->binary, address - mapping->start + mapping->offset)
+                                  : NULL;
     *sites_cache_line(sites, address) = (struct site_cache_line){address, space->version, site};
     return site;
 }
 
 static const struct symbol *symbol_of(const struct site *site)
 {
-    return site->binary->identity.kind == BINARY_JIT ? NULL : binary_symbol_at(site->binary, site->offset);
+    return !site->binary || site->binary->identity.kind == BINARY_JIT ? NULL
+                                                                      : binary_symbol_at(site->binary, site->offset);
 }
 
 /* A suffix may follow: ".abi0", ".isra.0", "@@GLIBC_2.34". */

@@ -34,7 +34,8 @@ struct site_function {
 
 struct site {
     const struct cfi_rule *rule;
-    struct binary *binary; /* NULL for a frame that is only a text */
+    struct binary *binary; /* NULL for a frame that is only a text, and in generated code */
+    struct generated_code *generated;
     uint64_t offset;
     bool has_rule; /* whether it has been looked for */
     uint8_t role, call;
@@ -82,6 +83,7 @@ void sites_init(struct sites *sites, struct symbolizer *symbolizer);
 void sites_deinit(struct sites *sites);
 
 struct site *sites_in_binary(struct sites *sites, struct binary *binary, uint64_t offset);
+struct site *sites_in_generated(struct sites *sites, struct generated_code *code, uint64_t offset);
 struct site *sites_of_text(struct sites *sites, struct span text);
 /* A frame that a runtime has named. The texts are copied, and may be anything. A name in brackets counts as none. It
  * hashes the texts, so keep the result. */

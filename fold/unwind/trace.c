@@ -153,15 +153,22 @@ static struct state state_after(const struct arch *arch, const struct state *bef
 
 static bool decode(const struct tracer *tracer, uint64_t offset, struct instruction *instruction)
 {
-    return tracer->arch->decode(span_after(tracer->binary->file->bytes, offset), offset, instruction);
+    struct span code = tracer->binary ? tracer->binary->file->bytes : tracer->function;
+    return tracer->arch->decode(span_after(code, offset), offset, instruction);
+}
+
+static bool function_start(const struct tracer *tracer, uint64_t offset, uint64_t *start)
+{
+    *start = 0;
+    return tracer->binary ? binary_function_start(tracer->binary, offset, start) : offset < tracer->function.size;
 }
 
 /* Whether the call that ends at `offset` is the last instruction of its function. */
 static bool ends_function(const struct tracer *tracer, uint64_t offset)
 {
     uint64_t start, next_start;
-    return binary_function_start(tracer->binary, offset - 1, &start) &&
-           (!binary_function_start(tracer->binary, offset, &next_start) || next_start != start);
+    return function_start(tracer, offset - 1, &start) &&
+           (!function_start(tracer, offset, &next_start) || next_start != start);
 }
 
 /* `path` has the state after the instruction. */
@@ -228,14 +235,14 @@ static void add_cases(const struct tracer *tracer, const struct traced_function 
 {
     uint64_t entry, start;
     struct instruction instruction;
-    if (!binary_function_start(tracer->binary, jump.offset, &entry))
+    if (!function_start(tracer, jump.offset, &entry))
         return;
     bool follows_exit = false;
     for (uint64_t at = entry; at - entry < MAX_FUNCTION_STEPS && decode(tracer, at, &instruction);
          at += instruction.size) {
         if (instruction.flow == FLOW_PADDING)
             continue;
-        if (follows_exit && !(binary_function_start(tracer->binary, at, &start) && start == entry))
+        if (follows_exit && !(function_start(tracer, at, &start) && start == entry))
             return;
         if (follows_exit && !map_get(&function->states, at))
             ARRAY_PUSH(&paths->later, (struct path){at, jump.state, UNKNOWN, .is_guess = true});

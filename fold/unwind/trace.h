@@ -27,9 +27,11 @@ struct traced_function {
     bool is_contradictory; /* one was found that leaves the stack uneven, so this is no function's start */
 };
 
-/* One binary's traces. The rest starts zeroed. Its file has been found, and `arch` has `decode`. */
+/* The traces of a binary whose file has been found, or else of one generated function. `arch` has `decode`, and the
+ * rest starts zeroed. */
 struct tracer {
     struct binary *binary;
+    struct span function;
     const struct arch *arch;
     ARRAY(struct traced_function *) functions;
     struct map by_entry;

@@ -16,7 +16,9 @@
  *
  *   1. The binary's call frame information (cfi.c). It is looked up once for each instruction, and kept in its site.
  *   2. The machine code itself (trace.c), believed only if the return address follows a fitting call (recover.c).
- *   3. The frame pointer, where the code cannot be read, as a JIT's cannot.
+ *   3. The frame pointer, where the code cannot be read.
+ *
+ * Generated code that a runtime has described brings its own step (generated.h).
  *
  * Where a call leaves its return address in a link register, as on aarch64, 2 comes before 1 for the instruction at
  * which the thread stands. Tables there may be right only at calls: those of clang 14 ignore prologues and epilogues.
@@ -79,7 +81,8 @@ static struct site *planted_site(const struct unwind_input *input, uint64_t pc, 
     const struct cfi_rule *rule = sites_rule(input->sites, site);
     if (rule && rule->is_signal_frame)
         return site;
-    if (sites_role(input->sites, before) == ROLE_ROOT || (before->rule && binary_is_go(before->binary)))
+    if (sites_role(input->sites, before) == ROLE_ROOT ||
+        (before->rule && before->binary && binary_is_go(before->binary)))
         return before;
     const struct site_code *code = sites_code(input->sites, site);
     *is_root = code->has_start && code->start == site->offset;
@@ -162,6 +165,16 @@ static inline enum step_result step(const struct unwind_input *input, struct wal
     return result;
 }
 
+static enum step_result step_out_of_generated(const struct unwind_input *input, struct walk *walk,
+                                              struct site_frame *frame)
+{
+    enum step_result result = walk->site->generated->step(input, frame, walk->is_exact, &walk->registers);
+    if (result == STEP_DONE)
+        walk->site = calling_site(input, &walk->registers);
+    walk->is_exact = false;
+    return result;
+}
+
 /* A blocked thread shows only its stack pointer and its program counter. */
 static bool lacks_link(const struct unwind_input *input, const struct walk *walk)
 {
@@ -199,7 +212,9 @@ static enum stack_ending walk_stack(const struct unwind_input *input, struct reg
             if (chain_finish(input, &registers, &walk.registers, frames))
                 return ENDING_ROOT;
         }
-        result = walk.is_root ? STEP_AT_ROOT : step(input, &walk);
+        result = walk.is_root           ? STEP_AT_ROOT
+                 : walk.site->generated ? step_out_of_generated(input, &walk, &frames->items[frames->count - 1])
+                                        : step(input, &walk);
         sideways += walk.registers.values[SLOT_SP] <= sp;
         if (result == STEP_DONE &&
             (sideways > MAX_SIDEWAYS || frames->count - first > input->stack.bytes.size + MAX_SIDEWAYS))

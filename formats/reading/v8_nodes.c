@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "formats/core/names/runtime_names.h"
+
 #define ON_PATH UINT32_MAX
 
 struct v8_link {
@@ -174,24 +176,15 @@ static bool find_parents(struct v8_nodes *nodes)
     return true;
 }
 
-/* An anonymous function is named after its place, or all of them would be one. */
 static frame_id frame_of(struct v8_nodes *nodes, const struct v8_node *node)
 {
     struct profile *profile = nodes->importer->profile;
     struct span name = profile_string(profile, node->name), url = profile_string(profile, node->url);
     span_take(&url, SPAN("file://"));
     struct frame frame = {.file = profile_add_string(profile, url), .line = url.size ? importer_line(node->line) : 0};
-    if (name.size == 0 || span_equal(name, SPAN("(anonymous function)"))) {
-        struct span path = SPAN("");
-        span_take_field(&url, '?', &path);
-        nodes->text.size = 0;
-        buffer_add(&nodes->text, SPAN("(anonymous"));
-        if (span_basename(path).size)
-            buffer_format(&nodes->text, " %.*s:%u", SPAN_ARGS(span_basename(path)), frame.line);
-        buffer_add_byte(&nodes->text, ')');
-        name = buffer_span(&nodes->text);
-    }
-    frame.name = importer_name(nodes->importer, name);
+    nodes->text.size = 0;
+    name_add_javascript(&nodes->text, name, url, frame.line);
+    frame.name = importer_name(nodes->importer, buffer_span(&nodes->text));
     return profile_add_frame(profile, &frame);
 }
 

@@ -109,6 +109,7 @@ enum fact_kind {
     FACT_FIRST_OF_RUNTIMES = 30,
     FACT_PYTHON_CODE = 30, /* the payloads of these two are not text: see python_facts.h */
     FACT_PYTHON_STACK = 31,
+    FACT_JIT_CODE = 32, /* nor is this one's: see jit_code.h */
     FACT_LAST_OF_RUNTIMES = 39,
 };
 

@@ -9,19 +9,21 @@ FUZZ_CC ?= clang
 FUZZERS := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZ_ROWS = $(shell $(CC) -E -P -x c -D'ROW(name)=name' formats/format_rows.def)
 FUZZ_TARGETS = format_any $(FUZZ_ROWS) $(filter-out format,$(FUZZERS))
-FUZZ_ARCHIVES := $(patsubst %,$(BUILD)/obj/%.a,fold render formats)
+FUZZ_ARCHIVES := $(patsubst %,$(BUILD)/obj/%.a,collect fold render formats)
 FUZZ_LIBS = $(call libs,$(ALL_PACKAGES)) -liberty -ldl -lm
+# collect and fold may use one name, so a target links only one of them.
+FUZZ_INPUTS = $(filter-out $(if $(filter runtime_memory,$*),%/fold.a,%/collect.a),$^)
 fuzzer_of = $(if $(filter format_%,$(1)),format,$(1))
 
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%_fuzzer.o $(FUZZ_ARCHIVES)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(LINK) -fsanitize=fuzzer $^ $(FUZZ_LIBS) -o $@
+	@$(LINK) -fsanitize=fuzzer $(FUZZ_INPUTS) $(FUZZ_LIBS) -o $@
 
 $(BUILD)/replay/%: $(BUILD)/obj/tests/fuzz/%_fuzzer.o $(BUILD)/obj/tests/fuzz/replay.o $(FUZZ_ARCHIVES)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(LINK) $^ $(FUZZ_LIBS) -o $@
+	@$(LINK) $(FUZZ_INPUTS) $(FUZZ_LIBS) -o $@
 
 test-programs: $(FUZZERS:%=$(BUILD)/replay/%)
 

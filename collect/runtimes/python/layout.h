@@ -1,7 +1,7 @@
 /* Where a 64-bit CPython keeps what we read: offsets in its structures, by version. */
 #pragma once
 
-#include "collect/runtimes/python/memory.h"
+#include "collect/runtimes/remote/memory.h"
 
 #define LAYOUT_VERSIONS "3.9 to 3.14"
 /* A code object's fields are within this many bytes of its start. */

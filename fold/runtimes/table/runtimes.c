@@ -43,6 +43,14 @@ void runtimes_take_record(struct runtimes *runtimes, const struct record *record
             rows[i]->take_record(runtimes->states[i], &runtimes->replay, record);
 }
 
+bool runtimes_add_code(struct runtimes *runtimes, const struct record *sample, struct address_space *space)
+{
+    bool has_changed = false;
+    for (size_t i = 0; runtimes && rows[i]; i++)
+        has_changed |= rows[i]->add_code && rows[i]->add_code(runtimes->states[i], &runtimes->replay, sample, space);
+    return has_changed;
+}
+
 static void drop_own_frames(struct runtimes *runtimes, size_t row, struct site_list *frames)
 {
     size_t kept = 0;

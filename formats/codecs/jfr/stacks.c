@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/core/names/name.h"
+#include "formats/core/names/runtime_names.h"
 
 void jfr_stacks_deinit(struct jfr_stacks *stacks)
 {
@@ -22,7 +23,6 @@ static struct span element_type(struct span descriptor)
     return descriptor.size > 2 ? span_head(span_after(descriptor, 1), descriptor.size - 2) : descriptor;
 }
 
-/* As Java's source spells it. A lambda's class loses the number and address that differ from run to run. */
 static void add_class_name(struct jfr_stacks *stacks, struct jfr_value class, struct buffer *out)
 {
     stacks->text.size = 0;
@@ -31,11 +31,7 @@ static void add_class_name(struct jfr_stacks *stacks, struct jfr_value class, st
     size_t dimensions = 0;
     while (span_take(&name, SPAN("[")))
         dimensions++;
-    name = dimensions ? element_type(name) : name;
-    const char *lambda = span_find(name, SPAN("$$Lambda"));
-    name = lambda ? span_between(name.data, lambda + strlen("$$Lambda")) : name;
-    for (size_t i = 0; i < name.size; i++)
-        buffer_add_byte(out, (char)(name.data[i] == '/' ? '.' : name.data[i]));
+    name_add_jvm_class(out, dimensions ? element_type(name) : name);
     while (dimensions--)
         buffer_add(out, SPAN("[]"));
 }

@@ -2,10 +2,10 @@
  * and sets `failed`, so read a whole structure and then check once. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 #include <sys/uio.h>
+
+#include "formats/core/buffer.h"
 
 enum {
     REMOTE_PAGE_SIZE = 4096,
@@ -27,6 +27,10 @@ void remote_read(struct remote *remote, uint64_t address, void *into, size_t siz
 uint64_t remote_number(struct remote *remote, uint64_t address, size_t size);
 /* Reads the ranges one after another, in one system call and past the pages. Returns the bytes that it got. */
 size_t remote_gather(const struct remote *remote, const struct iovec *ranges, size_t count, void *into, size_t size);
+/* Appends all of the range or nothing, and leaves `failed` alone. */
+bool remote_copy(const struct remote *remote, uint64_t address, size_t size, struct buffer *out);
+/* Whether the text at the address, with its NUL, is this one. */
+bool remote_has_text(struct remote *remote, uint64_t address, const char *text);
 
 static inline uint64_t remote_word(struct remote *remote, uint64_t address)
 {

@@ -1,6 +1,4 @@
-#include "collect/runtimes/python/memory.h"
-
-#include <string.h>
+#include "collect/runtimes/remote/memory.h"
 
 void remote_init(struct remote *remote, pid_t tid)
 {
@@ -47,4 +45,20 @@ uint64_t remote_number(struct remote *remote, uint64_t address, size_t size)
     uint64_t value = 0;
     remote_read(remote, address, &value, size);
     return value;
+}
+
+bool remote_copy(const struct remote *remote, uint64_t address, size_t size, struct buffer *out)
+{
+    bool is_read =
+        remote_gather(remote, &(struct iovec){(void *)address, size}, 1, buffer_reserve(out, size), size) == size;
+    out->size += is_read ? size : 0;
+    return is_read;
+}
+
+bool remote_has_text(struct remote *remote, uint64_t address, const char *text)
+{
+    while (remote_number(remote, address++, 1) == (uint8_t)*text && !remote->failed)
+        if (!*text++)
+            return true;
+    return false;
 }
