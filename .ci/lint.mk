@@ -12,6 +12,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(ANALYZER_FLAGS) $(TIDY_FLAGS) > $@.log 2>&1 || { cat $@.log; false; }
 	@$(CC) $(SOURCE_FLAGS) -w -MM -MP -MT $@ -MF $@.d $<
 	@touch $@
+$(BUILD)/tidy/tests/data/recordings/leaves.c.ok: TIDY_FLAGS = --target=aarch64-linux-gnu -Wno-missing-prototypes -Wno-unknown-attributes
 -include $(wildcard $(TIDY_STAMPS:=.d))
 
 .PHONY: format lint lint-c lint-gcc lint-clang lint-scripts

@@ -52,8 +52,8 @@ struct binary {
     struct binary *kernel; /* of a module */
     char *map_path;        /* of a JIT: where its map is, seen from here */
     int map_fd;
-    off_t map_size;
     bool has_embedded_map;
+    off_t map_size;
 
     pthread_mutex_t lock; /* guards the loading of what follows */
     bool has_symbols, has_ranges, is_go;

@@ -6,7 +6,7 @@ load ../cli/threads
 
 ARM=$BUILD/arm
 TREE=$ARM/guest
-BUILDS=(gcc-O0 gcc-O2 clang-O0 clang-O2)
+COMPILATIONS=(gcc-O0 gcc-O2 clang-O0 clang-O2)
 
 # cross FOLDER COMPILER FLAGS SAMPLE...
 cross() {
@@ -24,7 +24,7 @@ setup_file() {
     [[ -z ${ARM_REUSE:-} ]] || return 0
     rm -rf "$TREE"
     local name
-    for name in "${BUILDS[@]}"; do
+    for name in "${COMPILATIONS[@]}"; do
         cross "$name" "${name%-*}" "-${name#*-} -g" shadow split waits
     done
     cross gcc-signed gcc '-O2 -mbranch-protection=standard -fomit-frame-pointer' shadow
@@ -55,7 +55,7 @@ folded() {
 }
 
 @test "the known split, by gcc and clang at -O0 and -O2" {
-    for name in "${BUILDS[@]}"; do
+    for name in "${COMPILATIONS[@]}"; do
         folded "$name/split"
         check_split out
     done
@@ -77,7 +77,7 @@ check_waits() {
 }
 
 @test "--wall gives every thread the whole time" {
-    for name in "${BUILDS[@]}"; do
+    for name in "${COMPILATIONS[@]}"; do
         folded "$name/waits"
         check_waits
         near "$(seconds_in out ';start_thread;(.*;)?always_busy')" 1 0.2

@@ -4,8 +4,8 @@
 usage: tests/bench/chain.py [--check] < FOLDED
 
 The text is a profile of samples/programs/tiny.py, tiny.js, Tiny.java or `Split.cs tiny`, whose functions each have one
-caller. A stack with any of them is right if they follow main in their order. With --check it fails if over 1% are wrong,
-or under 97% are whole.
+caller. A stack with any of them is right if they follow main in their order. With --check it fails if over 1% are
+wrong, or under 97% are whole.
 """
 
 import re

@@ -98,3 +98,27 @@ def tenfold_stacks(path: str) -> None:
 @kept
 def compile_stream(path: str) -> None:
     shell(f"collect -q -F 4999 -o {path} g++ -O2 -g -c '{WORKLOADS}/templates.cpp' -o /dev/null")
+
+
+@kept
+def embedded_stream(path: str) -> None:
+    shell(f"fold -q --pack {compile_stream()} -o {path}")
+
+
+@kept
+def python_stream(path: str) -> None:
+    shell(f"collect -q -F 4999 -o {path} /usr/bin/python3 '{WORKLOADS}/records.py'")
+
+
+@kept
+def java_stream(path: str) -> None:
+    shell(f"collect -q -F 4999 -o {path} javac -d classes '{WORKLOADS.parent}'/programs/*.java")
+
+
+@kept
+def large_program(path: str) -> None:
+    """The template program, linked with copies of itself until it has 1 GB of debug information."""
+    shell(f"g++ -O2 -g -c '{WORKLOADS}/templates.cpp' -o templates.o")
+    shell("ld -r --force-group-allocation templates.o -o whole.o && objcopy -G none whole.o copy.o")
+    copies = 10**9 // os.path.getsize(templates()) + 1
+    shell(f"g++ templates.o {'copy.o ' * copies} -o {path}")

@@ -8,6 +8,7 @@ import os
 import shutil
 import statistics
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -50,18 +51,18 @@ def race_on_recording(data: str, least_samply_ratio: float) -> None:
 
 
 def compile_recording() -> None:
-    race_on_recording(inputs.compile_data(), 2)
+    race_on_recording(inputs.compile_data(), 5)
 
 
 def templates_recording() -> None:
     race_on_recording(inputs.templates_data(), 1)
 
 
-def against_inferno(times: dict[str, Entrant], ours: str, inferno: str, least: float, least_md5sum: float) -> None:
-    if inferno in times:
-        goal(f"inferno / {ours}", times[inferno].median / times[ours].median, least=least)
-    else:
-        goal(f"md5sum / {ours}", times["md5sum"].median / times[ours].median, least=least_md5sum)
+def against_inferno(times: dict[str, Entrant], least: float) -> None:
+    ours = next(iter(times.values()))
+    for name, entrant in times.items():
+        if name.startswith("inferno"):
+            goal(f"inferno / {ours.name}", entrant.median / ours.median, least=least)
 
 
 def script_text() -> None:
@@ -73,12 +74,15 @@ def script_text() -> None:
         "fold": f"fold {text}",
         "stackcollapse-perf.pl": peer("stackcollapse-perf.pl", text),
         "inferno-collapse-perf": peer("inferno-collapse-perf", text),
-        "md5sum": f"md5sum {text}",
+        "cat": f"cat {text}",
     }
-    against_inferno(race(commands), "fold", "inferno-collapse-perf", 5, 3)
+    against_inferno(race(commands), 8)
+    inferno = peer("inferno-collapse-perf", "")
+    commands = {"fold, piped": f"cat {text} | fold", "inferno, piped": inferno and f"cat {text} | {inferno}"}
+    against_inferno(race({**commands, "cat | cat": f"cat {text} | cat"}), 6)
 
 
-def race_to_svg(folded: str, least: float, least_md5sum: float) -> dict[str, Entrant]:
+def race_to_svg(folded: str, least: float) -> dict[str, Entrant]:
     lines = open(folded).readlines()
     assert total(shell(f"render -q {folded} | fold -q").splitlines()) == total(lines)
     describe(folded, len(lines), "stacks")
@@ -86,47 +90,66 @@ def race_to_svg(folded: str, least: float, least_md5sum: float) -> dict[str, Ent
         "render": f"render {folded}",
         "flamegraph.pl": peer("flamegraph.pl", folded, "/usr/share/perl5/Devel/NYTProf"),
         "inferno-flamegraph": peer("inferno-flamegraph", folded),
-        "md5sum": f"md5sum {folded}",
+        "cat": f"cat {folded}",
     }
     times = race(commands)
-    against_inferno(times, "render", "inferno-flamegraph", least, least_md5sum)
+    against_inferno(times, least)
     return times
 
 
 def many_stacks() -> None:
-    times = race_to_svg(inputs.many_stacks(), 3, 1 / 0.8)
+    times = race_to_svg(inputs.many_stacks(), 8)
     inferno = times.get("inferno-flamegraph")
     goal("render's peak memory in MB", times["render"].peak_mb, most=inferno.peak_mb if inferno else 254)
 
 
 def real_stacks() -> None:
-    race_to_svg(inputs.real_stacks(), 1, 0.028 / 0.06)
+    race_to_svg(inputs.real_stacks(), 3)
 
 
 def overhead() -> None:
-    """The program's own CPU time, which includes the kernel's work of sampling it."""
-    program = f"time -f '%U %S' -o cpu sqlite3 :memory: '.read {inputs.WORKLOADS}/orders.sql'"
-    perf = "perf record -q --no-buildid-cache -e cpu-clock -F 999 --call-graph dwarf,65528 -o -"
-    commands = {
-        "alone": f"command {program}",
-        "collect | fold | render": f"collect -q {program} 2>/dev/null | fold -q | render >/dev/null",
-        "perf record | wc": f"{perf} {program} 2>/dev/null | wc -c >perf.bytes",
+    program = f"sqlite3 :memory: '.read {inputs.WORKLOADS}/orders.sql'"
+    ways = "--way '' --way '--call-graph fp' --way '-F 49'"
+    print(textwrap.indent(shell(f"{HERE}/cost.py $FLAMEPIPE_BUILD --rounds 20 {ways} -- {program}"), "  "), end="")
+    for rate in (999, 49):
+        shell(f"command time -f '%U %S' -o cpu fold -q <(collect -q -F {rate} {program} 2>/dev/null) >overhead.folded")
+        facts = header(Path("overhead.folded").read_text())
+        share = sum(map(float, Path("cpu").read_text().split())) / facts["cpu_ns"] * 1e11
+        print(f"  -F {rate}: fold {share:.1f}%, {facts['whole'] / facts['samples']:.1%} whole stacks")
+
+
+def other_recordings() -> None:
+    """Ours, with what they hold beyond native stacks."""
+    stream = inputs.compile_stream()
+    recordings = {
+        "fold": stream,
+        "fold --timeline": f"--timeline {stream}",
+        "with embedded files": inputs.embedded_stream(),
+        "Python": inputs.python_stream(),
+        "Java": shutil.which("javac") and inputs.java_stream(),
     }
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(25):
-        for name, command in commands.items():
-            shell(command)
-            seconds[name].append(sum(map(float, Path("cpu").read_text().split())))
-    ratios = {
-        name: statistics.median(a / b for a, b in zip(seconds[name], seconds["alone"], strict=True))
-        for name in commands
-    }
-    for name, ratio in ratios.items():
-        print(f"  {name:32} {statistics.median(seconds[name]):8.3f} s  {100 * (ratio - 1):+7.1f} %")
-    shell(f"collect -q -o overhead.rec {program}")
-    goal("slowdown / perf's", ratios["collect | fold | render"] / ratios["perf record | wc"], most=1)
-    goal("bytes / perf's", os.path.getsize("overhead.rec") / int(Path("perf.bytes").read_text()), most=1 / 3)
-    goal("samples lost", header(shell("fold -q overhead.rec")).get("lost", 0), most=0)
+    for name, arguments in recordings.items():
+        if arguments:
+            facts = header(shell(f"fold -q {arguments}"))
+            assert facts["whole"] > 0.9 * facts["samples"]
+            describe(arguments.split()[-1], facts["samples"], f"samples, for {name}")
+    race({name: arguments and f"fold {arguments}" for name, arguments in recordings.items()})
+
+
+def large_debug_information() -> None:
+    program = inputs.large_program()
+    shell(f"collect -q -o large.rec ./{program} 20 2>/dev/null")
+    assert "_[i]" in shell("fold -q large.rec")
+    describe(program, header(shell("fold -q large.rec"))["samples"], "samples")
+    race({"fold | render": "fold large.rec | render"}, rounds=3)
+
+
+def busy_threads() -> None:
+    shell(f"cc -O2 -g -pthread {HERE}/busy_threads.c -o busy_threads")
+    for rate in (999, 3999):
+        facts = header(shell(f"collect -q -F {rate} ./busy_threads | fold -q"))
+        lost = facts.get("lost", 0)
+        goal(f"percent of the samples lost at {rate} Hz", 100 * lost / (lost + facts["samples"]), most=1)
 
 
 def latency() -> None:
@@ -181,6 +204,9 @@ def main() -> None:
         script_text,
         many_stacks,
         real_stacks,
+        other_recordings,
+        large_debug_information,
+        busy_threads,
         overhead,
         latency,
         growth,

@@ -28,7 +28,7 @@ check_chain() {
 # left_behind FOLDED: lists the files that the runtimes of a profile made with `fold --pid` have left.
 left_behind() {
     local pid
-    for pid in $(grep -oP '^[^#][^;]*-\K\d+(?=;)' "$1" | sort -u); do
+    grep -oP '^[^#][^;]*-\K\d+(?=;)' "$1" | sort -u | while read -r pid; do
         find . /tmp -maxdepth 2 -user "$(as_user id -u)" \( -name "*-$pid.map" -o -name "jit-$pid.dump" -o -name "*-$pid-v8.log" \) 2>/dev/null || true
     done
 }

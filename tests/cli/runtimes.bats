@@ -39,8 +39,8 @@ teardown() {
     fold -q --native a.rec >native
     between "$(share native '_PyEval_EvalFrameDefault')" 70 100
     [[ $(weight native '_[[]p]') == 0 ]]
-    as_user collect -q --runtimes off "$PYTHON" split.py 0.4 | fold 2>message >off
-    [[ $(weight off '_[[]p]') == 0 ]]
+    as_user collect -q --runtimes off "$PYTHON" split.py 0.4 | fold 2>message >out
+    [[ $(weight out '_[[]p]') == 0 ]]
     grep -q 'not the Python functions' message
 }
 

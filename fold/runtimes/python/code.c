@@ -8,7 +8,7 @@ static void add_utf8(struct buffer *out, uint32_t point)
 {
     /* Python holds a path's bytes that are not UTF-8 as these surrogates. */
     if (point < 0x80 || (point >= 0xdc80 && point <= 0xdcff)) {
-        buffer_add_byte(out, point < ' ' ? ' ' : (char)point);
+        buffer_add_byte(out, (char)(point < ' ' ? ' ' : point));
         return;
     }
     if (point > 0x10ffff || (point >= 0xd800 && point <= 0xdfff))

@@ -15,15 +15,15 @@ const struct arch arch_i386 = {
     .register_count = 9,
     .registers =
         {
-            {8, 8}, /* eip */
-            {7, 4}, /* esp */
-            {6, 5}, /* ebp */
-            {1, 3}, /* ebx */
-            {4, 6}, /* esi */
-            {5, 7}, /* edi */
-            {0, 0}, /* eax */
-            {2, 1}, /* ecx */
-            {3, 2}, /* edx */
+            {.perf = 8, .dwarf = 8}, /* eip */
+            {.perf = 7, .dwarf = 4}, /* esp */
+            {.perf = 6, .dwarf = 5}, /* ebp */
+            {.perf = 1, .dwarf = 3}, /* ebx */
+            {.perf = 4, .dwarf = 6}, /* esi */
+            {.perf = 5, .dwarf = 7}, /* edi */
+            {.perf = 0, .dwarf = 0}, /* eax */
+            {.perf = 2, .dwarf = 1}, /* ecx */
+            {.perf = 3, .dwarf = 2}, /* edx */
         },
     .kept_register_count = 6,
     .link_slot = SLOT_NONE,

@@ -72,8 +72,8 @@ static void open_module(struct module_code *code, const struct view_input *input
         code->arch = arch;
     if (!code->arch)
         diagnostics_warn(input->diagnostics, "%s is for a processor that is not decoded here", path.data);
-    else if (arch->disassembler.syntax)
-        cs_option(code->decoder, CS_OPT_SYNTAX, (size_t)arch->disassembler.syntax);
+    else if (code->arch->disassembler.syntax)
+        cs_option(code->decoder, CS_OPT_SYNTAX, (size_t)code->arch->disassembler.syntax);
 }
 
 /* Names the function that a direct call or jump leads to the start of. */

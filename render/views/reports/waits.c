@@ -103,7 +103,7 @@ static void join_parts(struct report *report)
         if (!is_wait(report->profile, step))
             continue;
         uint64_t *latest = map_slot(&latest_of_thread, step->thread + UINT64_C(1));
-        if (!*latest || !continues(report, &report->waits.items[*latest - 1], step)) {
+        if (!*latest || !report->waits.items || !continues(report, &report->waits.items[*latest - 1], step)) {
             ARRAY_PUSH(&report->waits, (struct wait){report->sleepers[step->stack], step->time,
                                                      .count = report->is_sampled ? 1 : step->samples ?: 1});
             *latest = report->waits.count;
