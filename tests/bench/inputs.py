@@ -118,7 +118,9 @@ def java_stream(path: str) -> None:
 @kept
 def large_program(path: str) -> None:
     """The template program, linked with copies of itself until it has 1 GB of debug information."""
-    shell(f"g++ -O2 -g -c '{WORKLOADS}/templates.cpp' -o templates.o")
+    shell(f"g++ -O2 -g -fno-gnu-unique -c '{WORKLOADS}/templates.cpp' -o templates.o")
     shell("ld -r --force-group-allocation templates.o -o whole.o && objcopy -G none whole.o copy.o")
-    copies = 10**9 // os.path.getsize(templates()) + 1
+    # The linker merges the copies' strings, so a copy adds less than its size.
+    shell(f"g++ templates.o copy.o -o {path}")
+    copies = 11 * 10**8 // (os.path.getsize(path) - os.path.getsize(templates()))
     shell(f"g++ templates.o {'copy.o ' * copies} -o {path}")
