@@ -7,19 +7,13 @@
 #include <sys/wait.h>
 
 #include "collect/engines/perf/access.h"
-#include "collect/engines/perf/counters.h"
 #include "collect/engines/perf/followers.h"
 #include "collect/engines/perf/forwarder.h"
 #include "collect/engines/perf/ring.h"
 #include "collect/engines/perf/ring_size.h"
+#include "collect/engines/perf/sampled_event.h"
 #include "collect/stream/records.h"
-#include "collect/system/procfs.h"
-#include "formats/core/arch/arch.h"
 
-/* For sizing the rings, where a period gives no hint of how often its event will come: samples a second, and the
- * events a second that software may raise. */
-#define GUESSED_RATE 50000
-#define GUESSED_SOFTWARE_EVENTS 250000
 /* A program that makes threads all the time would keep us listing them for ever. */
 #define MAX_THREAD_LISTINGS 4
 /* Draining is brief, and samples are lost if it has to wait. Only a privileged user gets this. */
@@ -27,26 +21,8 @@
 /* The pacer's limits: what a sample may cost the program, and the time that a ring must be able to hold. */
 #define SHORTEST_PERIOD_NS 100000
 #define RING_SPAN_NS (7 * NS_PER_MS)
-/* The share of the time for which an event has a counter is taken over this long, and read at most this often for
- * each so many descriptors. */
-#define SCALING_NS (15 * NS_PER_MS)
-#define DESCRIPTORS_PER_SCALING 64
 /* Above this many samples a second, captures would cost the program too much. */
 #define MAX_FOLLOWED_RATE 10001
-#define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
-
-struct sampled_event {
-    struct perf_event_attr attr;
-    struct event_description description;
-    const struct event *named; /* or NULL */
-    const char *condition;     /* or NULL */
-    bool needs_kernel, is_paced, is_notice;
-    struct counters counters;
-    ARRAY(uint64_t) ids;
-    double scale;
-    struct counter_reading scaled; /* the reading from which `scale` was last taken */
-    uint64_t next_scaling;
-};
 
 struct perf_sampler {
     struct run *run;
@@ -150,28 +126,11 @@ void perf_sampler_set_filter(struct perf_sampler *sampler, perf_sampler_filter *
     sampler->forwarder.filter_context = context;
 }
 
-static bool is_clock(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE &&
-           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 static uint64_t expected_rate(const struct perf_sampler *sampler)
 {
     uint64_t rate = 0;
-    for (size_t i = 0; i < sampler->sampled_count; i++) {
-        const struct perf_event_attr *attr = &sampler->events.items[i].attr;
-        if (sampler->events.items[i].is_notice)
-            continue;
-        if (attr->freq)
-            rate += attr->sample_freq;
-        else if (attr->sample_period && is_clock(attr))
-            rate += NS_PER_SECOND / attr->sample_period + 1;
-        else if (attr->type == PERF_TYPE_SOFTWARE && attr->sample_period > GUESSED_SOFTWARE_EVENTS / GUESSED_RATE)
-            rate += GUESSED_SOFTWARE_EVENTS / attr->sample_period + 1;
-        else if (attr->sample_period)
-            rate += GUESSED_RATE;
-    }
+    for (size_t i = 0; i < sampler->sampled_count; i++)
+        rate += sampled_event_expected_rate(&sampler->events.items[i]);
     return rate;
 }
 
@@ -197,38 +156,10 @@ static enum start_result map_rings(struct perf_sampler *sampler, struct sampling
     return START_DONE;
 }
 
-static void limit_frequency(const struct perf_sampler *sampler, struct sampled_event *event)
-{
-    uint64_t most = (uint64_t)procfs_number(MAX_RATE_PATH, INT32_MAX);
-    uint64_t asked = event->attr.sample_freq;
-    if (!event->attr.freq || asked <= most || most == 0)
-        return;
-    diagnostics_warn(sampler->run->diagnostics,
-                     "sampling at %" PRIu64 " Hz, the most that kernel.perf_event_max_sample_rate allows", most);
-    event->attr.sample_freq = most;
-    if (is_clock(&event->attr))
-        event->description.period = NS_PER_SECOND / most;
-}
-
-static void add_stack_method(const struct sampling *sampling, struct perf_event_attr *attr)
-{
-    if (sampling->call_graph.method == CALL_GRAPH_DWARF && arch_of_host()) {
-        sampling_add_stack_copy(sampling, attr);
-        attr->exclude_callchain_user = 0;
-        attr->mmap_data = 0; /* the tracking event reports these */
-    } else if (sampling->call_graph.method == CALL_GRAPH_LBR) {
-        sampling_add_branch_stack(attr);
-    } else if (sampling->call_graph.method == CALL_GRAPH_NONE) {
-        attr->sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
-    } else {
-        sampling_add_link_register(attr);
-    }
-}
-
 static void init_pacer(struct perf_sampler *sampler, const struct sampled_event *event)
 {
     uint64_t by_ring = RING_SPAN_NS * event->attr.sample_stack_user / sampler->rings.size;
-    uint64_t by_kernel = 2 * NS_PER_SECOND / (uint64_t)(procfs_number(MAX_RATE_PATH, INT32_MAX) ?: 1);
+    uint64_t by_kernel = 2 * NS_PER_SECOND / sampled_event_most_rate();
     uint64_t shortest = by_ring > by_kernel ? by_ring : by_kernel;
     pacer_init(&sampler->pacer, event->description.period,
                shortest > SHORTEST_PERIOD_NS ? shortest : SHORTEST_PERIOD_NS);
@@ -242,18 +173,15 @@ static enum start_result adapt_event(struct perf_sampler *sampler, struct sample
         if (event->needs_kernel || attr->exclude_user)
             return access_refuse_kernel(event->description.name, error);
         attr->exclude_kernel = attr->exclude_hv = 1;
-        sampler->misses_kernel_time |=
-            is_clock(attr) || (attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES);
+        sampler->misses_kernel_time |= sampled_event_is_clock(event) ||
+                                       (attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES);
     }
     attr->exclude_callchain_kernel = attr->exclude_kernel;
     /* A clock runs on while a CPU has nothing to do. */
-    attr->exclude_idle = is_clock(attr) && sampler->run->target->scope == SCOPE_SYSTEM;
+    attr->exclude_idle = sampled_event_is_clock(event) && sampler->run->target->scope == SCOPE_SYSTEM;
     attr->read_format = COUNTERS_FORMAT | (sampler->access.counts_lost ? FORMAT_LOST : 0);
-    limit_frequency(sampler, event);
-    if (event->is_notice)
-        attr->exclude_callchain_kernel = attr->exclude_callchain_user = 1;
-    else
-        add_stack_method(sampling, attr);
+    sampled_event_limit_frequency(event, sampler->run->diagnostics);
+    sampled_event_add_stacks(event, sampling);
     scope_adapt(&sampler->scope, attr, sampler->is_paused);
     if (event->is_paced)
         init_pacer(sampler, event);
@@ -331,22 +259,6 @@ static enum start_result open_events(struct perf_sampler *sampler, struct error 
     return START_DONE;
 }
 
-static void declare_event(struct perf_sampler *sampler, const struct sampled_event *event, bool has_samples)
-{
-    struct perf_event_attr attr = event->attr;
-    /* Nothing in the stream depends on these two, and an older perf refuses bits that it does not know. */
-    attr.read_format = 0;
-    perf_attr_set_flag(&attr, ATTR_BUILD_ID, false);
-    /* perf unwinds only with this bit set, and reads a tracepoint only with a copy of tracefs's formats. */
-    attr.mmap_data |= attr.sample_stack_user != 0;
-    if (attr.type == PERF_TYPE_TRACEPOINT) {
-        attr.type = PERF_TYPE_SOFTWARE;
-        attr.config = has_samples ? UINT32_MAX : PERF_COUNT_SW_DUMMY;
-    }
-    stream_add_event(sampler->run->stream, &attr, has_samples ? &event->description : NULL, event->ids.items,
-                     event->ids.count);
-}
-
 static const struct perf_event_attr *attr_of(const void *context, uint64_t id)
 {
     const struct perf_sampler *sampler = context;
@@ -369,8 +281,8 @@ static void begin(struct perf_sampler *sampler)
 {
     struct run *run = sampler->run;
     for (size_t i = 0; i < sampler->events.count; i++)
-        declare_event(sampler, &sampler->events.items[i],
-                      i < sampler->sampled_count && !sampler->events.items[i].is_notice);
+        sampled_event_declare(&sampler->events.items[i], run->stream,
+                              i < sampler->sampled_count && !sampler->events.items[i].is_notice);
     watch_rings(sampler, true);
     const struct perf_event_attr *first = &sampler->events.items[0].attr;
     bool can_follow = first->sample_stack_user && (run->target->scope != SCOPE_SYSTEM || run->target->cgroup) &&
@@ -441,33 +353,11 @@ static void take_record(void *context, const struct perf_event_header *record)
                                                     (uint32_t)map_get(&sampler->owner_of_id, id), capture});
 }
 
-static struct counter_reading read_sums(const struct sampled_event *event)
-{
-    struct counter_reading sums;
-    counters_read(&event->counters, &sums);
-    return sums;
-}
-
-static void update_scale(struct sampled_event *event)
-{
-    if (!event->named || !event_takes_counter(event->named) || loop_now() < event->next_scaling)
-        return;
-    event->next_scaling = loop_now() + SCALING_NS * (event->counters.open.count / DESCRIPTORS_PER_SCALING);
-    struct counter_reading now = read_sums(event);
-    uint64_t enabled = counter_growth(event->scaled.enabled_ns, now.enabled_ns),
-             running = counter_growth(event->scaled.running_ns, now.running_ns);
-    if (running == 0 || (enabled < SCALING_NS && event->scaled.enabled_ns))
-        return;
-    /* The descriptors are not read at one instant, so the two times always differ a little. */
-    event->scale = enabled > running + running / 50 ? (double)enabled / (double)running : 0;
-    event->scaled = now;
-}
-
 void perf_sampler_drain(struct perf_sampler *sampler)
 {
     uint64_t lost = sampler->forwarder.reported_lost;
     for (size_t i = 0; i < sampler->sampled_count; i++)
-        update_scale(&sampler->events.items[i]);
+        sampled_event_update_scale(&sampler->events.items[i]);
     for (sampler->draining = 0; sampler->draining < sampler->rings.all.count; sampler->draining++)
         rings_drain(&sampler->rings, sampler->draining,
                     sampler->followers ? followers_collect(sampler->followers, sampler->draining)
@@ -495,7 +385,7 @@ static uint64_t lost_samples(const struct perf_sampler *sampler)
         return sampler->forwarder.reported_lost;
     uint64_t lost = 0;
     for (size_t i = 0; i < sampler->sampled_count; i++)
-        lost += read_sums(&sampler->events.items[i]).lost;
+        lost += sampled_event_read(&sampler->events.items[i]).lost;
     return lost;
 }
 
@@ -506,7 +396,7 @@ void perf_sampler_read_totals(struct perf_sampler *sampler, struct run_totals *t
 
 uint64_t perf_sampler_count(const struct perf_sampler *sampler, size_t event)
 {
-    return read_sums(&sampler->events.items[event]).count;
+    return sampled_event_read(&sampler->events.items[event]).count;
 }
 
 /* Each thread that is born is reported to exit, and so is the first. */
@@ -522,28 +412,13 @@ static void report_survivors(const struct perf_sampler *sampler)
                          target->command[0]);
 }
 
-static void report_counter(const struct perf_sampler *sampler, const struct sampled_event *event)
-{
-    if (!event->named || !event_takes_counter(event->named))
-        return;
-    const struct diagnostics *diagnostics = sampler->run->diagnostics;
-    struct counter_reading sums = read_sums(event);
-    if (sums.enabled_ns && (sums.running_ns == 0 || (sums.count == 0 && event_is_constant(event->named))))
-        diagnostics_warn(diagnostics,
-                         "the counter for %s opened but never counted, as in some virtual machines; without -e, "
-                         "collect samples CPU time and needs none",
-                         event->description.name);
-    else if (sums.running_ns < sums.enabled_ns / 20 * 19)
-        diagnostics_note(diagnostics, "%s had a counter for %.0f%% of the time, so its weights are scaled up",
-                         event->description.name, 100 * (double)sums.running_ns / (double)sums.enabled_ns);
-}
-
 void perf_sampler_report(struct perf_sampler *sampler)
 {
     const struct diagnostics *diagnostics = sampler->run->diagnostics;
-    uint64_t lost = lost_samples(sampler), untracked = read_sums(&sampler->events.items[sampler->sampled_count]).lost;
+    uint64_t lost = lost_samples(sampler),
+             untracked = sampled_event_read(&sampler->events.items[sampler->sampled_count]).lost;
     for (size_t i = 0; i < sampler->sampled_count; i++)
-        report_counter(sampler, &sampler->events.items[i]);
+        sampled_event_report(&sampler->events.items[i], diagnostics);
     if (lost)
         diagnostics_warn(diagnostics,
                          "%" PRIu64 " samples were lost because the kernel's buffer of %zu KiB ran over; sample less "
