@@ -20,9 +20,11 @@ enum {
     MAX_FUNCTIONS_ABOVE = 512,
     MAX_PLACES = 1 << 20,
     MAX_DISTANCE = 1 << 30,
-    /* A binary's code is read once enough stacks have ended in it, so that a few do not slow fold down. */
+    /* Reading a large binary's code takes longer than folding most recordings. It is earned by the stacks that end in
+     * it, while they are more than one for every 32 whole ones. */
     BYTES_READ_AT_ONCE = 2 << 20,
-    BYTES_READ_PER_STACK = 32 << 10,
+    BYTES_EARNED_PER_CUT_STACK = 32 << 10,
+    BYTES_LOST_PER_WHOLE_STACK = 1 << 10,
 };
 
 struct caller {
@@ -39,7 +41,7 @@ struct function {
 struct program {
     struct binary *binary;
     struct sites *sites;
-    uint64_t cut_stacks;
+    uint64_t earned_bytes, whole_stacks; /* as of its last cut stack */
     struct code_graph graph;
     struct function **functions; /* as in the graph; NULL until that is read */
     struct map paths;            /* an enum paths for each place: a function and its distance below its base */
@@ -62,6 +64,7 @@ struct start_up {
 struct completion {
     ARRAY(struct program *) programs; /* by the binary's index */
     struct map start_ups;             /* the frames below a site, by start_up_key */
+    uint64_t whole_stacks;
     struct arena arena;
 };
 
@@ -99,6 +102,15 @@ static uint64_t code_size(const struct elf_file *file)
     return size;
 }
 
+static bool is_worth_reading(struct program *program, const struct elf_file *file, uint64_t whole_stacks)
+{
+    uint64_t lost = BYTES_LOST_PER_WHOLE_STACK * (whole_stacks - program->whole_stacks);
+    program->earned_bytes -= lost < program->earned_bytes ? lost : program->earned_bytes;
+    program->earned_bytes += BYTES_EARNED_PER_CUT_STACK;
+    program->whole_stacks = whole_stacks;
+    return code_size(file) <= BYTES_READ_AT_ONCE + program->earned_bytes;
+}
+
 /* NULL while its graph is not known. Go calls through tables of offsets, which the graph does not see. */
 static struct program *program_of(const struct unwind_input *input, const struct site *site)
 {
@@ -108,8 +120,7 @@ static struct program *program_of(const struct unwind_input *input, const struct
     while (completion->programs.count <= site->binary->index)
         ARRAY_PUSH(&completion->programs, arena_alloc(&completion->arena, sizeof(struct program)));
     struct program *program = completion->programs.items[site->binary->index];
-    if (!program->functions &&
-        code_size(site->binary->file) <= BYTES_READ_AT_ONCE + BYTES_READ_PER_STACK * program->cut_stacks++) {
+    if (!program->functions && is_worth_reading(program, site->binary->file, completion->whole_stacks)) {
         program->binary = site->binary;
         program->sites = input->sites;
         code_graph_init(&program->graph, site->binary, input->sites->arch);
@@ -335,6 +346,7 @@ void completion_learn(const struct unwind_input *input, const struct site_list *
 {
     const struct site_frame *root = &frames->items[frames->count - 1];
     size_t depth = 1, depths = frames->count - first - 1;
+    input->completion->whole_stacks++;
     while (depth < depths && depth < MAX_START_UP_FRAMES && root[-(ptrdiff_t)depth].site->call == CALL_DIRECT)
         depth++;
     if (depth >= depths || !(root->site->rule && root->site->rule->is_root))

@@ -83,6 +83,16 @@ completes_descent() {
     completes_descent --engine timer
 }
 
+# bats test_tags=test-all
+@test "in a large program, deep stacks are completed once many have been cut" {
+    need_perf_event
+    echo '__asm__(".text; .fill 3 << 18, 4, 0xf4f4f4f4");' >ballast.c
+    build_sample deep cc "$PWD/ballast.c"
+    collect -q ./deep descent | fold --no-inline >out.folded
+    between "$(share_among out.folded ';descend' '^deep;_start;')" 75 99.5
+    [[ -z $(wrong_descents out.folded) ]]
+}
+
 @test "a deep stack that could have either of two callers is marked" {
     need_perf_event
     build_sample deep
