@@ -115,5 +115,5 @@ between() {
 
 # near VALUE EXPECTED TOLERANCE
 near() {
-    between "$1" "$(awk "BEGIN { printf \"%f\", $2 - $3 }")" "$(awk "BEGIN { printf \"%f\", $2 + $3 }")"
+    between "$1" "$(awk "BEGIN { printf \"%f\", ($2) - ($3) }")" "$(awk "BEGIN { printf \"%f\", ($2) + ($3) }")"
 }

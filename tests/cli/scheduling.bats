@@ -188,12 +188,12 @@ check_holders() {
     awk '$1 ~ /^(worker|janitor):/ { sub(/.*:/, "", $1); print $1, $3 / 1e3, $6, $9 / 1e3, $13 / 1e3 }' theirs >rows
     [[ -s rows ]]
     while read -r tid run count mean most; do
-        near "$(cell ours " $tid  " 1)" "$run" "($run * 0.05 + 2e-6)"
+        near "$(cell ours " $tid  " 1)" "$run" "$run * 0.05 + 2e-6"
         # Some versions of perf take a preemption inside the kernel, R+, for a sleep.
         between "$(cell ours " $tid  " 3)" "$count" "$((count + $(grep -c "prev_pid=$tid .*=R+" events || true)))"
         [[ $(cell ours " $tid  " 3) == "$count".* ]] || continue
-        near "$(cell ours " $tid  " 5)" "$mean" "($mean * 0.05 + 2e-6)"
-        near "$(cell ours " $tid  " 7)" "$most" "($most * 0.05 + 2e-6)"
+        near "$(cell ours " $tid  " 5)" "$mean" "$mean * 0.05 + 2e-6"
+        near "$(cell ours " $tid  " 7)" "$most" "$most * 0.05 + 2e-6"
     done <rows
 }
 

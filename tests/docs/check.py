@@ -15,6 +15,10 @@ TOOLS = ("collect", "fold", "render")
 FOREIGN_FLAGS = {
     "--batch",
     "--fold",
+    "--cpu-prof",
+    "--no-turbo-inlining",
+    "--perf-basic-prof",
+    "--perf_basic-prof",
     "--alloc_objects",
     "--separate-threads",
     "--show-",
