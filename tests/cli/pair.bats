@@ -67,6 +67,7 @@ both_run() {
     [[ $output == *'one at a time'* ]]
 }
 
+# bats test_tags=test-all
 @test "flamegraph.pl draws fold's text as a diff" {
     script=$(type -P flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
     [[ -r $script ]] || skip "flamegraph.pl is not installed"
