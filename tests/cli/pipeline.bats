@@ -22,11 +22,12 @@ split_by() {
 # bats test_tags=test-all
 @test "a known split, built by clang, as an ordinary user" { split_by clang as_user; }
 
-# whole_stacks PERCENT COMMAND...: as the caller, and as an ordinary user.
+# whole_stacks PERCENT COMMAND...: as the caller, and as an ordinary user. stock.folded gets the sampled stacks alone,
+# since the time in the kernel, which that user cannot sample, depends on the machine.
 whole_stacks() {
     local runner
     for runner in env as_user; do
-        "$runner" collect -q "${@:2}" 2>/dev/null | fold >stock.folded
+        "$runner" collect -q "${@:2}" 2>/dev/null | fold | grep -vE '^[^;]*;\[(kernel|unsampled)\] [0-9]+$' >stock.folded
         between "$(header stock.folded .samples)" 100 1000000
         between "$(share stock.folded '^[^;]*;.truncated.')" 0 $((100 - $1))
         rm -f made
