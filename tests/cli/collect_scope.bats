@@ -52,6 +52,18 @@ attach() {
     is_whole folded
 }
 
+@test "the list of mappings is not read again for each of 500 threads" {
+    need_perf_event
+    [[ -r /proc/self/io ]] || skip "the kernel does not count what a process reads"
+    stage collect -q -o rec ./acts
+    act threads 500
+    list=$(wc -c <"/proc/$(pgrep -P "$PID")/maps")
+    act crowd 1.5
+    between "$(awk '$1 == "rchar:" { print $2 }' "/proc/$PID/task/$PID/io")" 1 $((20 * list))
+    curtain
+    ends_with 0 "$PID"
+}
+
 @test "-p takes several processes, and a signal ends the recording but not them" {
     need_perf_event
     printf 'third 0.01 %.0s' {1..10000} >script

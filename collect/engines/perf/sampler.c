@@ -17,7 +17,7 @@
 /* A program that makes threads all the time would keep us listing them for ever. */
 #define MAX_THREAD_LISTINGS 4
 /* Draining is brief, and samples are lost if it has to wait. Only a privileged user gets this. */
-#define DRAIN_NICENESS (-10)
+#define DRAIN_NICENESS (-20)
 /* The pacer's limits: what a sample may cost the program, and the time that a ring must be able to hold. */
 #define SHORTEST_PERIOD_NS 100000
 #define RING_SPAN_NS (7 * NS_PER_MS)
