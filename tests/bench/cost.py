@@ -5,7 +5,8 @@ usage: tests/bench/cost.py BUILD [--rounds N] [--way OPTIONS]... -- COMMAND...
 
 In each round the command runs several times at once on one CPU, so that all meet the same machine: alone, and under
 collect with each --way's options, or with none. A run's cost is its own CPU time, and that of the threads with which
-collect takes its CPU to read a Python stack. The rest of collect's time is given beside that.
+collect takes its CPU to read a Python stack. The rest of collect's time is given beside that. It is an upper
+bound, since part of it grows with the elapsed time, which sharing the CPU stretches.
 """
 
 import argparse

@@ -7,6 +7,7 @@ import glob
 import os
 import shutil
 import statistics
+import subprocess
 import sys
 import textwrap
 import time
@@ -111,11 +112,27 @@ def overhead() -> None:
     program = f"sqlite3 :memory: '.read {inputs.WORKLOADS}/orders.sql'"
     ways = "--way '' --way '--call-graph fp' --way '-F 49'"
     print(textwrap.indent(shell(f"{HERE}/cost.py $FLAMEPIPE_BUILD --rounds 20 {ways} -- {program}"), "  "), end="")
-    for rate in (999, 49):
-        shell(f"command time -f '%U %S' -o cpu fold -q <(collect -q -F {rate} {program} 2>/dev/null) >overhead.folded")
-        facts = header(Path("overhead.folded").read_text())
-        share = sum(map(float, Path("cpu").read_text().split())) / facts["cpu_ns"] * 1e11
-        print(f"  -F {rate}: fold {share:.1f}%, {facts['whole'] / facts['samples']:.1%} whole stacks")
+
+
+def cpu_seconds(command: str) -> float:
+    shell(f"command time -f '%U %S' -o cpu {command}")
+    return sum(map(float, Path("cpu").read_text().split()))
+
+
+def continuous_use() -> None:
+    """The tools' own CPU time, while they follow a process that keeps one CPU busy."""
+    work = [f".read {inputs.WORKLOADS}/orders.sql", "DROP TABLE orders"] * 100
+    with subprocess.Popen(["sqlite3", ":memory:", *work], stdout=subprocess.DEVNULL) as program:
+        try:
+            for rate in (999, 49):
+                collect = cpu_seconds(f"collect -q -F {rate} -d 30 -o attached.rec -p {program.pid}")
+                fold = cpu_seconds("fold -q attached.rec -o attached.folded")
+                folded = Path("attached.folded").read_text()
+                facts, percent = header(folded), 1e11 / total(folded.splitlines())
+                describe("attached.rec", facts["samples"], f"samples, {facts['whole'] / facts['samples']:.1%} whole")
+                print(f"  -F {rate}: collect {collect * percent:.1f}%, fold {fold * percent:.1f}%")
+        finally:
+            program.kill()
 
 
 def other_recordings() -> None:
@@ -208,6 +225,7 @@ def main() -> None:
         large_debug_information,
         busy_threads,
         overhead,
+        continuous_use,
         latency,
         growth,
         heap,
