@@ -107,6 +107,16 @@ RECURSIVE_COSTS=$'f 30 95\ng 5 45\nh 65 65\nmain 0 75'
     render --to callgrind "$FILES/export.folded" | fold -q --lines | diff - <(sed 's/_\[.\]//' "$FILES/export.folded")
 }
 
+@test "every kind of frame goes into every export, and comes back from those that keep marks" {
+    echo 'main;a_[p];b_[s];c_[v];d_[n];e_[j];f_[i];g_[k] 5' >kinds.folded
+    for format in pprof speedscope svg; do
+        render -q --to $format kinds.folded | fold -q | sed "/^# /d" | diff - kinds.folded
+    done
+    for format in callgrind firefox; do
+        [[ $(render -q --to $format kinds.folded | fold -q | tail -n 1) == 'main;a;b;c;d;e;f;g 5' ]]
+    done
+}
+
 @test "exports of the first release are still read" {
     fold --lines "$FILES/export-1.pprof" | diff - "$FILES/export.folded"
     fold --lines "$FILES/export-1.speedscope" | diff - "$FILES/export.folded"
