@@ -5,12 +5,12 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "collect/engines/perf/sample.h"
 #include "collect/stream/records.h"
+#include "collect/system/scheduling.h"
 #include "formats/core/arch/arch.h"
 #include "formats/core/cursor.h"
 
@@ -20,8 +20,6 @@
 /* By then, a thread that kept its CPU may have gone on to wait for something. */
 #define PROMPT_NS 100000
 #define TOO_LATE_NS (20 * NS_PER_MS)
-/* From Linux 6.12 on, a thread that wakes takes the CPU from one that has a longer slice. This is the shortest. */
-#define SLICE_NS 100000
 
 struct capture_head {
     uint64_t time;
@@ -135,15 +133,7 @@ static void settle_on_cpu(int cpu)
     CPU_SET_S(cpu, size, set);
     sched_setaffinity(0, size, set);
     CPU_FREE(set);
-    /* The first version of struct sched_attr, which the C library may not declare. */
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } wish = {.size = sizeof wish, .policy = SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0), .runtime = SLICE_NS};
-    syscall(SYS_sched_setattr, 0, &wish, 0);
+    scheduling_ask_for_short_slices();
 }
 
 static void *follow(void *context)

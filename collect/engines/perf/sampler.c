@@ -13,6 +13,7 @@
 #include "collect/engines/perf/ring_size.h"
 #include "collect/engines/perf/sampled_event.h"
 #include "collect/stream/records.h"
+#include "collect/system/scheduling.h"
 
 /* A program that makes threads all the time would keep us listing them for ever. */
 #define MAX_THREAD_LISTINGS 4
@@ -292,6 +293,7 @@ static void begin(struct perf_sampler *sampler)
     /* Stack copies may be cut short until a drain has seen one of them: stack_pages.h says why. */
     for (uint64_t ms = 2; ms <= 8; ms *= 2)
         loop_add_timer(run->loop, loop_now() + ms * NS_PER_MS, 0, request_drain, run->loop);
+    scheduling_ask_for_short_slices();
     sampler->has_priority = getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS) == 0;
     if (run->target->scope == SCOPE_PROGRAM)
         return;

@@ -1,42 +1,17 @@
 #include "collect/engines/threads/ticker.h"
 
-#include <linux/sched.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "collect/system/scheduling.h"
 #include "formats/core/map.h"
 
 #define REST_PER_WORK 2
 #define LONGEST_JITTER_NS (20 * NS_PER_MS)
-#define SHORTEST_SLICE_NS 100000
-
-/* The first version of struct sched_attr, whose header clashes with libc's. */
-struct scheduling {
-    uint32_t size, policy;
-    uint64_t flags;
-    int32_t nice;
-    uint32_t priority;
-    uint64_t runtime, deadline, period;
-};
 
 uint64_t ticker_cpu_time(void)
 {
     return clock_read(CLOCK_THREAD_CPUTIME_ID);
-}
-
-/* A sampler that gets a processor only when the program blocks would see nothing but waiting. Since Linux 6.12 any
- * thread may ask for a short slice, which lets it in at once without giving it a larger share. Older kernels ignore
- * the request. */
-static void ask_for_short_slices(void)
-{
-    struct scheduling attributes = {0};
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_NORMAL)
-        return;
-    attributes.size = sizeof attributes;
-    attributes.runtime = SHORTEST_SLICE_NS;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 /* Random, so that ticks do not fall into step with a program that works by the clock. Each gap is counted from the tick
@@ -63,7 +38,8 @@ static void on_timer(void *context)
 
 void ticker_start(struct ticker *ticker, uint64_t first_delay_ns)
 {
-    ask_for_short_slices();
+    /* A sampler that gets a processor only when the program blocks would see nothing but waiting. */
+    scheduling_ask_for_short_slices();
     /* With slack, the kernel would wake collect together with the program's own timers. */
     prctl(PR_SET_TIMERSLACK, 1);
     ticker->running = true;
