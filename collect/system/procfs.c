@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "collect/system/clock.h"
+
 #define READ_SIZE 4096
 
 bool procfs_read(struct buffer *out, const char *path_format, ...)
@@ -54,6 +56,28 @@ long long procfs_status_number(pid_t pid, const char *key)
         if (span_take(&line, span_of(key)) && span_take(&line, SPAN(":")))
             return leading_number(line.data, -1);
     return -1;
+}
+
+bool procfs_parse_stat(struct span text, struct procfs_stat *stat)
+{
+    /* The name may hold anything, brackets included. */
+    const char *name = memchr(text.data, '(', text.size);
+    const char *name_end = memrchr(text.data, ')', text.size);
+    if (!name || !name_end || name_end < name || span_end(text) - name_end < 4)
+        return false;
+    *stat = (struct procfs_stat){.name = span_between(name + 1, name_end), .state = name_end[2]};
+    struct span rest = span_between(name_end + 4, span_end(text)), field;
+    for (size_t i = STAT_FIRST_NUMBER; i < STAT_FIELDS; i++) {
+        if (!span_take_field(&rest, ' ', &field))
+            return false;
+        span_take_decimal(&field, &stat->fields[i]);
+    }
+    return true;
+}
+
+uint64_t procfs_ticks_to_ns(uint64_t ticks)
+{
+    return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 bool procfs_threads(pid_t pid, struct pid_list *tids)

@@ -1,14 +1,6 @@
 #include "collect/target/cpu_time.h"
 
-#include <unistd.h>
-
 #include "collect/system/clock.h"
-
-/* Of the fields of /proc/PID/stat, counted from the one after the name. */
-#define STAT_STIME 12
-#define STAT_CHILDREN_UTIME 13
-#define STAT_CHILDREN_STIME 14
-#define STAT_START_TIME 19
 
 bool cpu_time_of_process(const struct target *target, pid_t pid, uint64_t *ns)
 {
@@ -31,16 +23,13 @@ uint64_t cpu_time_read_usage(const struct target *target, pid_t pid, uint64_t ow
         return 0;
     }
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    const char *name_end = procfs_read(&text, "/proc/%d/stat", pid) ? strrchr(buffer_text(&text), ')') : NULL;
-    if (!name_end)
+    struct procfs_stat stat;
+    if (!procfs_read(&text, "/proc/%d/stat", pid) || !procfs_parse_stat(buffer_span(&text), &stat))
         return 0;
-    struct span rest = span_after(span_of(name_end), 2), field;
-    uint64_t ticks[STAT_START_TIME + 1] = {0}, tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-    for (size_t i = 0; i < COUNT_OF(ticks) && span_take_field(&rest, ' ', &field); i++)
-        span_take_decimal(&field, &ticks[i]);
-    usage->all_ns = own_ns + (ticks[STAT_CHILDREN_UTIME] + ticks[STAT_CHILDREN_STIME]) * tick_ns;
-    usage->kernel_ns = (ticks[STAT_STIME] + ticks[STAT_CHILDREN_STIME]) * tick_ns;
-    return ticks[STAT_START_TIME] * tick_ns;
+    const uint64_t *ticks = stat.fields;
+    usage->all_ns = own_ns + procfs_ticks_to_ns(ticks[STAT_CHILDREN_USER_TICKS] + ticks[STAT_CHILDREN_KERNEL_TICKS]);
+    usage->kernel_ns = procfs_ticks_to_ns(ticks[STAT_KERNEL_TICKS] + ticks[STAT_CHILDREN_KERNEL_TICKS]);
+    return procfs_ticks_to_ns(ticks[STAT_START_TICKS]);
 }
 
 uint64_t cpu_time_of_program(const struct target *target)

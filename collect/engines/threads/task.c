@@ -8,30 +8,13 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "collect/system/loop.h"
+#include "collect/system/procfs.h"
 #include "formats/core/map.h"
 
 #define READ_SIZE 4096
 #define SPARE_DESCRIPTORS 128
 #define PF_FORKNOEXEC 0x40
 #define IGNORED_BY_DEFAULT (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
-
-/* As proc(5) numbers them. */
-enum stat_field {
-    STAT_FIRST_NUMBER = 4,
-    STAT_FLAGS = 9,
-    STAT_MINOR_FAULTS = 10,
-    STAT_MAJOR_FAULTS = 12,
-    STAT_USER_TICKS = 14,
-    STAT_KERNEL_TICKS = 15,
-    STAT_MAPPED_BYTES = 23,
-    STAT_START_CODE = 26,
-    STAT_END_CODE = 27,
-    STAT_START_STACK = 28,
-    STAT_EXIT_SIGNAL = 38,
-    STAT_PROCESSOR = 39,
-    STAT_FIELDS,
-};
 
 void task_init(struct task *task, pid_t pid, pid_t tid, struct buffer *text)
 {
@@ -123,41 +106,28 @@ bool task_read_clocks(struct task *task, struct task_clocks *clocks)
     return clocks->arrivals || estimate_clocks(task, clocks);
 }
 
-bool task_parse_stat(struct span text, struct task_stat *stat)
+bool task_read_stat(struct task *task, struct task_stat *stat)
 {
-    /* The name may hold anything, brackets included. */
-    const char *name = memchr(text.data, '(', text.size);
-    const char *name_end = memrchr(text.data, ')', text.size);
-    if (!name || !name_end || name_end < name || span_end(text) - name_end < 4)
+    struct procfs_stat line;
+    if (!read_file(task, TASK_STAT))
+        return false;
+    if (!procfs_parse_stat(buffer_span(task->text), &line))
         return malformed();
-
-    uint64_t fields[STAT_FIELDS] = {0};
-    struct span rest = span_between(name_end + 4, span_end(text)), field;
-    for (size_t i = STAT_FIRST_NUMBER; i < STAT_FIELDS; i++) {
-        if (!span_take_field(&rest, ' ', &field))
-            return malformed();
-        span_take_decimal(&field, &fields[i]); /* none of the negative ones is used */
-    }
-    uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    const uint64_t *fields = line.fields;
     *stat = (struct task_stat){
-        .state = name_end[2],
+        .state = line.state,
         .before_exec = fields[STAT_FLAGS] & PF_FORKNOEXEC,
         .processor = (int)fields[STAT_PROCESSOR],
         .exit_signal = (int)fields[STAT_EXIT_SIGNAL],
-        .user_ns = fields[STAT_USER_TICKS] * tick_ns,
-        .kernel_ns = fields[STAT_KERNEL_TICKS] * tick_ns,
+        .user_ns = procfs_ticks_to_ns(fields[STAT_USER_TICKS]),
+        .kernel_ns = procfs_ticks_to_ns(fields[STAT_KERNEL_TICKS]),
         .faults = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS],
         .mapped_bytes = fields[STAT_MAPPED_BYTES],
         .image = map_hash(map_hash(fields[STAT_START_CODE]) + fields[STAT_END_CODE]) + fields[STAT_START_STACK],
     };
-    struct span kept = span_head(span_between(name + 1, name_end), TASK_NAME_SIZE - 1);
-    memcpy(stat->name, kept.data, kept.size);
+    struct span name = span_head(line.name, TASK_NAME_SIZE - 1);
+    memcpy(stat->name, name.data, name.size);
     return true;
-}
-
-bool task_read_stat(struct task *task, struct task_stat *stat)
-{
-    return read_file(task, TASK_STAT) && task_parse_stat(buffer_span(task->text), stat);
 }
 
 /* What follows a key, which starts with the line feed before it. Empty where the key is absent. */

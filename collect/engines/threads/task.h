@@ -83,6 +83,5 @@ static inline bool task_clocks_equal(const struct task_clocks *before, const str
 }
 
 /* The parsers behind the readers. */
-bool task_parse_stat(struct span text, struct task_stat *stat);
 bool task_parse_status(struct span text, struct task_status *status);
 bool task_parse_call(struct span text, struct task_call *call);

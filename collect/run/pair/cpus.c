@@ -6,9 +6,9 @@
 
 static bool wants_cpu(struct buffer *text, pid_t pid, pid_t tid)
 {
-    const char *name_end =
-        procfs_read(text, "/proc/%d/task/%d/stat", pid, tid) ? strrchr(buffer_text(text), ')') : NULL;
-    return name_end && span_starts_with(span_of(name_end), SPAN(") R"));
+    struct procfs_stat stat;
+    return procfs_read(text, "/proc/%d/task/%d/stat", pid, tid) && procfs_parse_stat(buffer_span(text), &stat) &&
+           stat.state == 'R';
 }
 
 static void add_children(struct buffer *text, pid_t pid, pid_t tid, struct pid_list *processes)
