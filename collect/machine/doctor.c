@@ -11,11 +11,10 @@
 #include "collect/engines/perf/ring_size.h"
 #include "collect/engines/perf/scope.h"
 #include "collect/engines/ptrace/registers.h"
+#include "collect/engines/threads/permission.h"
 #include "collect/events/tracefs.h"
 #include "collect/system/procfs.h"
 #include "collect/target/synthesize.h"
-
-#define YAMA_PATH "/proc/sys/kernel/yama/ptrace_scope"
 
 static void print_row(FILE *stream, const char *subject, bool works, const char *remedy)
 {

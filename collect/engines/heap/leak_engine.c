@@ -54,8 +54,7 @@ static enum engine_claim claim(const struct options *options)
 /* The list was asked for, so -q does not silence it. */
 static void list_leak(const struct heap_profile *profile, const struct image *image, const struct message_leak *leak)
 {
-    struct diagnostics loud = *profile->link.run->diagnostics;
-    loud.quiet = false;
+    struct diagnostics loud = diagnostics_unsilenced(profile->link.run->diagnostics);
     diagnostics_note(&loud, "leaked block 0x%" PRIx64 ": %" PRIu64 " bytes in %.*s (%" PRIu32 ")", leak->address,
                      leak->size, SPAN_ARGS(preload_link_name(image->name)), image->pid);
 }

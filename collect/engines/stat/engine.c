@@ -40,8 +40,7 @@ static const struct option_group stat_options = {"Counters", specs, sizeof(struc
 
 static enum engine_claim claim(const struct options *options)
 {
-    const struct stat_settings *settings = options_values(options, &stat_options);
-    return settings->stat || settings->json ? CLAIM_OPTIONS : CLAIM_NONE;
+    return options_first_given(options, specs) ? CLAIM_OPTIONS : CLAIM_NONE;
 }
 
 static bool check_options(const struct run *run, struct error *error)

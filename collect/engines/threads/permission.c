@@ -8,7 +8,7 @@
 
 static bool explain_denial(struct task *task, struct error *error)
 {
-    long long scope = procfs_number("/proc/sys/kernel/yama/ptrace_scope", 0);
+    long long scope = procfs_number(YAMA_PATH, 0);
     long long owner = procfs_status_number(task->pid, "Uid");
     if (scope >= 3)
         return error_set(error, "kernel.yama.ptrace_scope is %lld, which forbids all tracing until a reboot", scope);

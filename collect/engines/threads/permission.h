@@ -3,6 +3,8 @@
 
 #include "collect/engines/threads/thread_list.h"
 
+#define YAMA_PATH "/proc/sys/kernel/yama/ptrace_scope"
+
 /* False, with the cause and the remedy as a short clause, unless each process of the target is open to collect. With
  * `by_ptrace`, the ptrace call must work too. */
 bool permission_check(const struct target *target, bool by_ptrace, struct error *error);

@@ -13,35 +13,17 @@ struct wall_options {
     double interval;
 };
 
+#define FIELD(name) offsetof(struct wall_options, name)
 static const struct option_spec wall_specs[] = {
-    {.name = "wall",
-     .type = OPTION_FLAG,
-     .offset = offsetof(struct wall_options, wall),
-     .help = "sample every thread, running or waiting (99 Hz unless -F is given)",
+    {"wall", 0, OPTION_FLAG, FIELD(wall), .help = "sample every thread, running or waiting (99 Hz unless -F is given)",
      .common = true},
-    {.name = "off-cpu",
-     .type = OPTION_FLAG,
-     .offset = offsetof(struct wall_options, off_cpu),
-     .help = "record only the waiting",
-     .common = true},
-    {.name = "wakers",
-     .type = OPTION_FLAG,
-     .offset = offsetof(struct wall_options, wakers),
+    {"off-cpu", 0, OPTION_FLAG, FIELD(off_cpu), .help = "record only the waiting", .common = true},
+    {"wakers", 0, OPTION_FLAG, FIELD(wakers),
      .help = "add who ended each wait, or who held the mutex; --off-cpu unless --wall is given"},
-    {.name = "count",
-     .letter = 'n',
-     .type = OPTION_INTEGER,
-     .offset = offsetof(struct wall_options, count),
-     .argument = "COUNT",
-     .help = "with --wall or --off-cpu: end after COUNT samples of each thread",
-     .min = 1},
-    {.name = "interval",
-     .type = OPTION_NUMBER,
-     .offset = offsetof(struct wall_options, interval),
-     .argument = "SECONDS",
-     .help = "with --wall or --off-cpu: the time between samples, in place of -F",
-     .min = 0.0001,
-     .max = 86400},
+    {"count", 'n', OPTION_INTEGER, FIELD(count), "COUNT",
+     "with --wall or --off-cpu: end after COUNT samples of each thread", .min = 1},
+    {"interval", 0, OPTION_NUMBER, FIELD(interval), "SECONDS",
+     "with --wall or --off-cpu: the time between samples, in place of -F", .min = 0.0001, .max = 86400},
     {0},
 };
 
@@ -56,9 +38,7 @@ struct wall_profile {
 
 static enum engine_claim claim(const struct options *options)
 {
-    const struct wall_options *asked = options_values(options, &wall_group);
-    return asked->wall || asked->off_cpu || asked->wakers || asked->count || asked->interval > 0 ? CLAIM_OPTIONS
-                                                                                                 : CLAIM_NONE;
+    return options_first_given(options, wall_specs) ? CLAIM_OPTIONS : CLAIM_NONE;
 }
 
 static bool allows(const struct run *run, const char *engine)

@@ -1,7 +1,6 @@
 #include "collect/preload/heap/sampler.h"
 
-#include <time.h>
-
+#include "collect/system/clock.h"
 #include "formats/core/map.h"
 
 /* The natural logarithm of value / 2^64, to about nine digits. Linking libm would load it into every program. */
@@ -29,9 +28,7 @@ bool sampler_picks(struct sampler *sampler, size_t size, uint64_t rate)
     if (rate == 1)
         return true;
     if (sampler->bytes_left == 0) {
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        sampler->random = map_hash((uintptr_t)sampler) + ((uint64_t)now.tv_sec << 30) + (uint64_t)now.tv_nsec;
+        sampler->random = map_hash((uintptr_t)sampler) + clock_read(CLOCK_MONOTONIC);
         draw_gap(sampler, rate);
         if (sampler_skips(sampler, size))
             return false;

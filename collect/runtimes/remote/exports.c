@@ -6,6 +6,7 @@
 
 #include "collect/target/mapped_file.h"
 #include "collect/target/synthesize.h"
+#include "formats/recording/embedding.h"
 
 /* What is added to the file's own addresses in the process. False unless the mapping starts a segment: V8 maps a part
  * of its code a second time. */
@@ -46,7 +47,7 @@ static const char *read_exports(pid_t pid, const struct perf_mapping *code, cons
     struct stat status;
     int fd = mapped_file_open((uint32_t)pid, code, &status);
     if (fd < 0)
-        return span_ends_with(code->path, SPAN(" (deleted)")) ? "its file has been replaced" : NULL;
+        return span_ends_with(code->path, DELETED_SUFFIX) ? "its file has been replaced" : NULL;
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
     bool is_narrow = gelf_getclass(elf) == ELFCLASS32;
