@@ -51,7 +51,7 @@ struct run {
 struct engine {
     /* For --engine and the stream. */
     const char *name;
-    /* Completes "sampling ..." in the line that tells of a fallback, and in --doctor: "by ptrace". */
+    /* For a general engine. Completes "sampling ..." in the line that tells of a fallback: "by ptrace". */
     const char *manner;
     int rank;                           /* lower is tried first: perf 10, ptrace 20, timer 30 */
     const struct option_group *options; /* optional */

@@ -5,8 +5,8 @@
 #include "collect/events/function.h"
 #include "collect/events/generic.h"
 #include "collect/events/sampling.h"
-#include "collect/system/loop.h"
-#include "formats/model/facts.h"
+#include "collect/system/clock.h"
+#include "formats/model/metric.h"
 
 #define MAX_PRECISION 3
 /* A prime, which keeps it out of step with a program's loops. */

@@ -1,6 +1,6 @@
 #include "collect/events/generic.h"
 
-#include "formats/model/facts.h"
+#include "formats/model/metric.h"
 
 #include <strings.h>
 

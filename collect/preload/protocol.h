@@ -65,7 +65,7 @@ struct shared { // NOLINT(clang-analyzer-optin.performance.Padding): writers and
 
 enum message_kind {
     MESSAGE_START,    /* struct message_start */
-    MESSAGE_MAPPINGS, /* new lines of /proc/self/maps */
+    MESSAGE_MAPPINGS, /* one new line of /proc/self/maps */
     MESSAGE_STACK,    /* return addresses, innermost first. Defines `stack`; an image's stacks come in rising order */
     MESSAGE_ALLOCATE, /* struct message_block */
     MESSAGE_FREE,     /* struct message_block */

@@ -46,7 +46,7 @@ struct runtime {
     void (*prepare)(void *state, const struct runtime_run *run);
     /* An MMAP2, COMM, FORK or EXIT record, as in stream/records.h; those of a round are not in time order. With -p, the
      * first round has what was there already. */
-    void (*take_record)(void *state, const struct runtime_run *run, const struct perf_event_header *record);
+    void (*take_record)(void *state, const struct perf_event_header *record);
     void (*drain)(void *state, const struct runtime_run *run);
     /* Whether it has processes to capture. The perf engine takes pains for it only then. */
     bool (*wants_captures)(void *state);
@@ -56,5 +56,5 @@ struct runtime {
                     struct buffer *out);
     void (*stop)(void *state, const struct runtime_run *run);
     /* Removes what the program has left behind on the row's account, and releases what `state` holds. */
-    void (*destroy)(void *state, const struct runtime_run *run);
+    void (*destroy)(void *state);
 };

@@ -2,10 +2,9 @@
  * namespace have gone. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/stat.h>
 #include <sys/types.h>
-
-#include "formats/core/span.h"
 
 struct process_folder {
     int fd;

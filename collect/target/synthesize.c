@@ -108,7 +108,8 @@ void synthesize_mapping(struct buffer *out, struct perf_origin origin, const str
     perf_write_mapping(out, origin, &identified);
 }
 
-bool synthesize_mappings(struct buffer *out, struct perf_origin origin)
+/* `origin.tid` is the thread through which they are read. */
+static bool write_mappings(struct buffer *out, struct perf_origin origin)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
     CLEANUP(map_deinit) struct map inodes_with_code = {0};
@@ -132,7 +133,7 @@ bool synthesize_process(struct buffer *out, pid_t pid, uint64_t time)
         struct perf_origin origin = {(uint32_t)pid, (uint32_t)tids.items[i], time};
         synthesize_comm(out, origin, false);
         /* A main thread that has exited before the others shows no mappings. */
-        mapped = mapped || synthesize_mappings(out, origin);
+        mapped = mapped || write_mappings(out, origin);
     }
     free(tids.items);
     return exists;

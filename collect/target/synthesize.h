@@ -7,10 +7,7 @@
 
 /* The thread's present name. `exec` as for perf_write_comm. */
 bool synthesize_comm(struct buffer *out, struct perf_origin origin, bool exec);
-/* The executable mappings, with build-ids, and the other mappings of the same files. `origin.tid` is the thread through
- * which they are read. */
-bool synthesize_mappings(struct buffer *out, struct perf_origin origin);
-/* Every thread's name, and the mappings. */
+/* Every thread's name; the executable mappings, with build-ids; and the other mappings of the same files. */
 bool synthesize_process(struct buffer *out, pid_t pid, uint64_t time);
 
 /* For an engine that polls for changes. Parses the next line of a /proc/PID/maps text; false at its end. The path

@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/system/loop.h"
 #include "collect/system/procfs.h"
 #include "collect/target/descendants.h"
 #include "collect/target/launch.h"
@@ -148,10 +147,10 @@ const char *target_variable(const struct target *target, const char *name)
     return getenv(name);
 }
 
-void target_extend_variable(struct target *target, const char *name, const char *addition, const char *separator)
+void target_extend_variable(struct target *target, const char *name, const char *addition)
 {
     const char *value = target_variable(target, name) ?: "";
-    ARRAY_PUSH(&target->variables, memory_format("%s=%s%s%s", name, addition, *value ? separator : "", value));
+    ARRAY_PUSH(&target->variables, memory_format("%s=%s%s%s", name, addition, *value ? " " : "", value));
 }
 
 uid_t target_uid(const struct target *target)

@@ -42,8 +42,8 @@ struct target {
 void target_set_variable(struct target *target, const char *name, const char *value);
 /* The value that the program would get now, or NULL. */
 const char *target_variable(const struct target *target, const char *name);
-/* Puts `addition` and `separator` before that value, so that where the last word wins, the user's does. */
-void target_extend_variable(struct target *target, const char *name, const char *addition, const char *separator);
+/* Puts `addition` and a space before that value, so that where the last word wins, the user's does. */
+void target_extend_variable(struct target *target, const char *name, const char *addition);
 
 /* The rest is for the driver. */
 

@@ -166,7 +166,6 @@ static bool stop(void *state, struct error *error)
 
 const struct engine engine_heap = {
     .name = "heap",
-    .manner = "allocations",
     .rank = 40,
     .options = &heap_options,
     .state_size = sizeof(struct heap_engine),

@@ -4,7 +4,7 @@
 
 #include "collect/system/procfs.h"
 #include "collect/target/synthesize.h"
-#include "formats/model/facts.h"
+#include "formats/model/metric.h"
 
 /* The last snapshot is cut into rounds of this size, which a reader can take one at a time. */
 #define ROUND_BYTES ((size_t)1 << 20)

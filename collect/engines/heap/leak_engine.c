@@ -5,7 +5,7 @@
 #include "collect/engines/heap/unchecked.h"
 #include "collect/target/launch.h"
 #include "formats/model/amount.h"
-#include "formats/model/facts.h"
+#include "formats/model/metric.h"
 
 struct leak_settings {
     bool enabled, lists_addresses, fails_on_leak;
@@ -177,7 +177,6 @@ static void destroy(void *state)
 
 const struct engine engine_leaks = {
     .name = "leaks",
-    .manner = "leaks",
     .rank = 41,
     .options = &leak_options,
     .state_size = sizeof(struct leak_engine),

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -10,7 +11,7 @@
 #include <unistd.h>
 
 #include "collect/target/launch.h"
-#include "formats/core/span.h"
+#include "formats/core/memory.h"
 
 /* The kernel's limits for scripts. */
 #define MAX_INTERPRETERS 4

@@ -7,7 +7,7 @@
 #include "collect/engines/perf/scope.h"
 #include "collect/engines/stat/report.h"
 #include "formats/core/output.h"
-#include "formats/model/facts.h"
+#include "formats/model/metric.h"
 
 #define DEFAULT_EVENTS                                                                                                 \
     "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses,"               \
@@ -167,7 +167,6 @@ static void destroy(void *state)
 
 const struct engine engine_stat = {
     .name = "stat",
-    .manner = "by counters",
     .rank = 11,
     .options = &stat_options,
     .state_size = sizeof(struct stat_engine),

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "collect/events/generic.h"
-#include "collect/system/loop.h"
+#include "collect/system/clock.h"
 #include "formats/core/text.h"
-#include "formats/model/facts.h"
+#include "formats/model/metric.h"
 
 #define JSON_VERSION 1
 

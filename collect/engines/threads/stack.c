@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/model/facts.h"
+#include "formats/model/metric.h"
 
 void stack_deinit(struct stack *stack)
 {

@@ -6,7 +6,7 @@
 #include "collect/target/synthesize.h"
 #include "formats/core/arch/arch.h"
 #include "formats/core/map.h"
-#include "formats/model/facts.h"
+#include "formats/model/metric.h"
 
 struct timer_engine {
     struct preload_link link;

@@ -191,7 +191,6 @@ static void destroy(void *state)
 
 const struct engine engine_wall = {
     .name = "wall",
-    .manner = "by the wall clock",
     .rank = 25,
     .options = &wall_group,
     .state_size = sizeof(struct wall_profile),

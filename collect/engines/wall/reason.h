@@ -2,7 +2,6 @@
  * scripts match them. */
 #pragma once
 
-#include "formats/core/map.h"
 #include "formats/core/memory.h"
 #include "formats/recording/writer.h"
 

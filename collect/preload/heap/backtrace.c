@@ -1,7 +1,6 @@
 #include "collect/preload/heap/backtrace.h"
 
 #include <sched.h>
-#include <string.h>
 #include <unwind.h>
 
 #include "collect/preload/core/process.h"

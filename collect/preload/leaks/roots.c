@@ -1,6 +1,5 @@
 #include "collect/preload/leaks/roots.h"
 
-#include <unistd.h>
 #include <unwind.h>
 
 #include "collect/preload/core/initial_memory.h"

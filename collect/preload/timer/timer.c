@@ -27,9 +27,7 @@ struct thread_timer {
 
 static _Thread_local struct thread_timer timer;
 
-static struct {
-    char copy[SHARED_MAX_STACK_BYTES]; /* under the lock */
-} state;
+static char stack_copy[SHARED_MAX_STACK_BYTES]; /* under the lock */
 
 static void arm(void)
 {
@@ -43,13 +41,13 @@ static void arm(void)
  * page is all that is sure to be there. */
 static size_t copy_foreign_stack(uintptr_t sp, size_t size)
 {
-    struct iovec local = {state.copy, size}, remote = {(void *)sp, size};
+    struct iovec local = {stack_copy, size}, remote = {(void *)sp, size};
     long copied = syscall(SYS_process_vm_readv, process.pid, &local, 1L, &remote, 1L, 0L);
     if (copied >= 0 || errno == EFAULT)
         return copied > 0 ? (size_t)copied : 0;
     size_t rest = machine_page_up(sp) - sp;
     size = rest < size ? rest : size;
-    memcpy(state.copy, (const void *)sp, size);
+    memcpy(stack_copy, (const void *)sp, size);
     return size;
 }
 
@@ -68,7 +66,7 @@ static void send_sample(const ucontext_t *context, uint64_t cpu_ns)
     if (range_holds(timer.stack, registers.sp))
         channel_send_tick(&process.channel, &tick, (const void *)registers.sp, used < size ? used : size);
     else
-        channel_send_tick(&process.channel, &tick, state.copy, copy_foreign_stack(registers.sp, size));
+        channel_send_tick(&process.channel, &tick, stack_copy, copy_foreign_stack(registers.sp, size));
 }
 
 /* A sample weighs the CPU time that has passed, which is seldom the interval. */

@@ -145,9 +145,8 @@ void follower_drain(void *state, const struct runtime_run *run)
     follower->descriptions.size = 0;
 }
 
-void follower_destroy(void *state, const struct runtime_run *run)
+void follower_destroy(void *state)
 {
-    (void)run;
     struct follower *follower = state;
     struct map_entry entry;
     for (size_t position = 0; map_next(&follower->processes, &position, &entry);)

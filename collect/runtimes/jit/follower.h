@@ -44,7 +44,7 @@ struct follower {
 };
 
 void follower_drain(void *state, const struct runtime_run *run);
-void follower_destroy(void *state, const struct runtime_run *run);
+void follower_destroy(void *state);
 
 /* Whether a row should ask its runtime for what it needs, through the program's environment. */
 bool follower_may_set_variables(const struct runtime_run *run);

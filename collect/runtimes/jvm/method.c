@@ -55,7 +55,7 @@ static void read_lines(struct method *method, const struct jvm_layout *layout, s
 bool method_read(struct method *method, const struct jvm_layout *layout, struct remote *remote, uint64_t address)
 {
     const uint64_t *at = layout->at;
-    uint64_t body = method->body = remote_word(remote, address + at[METHOD_BODY]);
+    uint64_t body = remote_word(remote, address + at[METHOD_BODY]);
     uint64_t pool = remote_word(remote, body + at[BODY_POOL]);
     method->bytecodes = body + at[BODY_SIZE];
     add_symbol(layout, remote, remote_word(remote, remote_word(remote, pool + at[POOL_CLASS]) + at[CLASS_NAME]),

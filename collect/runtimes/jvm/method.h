@@ -11,7 +11,7 @@ struct method_line {
 struct method {
     struct buffer name; /* "java/util/HashMap.get" */
     struct buffer file; /* "java/util/HashMap.java", or empty */
-    uint64_t body, bytecodes;
+    uint64_t bytecodes;
     ARRAY(struct method_line) lines; /* in the order of the bytecodes */
 };
 

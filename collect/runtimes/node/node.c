@@ -83,7 +83,7 @@ static void prepare(void *state, const struct runtime_run *run)
     /* V8 aborts if it cannot create the map. */
     follower->has_set_variables = follower_may_set_variables(run) && access("/tmp", W_OK) == 0;
     if (follower->has_set_variables)
-        target_extend_variable(run->target, "NODE_OPTIONS", PERF_MAP_OPTION, " ");
+        target_extend_variable(run->target, "NODE_OPTIONS", PERF_MAP_OPTION);
 }
 
 const struct runtime runtime_node = {

@@ -1,7 +1,6 @@
 #include "collect/runtimes/node/perf_map.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -80,9 +80,8 @@ static bool is_of_interest(const struct python *python, uint32_t pid)
 }
 
 /* The records only say where to look. They may be out of order, and /proc has the truth. */
-static void take_record(void *state, const struct runtime_run *run, const struct perf_event_header *record)
+static void take_record(void *state, const struct perf_event_header *record)
 {
-    (void)run;
     struct python *python = state;
     const struct task_record *task = (const void *)record;
     uint32_t pid = ((const struct comm_record *)record)->pid;
@@ -161,9 +160,8 @@ static void capture(void *state, const struct runtime_run *run, const struct run
     perf_fact_end(out, fact);
 }
 
-static void destroy(void *state, const struct runtime_run *run)
+static void destroy(void *state)
 {
-    (void)run;
     struct python *python = state;
     struct map_entry entry;
     for (size_t position = 0; map_next(&python->interpreters, &position, &entry);)

@@ -41,7 +41,7 @@ void runtimes_destroy(struct runtimes *runtimes)
         return;
     for (size_t i = 0; rows[i]; i++) {
         if (rows[i]->destroy)
-            rows[i]->destroy(runtimes->states[i], &runtimes->run);
+            rows[i]->destroy(runtimes->states[i]);
         free(runtimes->states[i]);
     }
     buffer_deinit(&runtimes->records);
@@ -66,7 +66,7 @@ void runtimes_drain(struct runtimes *runtimes)
     for (size_t i = 0; rows[i]; i++) {
         struct span rest = buffer_span(&runtimes->records);
         for (const struct perf_event_header *record; rows[i]->take_record && (record = records_next(&rest));)
-            rows[i]->take_record(runtimes->states[i], &runtimes->run, record);
+            rows[i]->take_record(runtimes->states[i], record);
         if (rows[i]->drain)
             rows[i]->drain(runtimes->states[i], &runtimes->run);
         wants_captures |= rows[i]->wants_captures && rows[i]->wants_captures(runtimes->states[i]);
