@@ -1,6 +1,5 @@
 /* HotSpot. The code and the methods that samples point to are read from outside. An agent or an option would need
  * JAVA_TOOL_OPTIONS, which the JVM announces on standard error. */
-#include <errno.h>
 
 #include "collect/runtimes/jit/code_index.h"
 #include "collect/runtimes/jit/follower.h"
@@ -71,8 +70,8 @@ static const char *understand(struct jvm *jvm, struct followed *process)
     if (reason || !jvm->tables[1])
         return reason ?: path.size ? "it is not HotSpot" : NULL;
     remote_word(&process->remote, jvm->tables[0]);
-    if (process->remote.failed && (errno == EPERM || errno == ENOSYS))
-        return EXPORTS_NOT_READABLE;
+    if (process->remote.failed && remote_was_forbidden())
+        return REMOTE_FORBIDDEN;
     bool is_complete = structures_read(&jvm->layout, &process->remote, jvm->tables[0], jvm->tables[1]);
     if (jvm->layout.version && jvm->layout.version != 17 && jvm->layout.version != 21)
         return "its version is not 17 or 21";

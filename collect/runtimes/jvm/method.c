@@ -15,8 +15,7 @@ static void add_symbol(const struct jvm_layout *layout, struct remote *remote, u
 {
     size_t size = remote_number(remote, symbol + layout->at[SYMBOL_LENGTH], sizeof(uint16_t));
     remote->failed |= size == 0 || size > LONGEST_SYMBOL;
-    remote_read(remote, symbol + layout->at[SYMBOL_TEXT], buffer_reserve(out, size), size);
-    out->size += size;
+    remote_append(remote, symbol + layout->at[SYMBOL_TEXT], size, out);
 }
 
 static void add_constant(const struct jvm_layout *layout, struct remote *remote, uint64_t pool, uint64_t index,

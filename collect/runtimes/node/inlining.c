@@ -11,7 +11,6 @@
 #include "formats/core/bisect.h"
 #include "formats/core/cursor.h"
 
-#define NO_INLINING "Node's inlined functions count as their callers"
 #define UNNAMED "JS:[unread JavaScript function]"
 
 enum {

@@ -4,6 +4,8 @@
 
 #include "collect/runtimes/node/perf_map.h"
 
+#define NO_INLINING "Node's inlined functions count as their callers"
+
 enum v8_export {
     V8_MAJOR,
     V8_MINOR,

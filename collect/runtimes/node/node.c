@@ -2,12 +2,10 @@
  *
  * Two other options of V8's are left alone. With --perf-prof the last, hottest code stays in a buffer until the exit.
  * With --interpreted-frames-native-stack, a program that runs V8's own profiler can deadlock. */
-#include <errno.h>
 #include <unistd.h>
 
 #include "collect/runtimes/node/inlining.h"
 #include "collect/runtimes/node/perf_map.h"
-#include "collect/runtimes/remote/exports.h"
 #include "formats/core/names/runtime_names.h"
 
 struct node {
@@ -35,8 +33,8 @@ static void describe(struct followed *process, const struct indexed_code *code)
     name_parse_v8(span_of(code->name), &name);
     jit_draft_add_scope(&draft, JIT_NO_CALLER, span_of(code->name), SPAN(""), 0);
     bool is_read = remote_copy(&process->remote, code->start, draft.head.size, &draft.bytes);
-    if (!is_read && (errno == EPERM || errno == ENOSYS))
-        followed_note(process, "Node's inlined functions count as their callers", EXPORTS_NOT_READABLE);
+    if (!is_read && remote_was_forbidden())
+        followed_note(process, NO_INLINING, REMOTE_FORBIDDEN);
     if (is_read && (name.tier == '*' || name.tier == '+'))
         inlining_add(&node->heap, process, &node->map, code, &draft);
     followed_describe(process, &draft);

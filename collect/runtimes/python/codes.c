@@ -102,12 +102,6 @@ static struct iovec find_text(const struct layout *layout, struct remote *remote
                           state & STATE_COMPACT ? size : 0};
 }
 
-static void add_remote(struct buffer *out, struct remote *remote, struct iovec range)
-{
-    remote_read(remote, (uintptr_t)range.iov_base, buffer_reserve(out, range.iov_len), range.iov_len);
-    out->size += range.iov_len;
-}
-
 static bool write_once(struct codes *codes, const struct python_code_head *head, struct span rest)
 {
     if (map_get(&codes->written, head->id))
@@ -148,9 +142,9 @@ static bool learn(struct codes *codes, const struct interpreter *interpreter, pi
 
     CLEANUP(buffer_deinit) struct buffer bytes = {0};
     for (size_t part = 0; part < PARTS; part++)
-        add_remote(&bytes, remote, code.parts[part]);
+        remote_append(remote, (uintptr_t)code.parts[part].iov_base, code.parts[part].iov_len, &bytes);
     code.fingerprint = fingerprint_of(layout, buffer_span(&bytes));
-    add_remote(&bytes, remote, (struct iovec){(void *)(lines + BYTES_DATA), head.lines_size});
+    remote_append(remote, lines + BYTES_DATA, head.lines_size, &bytes);
     if (remote->failed)
         return false;
     struct span rest = span_after(buffer_span(&bytes), LAYOUT_CODE_SIZE);

@@ -1,7 +1,5 @@
 #include "collect/runtimes/python/interpreter.h"
 
-#include <errno.h>
-
 #include "collect/runtimes/remote/exports.h"
 #include "formats/recording/python_facts.h"
 
@@ -41,7 +39,7 @@ static bool describe(struct interpreter *interpreter, pid_t pid, const uint64_t 
         *reason = "it was built with Py_TRACE_REFS";
     /* Any other failure means that the process has ended, or is still being loaded. */
     if (remote.failed)
-        *reason = errno == EPERM || errno == ENOSYS ? EXPORTS_NOT_READABLE : NULL;
+        *reason = remote_was_forbidden() ? REMOTE_FORBIDDEN : NULL;
     return !remote.failed && !*reason;
 }
 

@@ -5,8 +5,6 @@
 
 #include "formats/core/buffer.h"
 
-#define EXPORTS_NOT_READABLE "its memory may not be read, which takes the right to trace it"
-
 struct export_list {
     bool (*may_have)(struct span path);
     const char *const *names; /* the search ends with the file that has the last of them */

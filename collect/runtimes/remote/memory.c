@@ -1,5 +1,7 @@
 #include "collect/runtimes/remote/memory.h"
 
+#include <errno.h>
+
 void remote_init(struct remote *remote, pid_t tid)
 {
     remote->tid = tid;
@@ -47,6 +49,12 @@ uint64_t remote_number(struct remote *remote, uint64_t address, size_t size)
     return value;
 }
 
+void remote_append(struct remote *remote, uint64_t address, size_t size, struct buffer *out)
+{
+    remote_read(remote, address, buffer_reserve(out, size), size);
+    out->size += size;
+}
+
 bool remote_copy(const struct remote *remote, uint64_t address, size_t size, struct buffer *out)
 {
     bool is_read =
@@ -61,4 +69,9 @@ bool remote_has_text(struct remote *remote, uint64_t address, const char *text)
         if (!*text++)
             return true;
     return false;
+}
+
+bool remote_was_forbidden(void)
+{
+    return errno == EPERM || errno == ENOSYS;
 }

@@ -7,6 +7,8 @@
 
 #include "formats/core/buffer.h"
 
+#define REMOTE_FORBIDDEN "its memory may not be read, which takes the right to trace it"
+
 enum {
     REMOTE_PAGE_SIZE = 4096,
     REMOTE_PAGES = 8
@@ -23,6 +25,7 @@ struct remote {
 /* Also forgets what has been read. */
 void remote_init(struct remote *remote, pid_t tid);
 void remote_read(struct remote *remote, uint64_t address, void *into, size_t size);
+void remote_append(struct remote *remote, uint64_t address, size_t size, struct buffer *out);
 /* `size` is at most 8. */
 uint64_t remote_number(struct remote *remote, uint64_t address, size_t size);
 /* Reads the ranges one after another, in one system call and past the pages. Returns the bytes that it got. */
@@ -31,6 +34,8 @@ size_t remote_gather(const struct remote *remote, const struct iovec *ranges, si
 bool remote_copy(const struct remote *remote, uint64_t address, size_t size, struct buffer *out);
 /* Whether the text at the address, with its NUL, is this one. */
 bool remote_has_text(struct remote *remote, uint64_t address, const char *text);
+/* Right after a read has failed: whether that was for want of permission. */
+bool remote_was_forbidden(void);
 
 static inline uint64_t remote_word(struct remote *remote, uint64_t address)
 {
