@@ -66,7 +66,7 @@ static void close_all_but(int first, int second)
 }
 
 /* Gets a byte for each probe, and removes them all when the pipe closes. */
-static _Noreturn void run_janitor(const struct tracefs *tracefs, int pipe_end)
+static _Noreturn void run_remover(const struct tracefs *tracefs, int pipe_end)
 {
     sigset_t all;
     sigfillset(&all);
@@ -85,32 +85,32 @@ static _Noreturn void run_janitor(const struct tracefs *tracefs, int pipe_end)
     _exit(0);
 }
 
-static bool start_janitor(struct tracefs *tracefs, struct error *error)
+static bool start_remover(struct tracefs *tracefs, struct error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_system(error, errno, "cannot make a pipe");
     /* A pid alone is not unique among containers. */
     snprintf(tracefs->group, sizeof tracefs->group, "flamepipe_%d_%" PRIx64, getpid(), loop_now());
-    pid_t janitor = fork();
-    if (janitor == 0)
-        run_janitor(tracefs, ends[0]);
+    pid_t remover = fork();
+    if (remover == 0)
+        run_remover(tracefs, ends[0]);
     int cause = errno;
     close(ends[0]);
-    if (janitor < 0) {
+    if (remover < 0) {
         close(ends[1]);
         return error_system(error, cause, "cannot start the process that removes probes");
     }
-    tracefs->janitor = janitor;
-    tracefs->janitor_pipe = ends[1];
+    tracefs->remover = remover;
+    tracefs->remover_pipe = ends[1];
     return true;
 }
 
 void tracefs_deinit(struct tracefs *tracefs)
 {
-    if (tracefs->janitor) {
-        close(tracefs->janitor_pipe);
-        waitpid(tracefs->janitor, NULL, 0);
+    if (tracefs->remover) {
+        close(tracefs->remover_pipe);
+        waitpid(tracefs->remover, NULL, 0);
     }
     if (tracefs->is_open)
         close(tracefs->folder);
@@ -157,11 +157,11 @@ static int define_probe(const struct tracefs *tracefs, const char *name, const s
 
 bool tracefs_add_probe(struct tracefs *tracefs, const struct function *function, uint64_t *id, struct error *error)
 {
-    if (!open_tracefs(tracefs, error) || (!tracefs->janitor && !start_janitor(tracefs, error)))
+    if (!open_tracefs(tracefs, error) || (!tracefs->remover && !start_remover(tracefs, error)))
         return false;
     char name[24];
     snprintf(name, sizeof name, "call_%u", ++tracefs->probe_count);
-    int cause = write(tracefs->janitor_pipe, "", 1) == 1 ? define_probe(tracefs, name, function) : errno;
+    int cause = write(tracefs->remover_pipe, "", 1) == 1 ? define_probe(tracefs, name, function) : errno;
     if (cause)
         return error_system(error, cause, "cannot place a probe in %s", function->path);
     return tracefs_find(tracefs, span_of(tracefs->group), span_of(name), id, error);

@@ -9,8 +9,8 @@ struct tracefs {
     bool is_open;
     int folder;
     /* A probe outlives the process that made it, so another stands by to remove ours, even after a SIGKILL. */
-    pid_t janitor;
-    int janitor_pipe;
+    pid_t remover;
+    int remover_pipe;
     char group[48];
     unsigned probe_count;
 };

@@ -141,7 +141,7 @@ static void on_sample(void *context, struct thread *thread, const struct stopped
 }
 
 /* The time after a thread's last sample belongs to that sample as much as the time before it. */
-static void settle(void *context, struct thread *thread)
+static void write_pending(void *context, struct thread *thread)
 {
     struct cpu_profile *profile = context;
     struct cpu_account *account = thread->account;
@@ -158,10 +158,10 @@ static void settle(void *context, struct thread *thread)
                (struct sample_weight){.nanoseconds = rest});
 }
 
-static void settle_all(struct cpu_profile *profile)
+static void write_all_pending(struct cpu_profile *profile)
 {
     for (size_t i = 0; i < profile->thread_list.threads.count; i++)
-        settle(profile, profile->thread_list.threads.items[i]);
+        write_pending(profile, profile->thread_list.threads.items[i]);
 }
 
 static void deinit_account(void *pointer)
@@ -273,7 +273,7 @@ static enum start_result attach(void *state, struct run *run, struct error *erro
     profile->paused = run->paused;
     stack_event_init(&profile->event, run, "cpu-clock", period);
     thread_list_init(&profile->thread_list, run,
-                     &(struct thread_list_options){sizeof(struct cpu_account), deinit_account, settle, profile});
+                     &(struct thread_list_options){sizeof(struct cpu_account), deinit_account, write_pending, profile});
     profile->stop_sampler = stop_sampler_create(&profile->thread_list, &profile->event, on_sample, profile);
     profile->ticker = (struct ticker){.loop = run->loop, .period_ns = period, .callback = on_tick, .context = profile};
     ticker_start(&profile->ticker, 0);
@@ -283,7 +283,7 @@ static enum start_result attach(void *state, struct run *run, struct error *erro
 static void set_paused(void *state, bool paused)
 {
     struct cpu_profile *profile = state;
-    settle_all(profile);
+    write_all_pending(profile);
     profile->paused = paused;
 }
 
@@ -295,7 +295,7 @@ static void reap(void *state)
         return;
     struct thread *leader = thread_list_find(&profile->thread_list, profile->run->target->child);
     if (leader)
-        settle(profile, leader);
+        write_pending(profile, leader);
     launch_reap(profile->run->target);
 }
 
@@ -306,7 +306,7 @@ static bool stop(void *state, struct error *error)
     ticker_stop(&profile->ticker);
     pinning_clear(&profile->pinning);
     stop_sampler_finish(profile->stop_sampler);
-    settle_all(profile);
+    write_all_pending(profile);
     return true;
 }
 

@@ -8,7 +8,7 @@
 #include "collect/engines/threads/permission.h"
 
 /* After a stop that left a transfer short. The time is not lost: it goes to the next sample. */
-#define RESPITE_NS (20 * NS_PER_MS)
+#define BACKOFF_NS (20 * NS_PER_MS)
 #define INSPECTION_NS (500 * NS_PER_MS)
 
 struct stop_sampler {
@@ -62,7 +62,7 @@ static void on_done(void *context, pid_t tid, bool left_short)
         return;
     thread->asked_to_stop = false;
     if (left_short)
-        thread->spared_until = loop_now() + RESPITE_NS;
+        thread->spared_until = loop_now() + BACKOFF_NS;
     if (foreign) {
         thread->spared_until = loop_now() + NS_PER_SECOND;
         permission_warn(stop_sampler->list, thread, "it is a 32-bit program");

@@ -23,14 +23,14 @@
 #define HOLDER_PERIOD_NS 503000
 #define FIRST_TICK_NS (10 * NS_PER_MS)
 /* How long a running thread's ticks wait for its first perf_event sample. */
-#define LINGER_NS (500 * NS_PER_MS)
+#define FIRST_SAMPLE_WAIT_NS (500 * NS_PER_MS)
 /* Bounds how far one phase of a thread can colour the next. */
-#define MOST_CREDIT_NS (50 * NS_PER_MS)
+#define MOST_BACKLOG_NS (50 * NS_PER_MS)
 
 /* Time that a thread's clocks have counted, and that ticks have yet to show. */
-struct credit {
+struct backlog {
     uint64_t clock;
-    int64_t balance;
+    int64_t ns;
 };
 
 struct wall_account {
@@ -43,7 +43,7 @@ struct wall_account {
     struct sample_weight brief; /* in waits too short to copy; it goes to the next one */
 
     struct sample_weight ready; /* running or waiting for a processor, and without a stack yet */
-    struct credit run_credit, queue_credit, kernel_credit;
+    struct backlog run_backlog, queue_backlog, kernel_backlog;
     struct stack running; /* the latest */
     uint64_t running_time, exec_time, blocked_time;
     long interrupted_call;
@@ -70,8 +70,8 @@ static void add_tick(struct sample_weight *charge, uint64_t nanoseconds)
     charge->samples++;
 }
 
-static void pay(struct poller *poller, struct thread *thread, const struct stack *stack, struct sample_weight *charge,
-                uint64_t time)
+static void flush_ticks(struct poller *poller, struct thread *thread, const struct stack *stack,
+                        struct sample_weight *charge, uint64_t time)
 {
     if (charge->samples)
         stack_event_write(&poller->event, stack, thread_origin(thread, time), *charge);
@@ -131,22 +131,22 @@ static void update_wait(struct poller *poller, struct thread *thread, bool is_ne
         write_wait(poller, thread);
 }
 
-static void earn(struct credit *credit, uint64_t clock, uint64_t most)
+static void add_clock_time(struct backlog *backlog, uint64_t clock, uint64_t most)
 {
-    credit->balance += (int64_t)counter_growth(credit->clock, clock);
-    credit->balance = credit->balance < (int64_t)most ? credit->balance : (int64_t)most;
-    credit->clock = clock;
+    backlog->ns += (int64_t)counter_growth(backlog->clock, clock);
+    backlog->ns = backlog->ns < (int64_t)most ? backlog->ns : (int64_t)most;
+    backlog->clock = clock;
 }
 
-static bool can_spend(const struct credit *credit, uint64_t tick_ns)
+static bool covers_tick(const struct backlog *backlog, uint64_t tick_ns)
 {
-    return credit->balance > (int64_t)tick_ns / 2;
+    return backlog->ns > (int64_t)tick_ns / 2;
 }
 
-static void spend(struct credit *credit, uint64_t tick_ns)
+static void subtract_tick(struct backlog *backlog, uint64_t tick_ns)
 {
-    credit->balance -= (int64_t)tick_ns;
-    credit->balance = credit->balance > -(int64_t)MOST_CREDIT_NS ? credit->balance : -(int64_t)MOST_CREDIT_NS;
+    backlog->ns -= (int64_t)tick_ns;
+    backlog->ns = backlog->ns > -(int64_t)MOST_BACKLOG_NS ? backlog->ns : -(int64_t)MOST_BACKLOG_NS;
 }
 
 /* perf_event has no sample of a thread that has woken and not run since. It is still where it slept. */
@@ -170,42 +170,42 @@ static void write_ready(struct poller *poller, struct thread *thread, const stru
         *ready = (struct sample_weight){0};
     if (!ready->samples)
         return;
-    uint64_t most = ready->nanoseconds + MOST_CREDIT_NS;
-    earn(&account->run_credit, clocks->run_ns, 2 * most);
-    earn(&account->queue_credit, clocks->queued_ns, most);
+    uint64_t most = ready->nanoseconds + MOST_BACKLOG_NS;
+    add_clock_time(&account->run_backlog, clocks->run_ns, 2 * most);
+    add_clock_time(&account->queue_backlog, clocks->queued_ns, most);
     /* Without privileges perf_event skips the kernel, whose time must not go to the latest stack in the program. */
     struct task_stat stat;
     if (poller->sampler && !perf_sampler_sees_kernel(poller->sampler) && task_read_stat(&thread->task, &stat))
-        earn(&account->kernel_credit, stat.kernel_ns, most);
+        add_clock_time(&account->kernel_backlog, stat.kernel_ns, most);
 
     for (; ready->samples; ready->samples--) {
         uint64_t tick_ns = ready->nanoseconds / ready->samples;
         ready->nanoseconds -= tick_ns;
         bool is_queued =
-            can_spend(&account->queue_credit, tick_ns) && account->queue_credit.balance > account->run_credit.balance;
-        bool is_unseen = !is_queued && can_spend(&account->kernel_credit, tick_ns);
-        spend(is_queued ? &account->queue_credit : &account->run_credit, tick_ns);
+            covers_tick(&account->queue_backlog, tick_ns) && account->queue_backlog.ns > account->run_backlog.ns;
+        bool is_unseen = !is_queued && covers_tick(&account->kernel_backlog, tick_ns);
+        subtract_tick(is_queued ? &account->queue_backlog : &account->run_backlog, tick_ns);
         if (is_unseen)
-            spend(&account->kernel_credit, tick_ns);
+            subtract_tick(&account->kernel_backlog, tick_ns);
         add_tick(is_queued ? &queued : is_unseen ? &unseen : &ran, tick_ns);
     }
-    pay(poller, thread, stack, &ran, time);
-    pay(poller, thread, stack_in_queue(poller, thread, stack), &queued, time);
-    pay(poller, thread, NULL, &unseen, time);
+    flush_ticks(poller, thread, stack, &ran, time);
+    flush_ticks(poller, thread, stack_in_queue(poller, thread, stack), &queued, time);
+    flush_ticks(poller, thread, NULL, &unseen, time);
 }
 
-static void settle(void *context, struct thread *thread)
+static void write_pending(void *context, struct thread *thread)
 {
     struct wall_account *account = thread->account;
     write_wait(context, thread);
     write_ready(context, thread, NULL, &account->wait.clocks, loop_now());
-    pay(context, thread, NULL, &account->brief, loop_now());
+    flush_ticks(context, thread, NULL, &account->brief, loop_now());
 }
 
-static void settle_all(struct poller *poller)
+static void write_all_pending(struct poller *poller)
 {
     for (size_t i = 0; i < poller->thread_list.threads.count; i++)
-        settle(poller, poller->thread_list.threads.items[i]);
+        write_pending(poller, poller->thread_list.threads.items[i]);
 }
 
 static void deinit_account(void *pointer)
@@ -232,7 +232,7 @@ static void count_running(struct poller *poller, struct thread *thread, uint64_t
         write_ready(poller, thread, &account->running, &account->wait.clocks, loop_now());
     else if (poller->stop_sampler)
         stop_sampler_request(poller->stop_sampler, thread);
-    else if (account->ready.nanoseconds > LINGER_NS)
+    else if (account->ready.nanoseconds > FIRST_SAMPLE_WAIT_NS)
         write_ready(poller, thread, NULL, &account->wait.clocks, loop_now());
 }
 
@@ -313,7 +313,7 @@ static bool continue_wait(struct poller *poller, struct thread *thread, uint64_t
     return false;
 }
 
-static void meet(struct poller *poller, struct thread *thread, bool count_from_now)
+static void init_account(struct poller *poller, struct thread *thread, bool count_from_now)
 {
     struct wall_account *account = thread->account;
     struct task_stat stat;
@@ -326,9 +326,9 @@ static void meet(struct poller *poller, struct thread *thread, bool count_from_n
         stack_event_name(&poller->event, thread, stat.name, loop_now());
     if (count_from_now) {
         account->told = clocks;
-        account->run_credit = (struct credit){.clock = clocks.run_ns};
-        account->queue_credit = (struct credit){.clock = clocks.queued_ns};
-        account->kernel_credit = (struct credit){.clock = stat.kernel_ns};
+        account->run_backlog = (struct backlog){.clock = clocks.run_ns};
+        account->queue_backlog = (struct backlog){.clock = clocks.queued_ns};
+        account->kernel_backlog = (struct backlog){.clock = stat.kernel_ns};
     }
 }
 
@@ -336,7 +336,7 @@ static void look(struct poller *poller, struct thread *thread, uint64_t tick_ns)
 {
     struct wall_account *account = thread->account;
     if (!account->known)
-        meet(poller, thread, thread->existed);
+        init_account(poller, thread, thread->existed);
     if ((account->waiting || account->ended) && continue_wait(poller, thread, tick_ns))
         return;
     enum sighting sighting =
@@ -364,21 +364,21 @@ static void look(struct poller *poller, struct thread *thread, uint64_t tick_ns)
     case SEEN_NOTHING:
         permission_note_failure(&poller->thread_list, thread, errno);
         if (!thread->gone && thread->process->denied)
-            pay(poller, thread, NULL, &(struct sample_weight){tick_ns, 1, NULL}, loop_now());
+            flush_ticks(poller, thread, NULL, &(struct sample_weight){tick_ns, 1, NULL}, loop_now());
         break;
     }
 }
 
 /* After the last tick. A thread that perf_event has not sampled yet will be as soon as it has run for a period. */
-static void linger(void *context)
+static void stop_when_written(void *context)
 {
     struct poller *poller = context;
-    bool owes = false;
+    bool has_unwritten = false;
     for (size_t i = 0; i < poller->thread_list.threads.count && poller->sampler; i++) {
         const struct wall_account *account = poller->thread_list.threads.items[i]->account;
-        owes |= account->ready.samples > 0;
+        has_unwritten |= account->ready.samples > 0;
     }
-    if (!owes || loop_now() - poller->tick_time > LINGER_NS)
+    if (!has_unwritten || loop_now() - poller->tick_time > FIRST_SAMPLE_WAIT_NS)
         loop_request_stop(poller->run->loop);
 }
 
@@ -403,7 +403,7 @@ static void on_tick(void *context)
     poller->tick_time = now;
     if (++poller->ticks == poller->options.count) {
         ticker_stop(&poller->ticker);
-        loop_add_timer(poller->run->loop, now, FIRST_TICK_NS, linger, poller);
+        loop_add_timer(poller->run->loop, now, FIRST_TICK_NS, stop_when_written, poller);
     }
 }
 
@@ -451,7 +451,7 @@ enum start_result poller_create(struct run *run, const struct poller_options *op
     if (options->finds_holders)
         stack_event_init_wakers(&poller->holder_event, run, HELD_BY_NAME);
     thread_list_init(&poller->thread_list, run,
-                     &(struct thread_list_options){sizeof(struct wall_account), deinit_account, settle, poller});
+                     &(struct thread_list_options){sizeof(struct wall_account), deinit_account, write_pending, poller});
     if (options->source == RUNNING_BY_PTRACE)
         poller->stop_sampler = stop_sampler_create(&poller->thread_list, &poller->event, on_stopped, poller);
     poller->ticker =
@@ -503,7 +503,7 @@ void poller_set_paused(struct poller *poller, bool paused)
         account->has_part = false;
         account->running_time = 0;
         if (!thread->process->before_exec)
-            meet(poller, thread, true);
+            init_account(poller, thread, true);
     }
 }
 
@@ -516,13 +516,13 @@ void poller_reap(struct poller *poller)
 void poller_stop(struct poller *poller)
 {
     ticker_stop(&poller->ticker);
-    loop_remove_timer(poller->run->loop, linger, poller);
+    loop_remove_timer(poller->run->loop, stop_when_written, poller);
     if (poller->stop_sampler)
         stop_sampler_finish(poller->stop_sampler);
     if (poller->sampler) {
         perf_sampler_set_paused(poller->sampler, true);
         perf_sampler_drain(poller->sampler);
     }
-    settle_all(poller);
+    write_all_pending(poller);
     schedule_log_write_break(&poller->log);
 }

@@ -57,7 +57,7 @@ struct switches {
     struct map woken_tids;   /* by a thread of the target, since they last got a processor */
     struct map resumed_tids; /* since their clocks were read */
     struct map own_pids;     /* those that have been seen to switch */
-    bool finds_wakers, paused, needs_survey;
+    bool finds_wakers, paused, has_lost_records;
     uint64_t part_time;
 };
 
@@ -130,9 +130,9 @@ static bool on_record(void *context, const struct perf_event_header *record, con
 }
 
 /* Threads that are blocked already will not pass through a switch until they wake. */
-static void survey(struct switches *switches)
+static void add_current_waits(struct switches *switches)
 {
-    switches->needs_survey = false;
+    switches->has_lost_records = false;
     thread_list_scan(&switches->thread_list);
     for (size_t i = 0; i < switches->thread_list.threads.count; i++) {
         struct thread *thread = switches->thread_list.threads.items[i];
@@ -201,7 +201,7 @@ static void end_wait(struct switches *switches, struct open_wait *wait, const st
 static void apply(struct switches *switches, const struct change *change)
 {
     if (change->kind == CHANGE_LOST) {
-        switches->needs_survey = true;
+        switches->has_lost_records = true;
         return;
     }
     struct open_wait *wait = (struct open_wait *)map_get(&switches->wait_of_tid, change->tid);
@@ -278,11 +278,11 @@ void switches_drain(struct switches *switches)
     if (horizon - switches->part_time < PART_NS)
         return;
     switches->part_time = horizon;
-    if (!switches->finds_wakers || switches->needs_survey)
+    if (!switches->finds_wakers || switches->has_lost_records)
         write_all_until(switches, horizon);
-    if (switches->needs_survey && !switches->paused) {
+    if (switches->has_lost_records && !switches->paused) {
         forget_waits(switches);
-        survey(switches);
+        add_current_waits(switches);
     } else {
         thread_list_scan(&switches->thread_list);
     }
@@ -299,7 +299,7 @@ void switches_set_paused(struct switches *switches, bool paused)
     schedule_log_write_break(&switches->log);
     switches->paused = paused;
     if (!paused)
-        survey(switches);
+        add_current_waits(switches);
 }
 
 void switches_read_totals(struct switches *switches, struct run_totals *totals)
@@ -381,7 +381,7 @@ enum start_result switches_create(struct run *run, const char *event_name, bool 
     thread_list_init(&switches->thread_list, run,
                      &(struct thread_list_options){.account_size = sizeof(struct task_clocks)});
     if (!run->paused)
-        survey(switches);
+        add_current_waits(switches);
     *created = switches;
     return START_DONE;
 }

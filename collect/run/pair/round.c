@@ -59,7 +59,7 @@ static void on_message(void *context)
     const struct listener *listener = context;
     struct round_runner *runner = listener->runner;
     struct worker *worker = &runner->workers[listener->side];
-    worker_hear(worker);
+    worker_receive(worker);
     if (worker->state != WORKER_ENDED)
         return;
     loop_unwatch(runner->loop, worker->socket);

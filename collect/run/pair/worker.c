@@ -155,7 +155,7 @@ bool worker_start(struct worker *worker, const struct worker_task *task, struct 
     return true;
 }
 
-void worker_hear(struct worker *worker)
+void worker_receive(struct worker *worker)
 {
     struct message message;
     if (read(worker->socket, &message, sizeof message) != sizeof message)

@@ -46,7 +46,7 @@ struct worker {
 /* Any other thread of this process must be idle. Call worker_deinit even after a failure. */
 bool worker_start(struct worker *worker, const struct worker_task *task, struct error *error);
 /* Call when `socket` is readable. The worker is then ready, or has ended. */
-void worker_hear(struct worker *worker);
+void worker_receive(struct worker *worker);
 /* Lets the program of a ready worker exec. */
 void worker_go(struct worker *worker);
 /* The worker passes the signal on to its program. */

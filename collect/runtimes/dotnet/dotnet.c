@@ -8,10 +8,10 @@
 
 struct dotnet {
     struct process_folder temporary;
-    bool is_on_our_account;
+    bool has_our_variable;
 };
 
-static bool is_sign(struct span path)
+static bool shows_runtime(struct span path)
 {
     return span_equal(span_basename(path), SPAN("libcoreclr.so")) ||
            span_starts_with(path, SPAN("/memfd:doublemapper"));
@@ -22,7 +22,7 @@ static bool visit(struct followed *process)
     struct dotnet *dotnet = process->state;
     CLEANUP(buffer_deinit) struct buffer variables = {0};
     procfs_read(&variables, "/proc/%d/environ", process->pid);
-    dotnet->is_on_our_account =
+    dotnet->has_our_variable =
         process->follower->has_set_variables &&
         (variables.size == 0 || span_find(buffer_span(&variables), SPAN(VARIABLE "=" JITDUMP_ONLY "\0")));
     process_folder_init(&dotnet->temporary, process->pid, "root/tmp");
@@ -32,14 +32,14 @@ static bool visit(struct followed *process)
 static void finish(struct followed *process)
 {
     struct dotnet *dotnet = process->state;
-    if (dotnet->is_on_our_account)
+    if (dotnet->has_our_variable)
         process_folder_remove(&dotnet->temporary, "jit-", ".dump");
     process_folder_deinit(&dotnet->temporary);
 }
 
 static void prepare(void *state, const struct runtime_run *run)
 {
-    static const struct follower_kind kind = {sizeof(struct dotnet), is_sign, visit, NULL, finish};
+    static const struct follower_kind kind = {sizeof(struct dotnet), shows_runtime, visit, NULL, finish};
     static const char *const users[] = {VARIABLE, "COMPlus_PerfMapEnabled", "DOTNET_PerfMapJitDumpPath"};
     struct follower *follower = state;
     follower->kind = &kind;

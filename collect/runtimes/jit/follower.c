@@ -32,11 +32,11 @@ void followed_note(struct followed *process, const char *what, const char *reaso
         diagnostics_note(process->run->diagnostics, "%s: %s", what, reason);
 }
 
-static bool is_sign(const struct follower *follower, const struct perf_event_header *record)
+static bool shows_runtime(const struct follower *follower, const struct perf_event_header *record)
 {
     const struct mmap2_record *mapping = (const void *)record;
     return record->type == PERF_RECORD_MMAP2 && mapping->protection & PROT_EXEC &&
-           follower->kind->is_sign(span_of(mapping->path));
+           follower->kind->shows_runtime(span_of(mapping->path));
 }
 
 static bool visit(struct followed *process)
@@ -57,16 +57,16 @@ static void release(struct followed *process)
     free(process);
 }
 
-static void begin(struct follower *follower, const struct runtime_run *run, const struct mmap2_record *sign)
+static void begin(struct follower *follower, const struct runtime_run *run, const struct mmap2_record *mapping)
 {
     struct followed *process = memory_alloc(1, sizeof *process);
-    process->pid = (pid_t)sign->pid;
-    process->path = memory_format("%s", sign->path);
-    process->since = records_origin(&sign->header).time;
+    process->pid = (pid_t)mapping->pid;
+    process->path = memory_format("%s", mapping->path);
+    process->since = records_origin(&mapping->header).time;
     process->follower = follower;
     process->run = run;
     process->state = memory_alloc(1, follower->kind->state_size);
-    *map_slot(&follower->processes, sign->pid) = (uintptr_t)process;
+    *map_slot(&follower->processes, mapping->pid) = (uintptr_t)process;
 }
 
 static void end(struct followed *process, uint64_t time)
@@ -109,7 +109,8 @@ static void take_round(struct follower *follower, const struct runtime_run *run,
     for (const struct perf_event_header *record; (record = records_next(&round));) {
         if (record->type == PERF_RECORD_SAMPLE && follower->kind->take_sample)
             ARRAY_PUSH(&records, (struct timed_record){((const struct sample_head *)record)->time, record});
-        else if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_EXIT || is_sign(follower, record))
+        else if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_EXIT ||
+                 shows_runtime(follower, record))
             ARRAY_PUSH(&records, (struct timed_record){records_origin(record).time, record});
     }
     memory_sort(records.items, records.count, sizeof *records.items, compare_times);
@@ -118,10 +119,10 @@ static void take_round(struct follower *follower, const struct runtime_run *run,
     free(records.items);
 }
 
-static bool has_sign(const struct follower *follower, struct span round)
+static bool round_shows_runtime(const struct follower *follower, struct span round)
 {
     for (const struct perf_event_header *record; (record = records_next(&round));)
-        if (is_sign(follower, record))
+        if (shows_runtime(follower, record))
             return true;
     return false;
 }
@@ -130,7 +131,7 @@ void follower_drain(void *state, const struct runtime_run *run)
 {
     struct follower *follower = state;
     struct buffer *round = stream_buffer(run->stream);
-    if (follower->processes.count == 0 && !has_sign(follower, buffer_span(round)))
+    if (follower->processes.count == 0 && !round_shows_runtime(follower, buffer_span(round)))
         return;
     follower->round++;
     take_round(follower, run, buffer_span(round));

@@ -25,7 +25,7 @@ struct followed {
 
 struct follower_kind {
     size_t state_size;
-    bool (*is_sign)(struct span path); /* of a mapping of code */
+    bool (*shows_runtime)(struct span path); /* of a mapping of code */
     /* Once a round, before the process's samples. The process may have ended. False lets it go. */
     bool (*visit)(struct followed *process);
     /* The words of a sample, its registers and stack among them. Optional. */

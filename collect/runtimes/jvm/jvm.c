@@ -22,7 +22,7 @@ enum {
 struct jvm {
     uint64_t tables[2];
     unsigned tries;
-    bool is_understood;
+    bool has_layout;
     struct jvm_layout layout;
     uint64_t changed_flag;
     uint64_t cache_start, cache_end;
@@ -30,7 +30,7 @@ struct jvm {
     struct code_index known;
 };
 
-static bool is_sign(struct span path)
+static bool shows_runtime(struct span path)
 {
     return span_starts_with(span_basename(path), SPAN("libjvm.so"));
 }
@@ -59,10 +59,10 @@ static void ask_for_all_places(struct jvm *jvm, struct followed *process)
 }
 
 /* Returns NULL, or why this JVM cannot be read. */
-static const char *understand(struct jvm *jvm, struct followed *process)
+static const char *read_layout(struct jvm *jvm, struct followed *process)
 {
     static const char *const names[] = {"gHotSpotVMStructs", "gHotSpotVMTypes"};
-    static const struct export_list exports = {is_sign, names, COUNT_OF(names)};
+    static const struct export_list exports = {shows_runtime, names, COUNT_OF(names)};
     CLEANUP(buffer_deinit) struct buffer path = {0};
     if (arch_of_host() != &arch_x86_64)
         return "only x86-64 is understood";
@@ -76,8 +76,8 @@ static const char *understand(struct jvm *jvm, struct followed *process)
     if (jvm->layout.version && jvm->layout.version != 17 && jvm->layout.version != 21)
         return "its version is not 17 or 21";
     /* The JVM has read its options by the time that it has a code cache. */
-    jvm->is_understood = is_complete && remote_word(&process->remote, jvm->layout.at[CACHE_END]);
-    if (!jvm->is_understood)
+    jvm->has_layout = is_complete && remote_word(&process->remote, jvm->layout.at[CACHE_END]);
+    if (!jvm->has_layout)
         return ++jvm->tries > ROUNDS_TO_LOAD ? "it does not describe its structures as expected" : NULL;
     if (process->run->target->scope != SCOPE_SYSTEM)
         ask_for_all_places(jvm, process);
@@ -90,10 +90,10 @@ static const char *understand(struct jvm *jvm, struct followed *process)
 static bool visit(struct followed *process)
 {
     struct jvm *jvm = process->state;
-    const char *reason = jvm->is_understood ? NULL : understand(jvm, process);
+    const char *reason = jvm->has_layout ? NULL : read_layout(jvm, process);
     if (reason)
         followed_note(process, NATIVE_ONLY, reason);
-    if (jvm->is_understood) {
+    if (jvm->has_layout) {
         jvm->cache_start = remote_word(&process->remote, jvm->layout.at[CACHE_START]);
         jvm->cache_end = remote_word(&process->remote, jvm->layout.at[CACHE_END]);
     }
@@ -195,7 +195,7 @@ static void finish(struct followed *process)
 static void prepare(void *state, const struct runtime_run *run)
 {
     (void)run;
-    static const struct follower_kind kind = {sizeof(struct jvm), is_sign, visit, take_sample, finish};
+    static const struct follower_kind kind = {sizeof(struct jvm), shows_runtime, visit, take_sample, finish};
     ((struct follower *)state)->kind = &kind;
 }
 

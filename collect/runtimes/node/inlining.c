@@ -70,7 +70,7 @@ bool node_has_file(struct span path)
     return span_starts_with(name, SPAN("node"));
 }
 
-static void study(struct v8_heap *heap, struct followed *process)
+static void find_layout(struct v8_heap *heap, struct followed *process)
 {
     static const struct export_list exports = {node_has_file, export_names, V8_EXPORTS};
     CLEANUP(buffer_deinit) struct buffer path = {0};
@@ -82,7 +82,7 @@ static void study(struct v8_heap *heap, struct followed *process)
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         if (layouts[i].major == heap->values[V8_MAJOR] && layouts[i].minor == heap->values[V8_MINOR])
             heap->layout = &layouts[i];
-    heap->is_studied = true;
+    heap->has_sought_layout = true;
     if (!heap->layout && !process->remote.failed && path.size)
         followed_note(process, NO_INLINING, reason ?: "its version is not 18, 20, 22 or 24");
 }
@@ -237,8 +237,8 @@ void inlining_add(struct v8_heap *heap, struct followed *process, const struct p
 {
     struct remote *remote = &process->remote;
     remote_init(remote, process->pid);
-    if (!heap->is_studied)
-        study(heap, process);
+    if (!heap->has_sought_layout)
+        find_layout(heap, process);
     const struct v8_layout *layout = heap->layout;
     struct reading reading = {heap, remote, map, draft, .own_name = span_of(code->name)};
     uint64_t object = layout ? code_object_of(&reading, code->start) : 0;

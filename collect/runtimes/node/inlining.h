@@ -18,7 +18,7 @@ enum v8_export {
 
 /* Starts zeroed. */
 struct v8_heap {
-    bool is_studied;
+    bool has_sought_layout;
     const struct v8_layout *layout; /* NULL for a version that we do not know */
     uint32_t values[V8_EXPORTS];
     struct map line_ends; /* copies of scripts' tables, by address and length: struct buffer * */

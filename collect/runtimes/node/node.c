@@ -14,7 +14,7 @@ struct node {
 };
 
 /* Programs under other names embed Node, and follow NODE_OPTIONS too. They show by the code that they generate. */
-static bool is_sign(struct span path)
+static bool shows_runtime(struct span path)
 {
     return node_has_file(path) || span_equal(path, SPAN("//anon")) || span_starts_with(path, SPAN("[anon"));
 }
@@ -75,7 +75,7 @@ static void finish(struct followed *process)
 
 static void prepare(void *state, const struct runtime_run *run)
 {
-    static const struct follower_kind kind = {sizeof(struct node), is_sign, visit, take_sample, finish};
+    static const struct follower_kind kind = {sizeof(struct node), shows_runtime, visit, take_sample, finish};
     struct follower *follower = state;
     follower->kind = &kind;
     /* V8 aborts if it cannot create the map. */

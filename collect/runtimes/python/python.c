@@ -54,7 +54,7 @@ static bool get_interpreter(struct python *python, pid_t pid, struct interpreter
     return interpreter;
 }
 
-static void step_aside(struct python *python, const struct runtime_run *run, const char *reason)
+static void note_refusal(struct python *python, const struct runtime_run *run, const char *reason)
 {
     uint32_t known = interner_count(&python->refusals);
     if (interner_add(&python->refusals, span_of(reason)) >= known)
@@ -68,7 +68,7 @@ static void search(struct python *python, const struct runtime_run *run, pid_t p
     bool is_found = interpreter_find(&interpreter, pid, &refusal);
     const char *obstacle = is_found && !run->offers_captures ? NO_CAPTURES : NULL;
     if (refusal.size || obstacle)
-        step_aside(python, run, obstacle ?: buffer_text(&refusal));
+        note_refusal(python, run, obstacle ?: buffer_text(&refusal));
     if (is_found && !python->codes)
         python->codes = codes_create();
     set_interpreter(python, pid, is_found && !obstacle ? &interpreter : NULL);
