@@ -221,3 +221,9 @@ make_timed() {
     run -1 render --to perfetto plain.folded
     [[ $output == *'weights are not times'* ]]
 }
+
+@test "firefox has a category for each kind of frame" {
+    echo 'a;b_[k];c_[i];d_[j];e_[p];f_[s];g_[v];h_[n] 1' | render -q --to firefox >out.json
+    jq -e '[.meta.categories[.shared.frameTable.category[]].name] ==
+        ["Native", "Kernel", "Inlined", "JIT", "Python", "JavaScript", "JVM", ".NET"]' out.json
+}

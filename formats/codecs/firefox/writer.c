@@ -9,13 +9,12 @@
 #include "formats/exchange/tracks.h"
 #include "formats/model/amount.h"
 
-/* In the order of enum frame_kind. The format demands a grey one. */
-#define CATEGORIES                                                                                                     \
-    "[{\"name\":\"Native\",\"color\":\"yellow\",\"subcategories\":[\"Other\"]},"                                       \
-    "{\"name\":\"Kernel\",\"color\":\"orange\",\"subcategories\":[\"Other\"]},"                                        \
-    "{\"name\":\"Inlined\",\"color\":\"lightblue\",\"subcategories\":[\"Other\"]},"                                    \
-    "{\"name\":\"JIT\",\"color\":\"green\",\"subcategories\":[\"Other\"]},"                                            \
-    "{\"name\":\"Other\",\"color\":\"grey\",\"subcategories\":[\"Other\"]}]"
+/* A name and a colour for each enum frame_kind, in its order, and the grey one that the format demands. */
+static const char *const categories[][2] = {
+    {"Native", "yellow"},     {"Kernel", "orange"}, {"Inlined", "lightblue"}, {"JIT", "green"},  {"Python", "blue"},
+    {"JavaScript", "purple"}, {"JVM", "brown"},     {".NET", "magenta"},      {"Other", "grey"},
+};
+_Static_assert(COUNT_OF(categories) == FRAME_KINDS + 1, "each kind of frame needs a category");
 
 struct writer {
     const struct profile *profile;
@@ -211,7 +210,11 @@ static void write_meta(struct writer *writer)
     buffer_add(out,
                SPAN("{\"meta\":{\"preprocessedProfileVersion\":60,\"version\":32,\"startTime\":0,\"processType\":0,"
                     "\"stackwalk\":1,\"symbolicated\":true,\"usesOnlyOneStackType\":true,\"markerSchema\":[],"
-                    "\"sourceCodeIsNotOnSearchfox\":true,\"categories\":" CATEGORIES ",\"interval\":"));
+                    "\"sourceCodeIsNotOnSearchfox\":true,\"categories\":["));
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        buffer_format(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}", i ? "," : "",
+                      categories[i][0], categories[i][1]);
+    buffer_add(out, SPAN("],\"interval\":"));
     bool has_interval = writer->tracks.is_timed && weighs_time(writer) && facts->period;
     amount_add_exact(out, has_interval ? facts->period : 1, has_interval ? FIREFOX_TIME_DECIMALS : 0);
     buffer_add(out, SPAN(",\"product\":"));
