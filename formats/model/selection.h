@@ -21,6 +21,12 @@ struct selection {
     uint64_t snapshot; /* from 1; 0 is the last */
 };
 
+/* Whether it may leave out samples of the chosen metric, so that an input's own counts no longer hold. */
+static inline bool selection_filters(const struct selection *selection)
+{
+    return selection->comm || selection->matches_thread || selection->states || selection->has_time_range;
+}
+
 /* For an OPTION_CUSTOM row whose field is a struct time_range. */
 struct time_range {
     uint64_t from, to;

@@ -61,3 +61,27 @@ folded() {
     fold -q --time 0.6, rec >late
     (($(total early) + $(total late) == $(total whole)))
 }
+
+@test "a part of an export does not claim the sample count of the whole" {
+    printf '%s 1000 cpu-clock:\n\t10 f (/x)\n\n' 'a 7/8 1.0:' 'b 7/9 2.0:' 'b 7/9 3.0:' | fold --header --timeline >all.folded
+    for format in firefox speedscope; do
+        render -q --to $format all.folded >"$format.json"
+        [[ $(fold -q "$format.json") == *'"samples":3,'* ]]
+        run -0 render -q --thread '^a' --to folded "$format.json"
+        [[ ${lines[0]} != *'"samples":3'* && ${lines[1]} == 'a;f 1000' ]]
+    done
+    for flag in --comm --event; do
+        run -0 fold -q $flag 'a 7/8' speedscope.json
+        [[ ${lines[0]} != *'"samples":3'* && ${lines[1]} == 'a;f 1000' ]]
+    done
+}
+
+@test "a truncated stack of a dump counts only if it is selected" {
+    printf '%s\n' 'Thread 2 (LWP 9 "pool"):' '#0  0x10 in f () at a.c:1' 'Backtrace stopped: not enough registers' \
+        'Thread 1 (LWP 8 "main"):' '#0  0x10 in g () at a.c:1' >gdb.txt
+    [[ $(fold -q --header --comm pool gdb.txt) == *'"samples":1,"truncated":1,'* ]]
+    [[ $(fold -q --header --comm main gdb.txt) == *'"samples":1,"period"'* ]]
+    printf 'goroutine %s:\nmain.f()\n\t/a.go:1 +0x1\n%s\n' '1 [running]' '' '2 [sleep]' '...additional frames elided...' >go.txt
+    [[ $(fold -q --state sleep go.txt) == *'"samples":1,"truncated":1,'* ]]
+    [[ $(fold -q --state running go.txt) == *'"samples":1,"period"'* ]]
+}

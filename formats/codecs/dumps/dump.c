@@ -140,14 +140,16 @@ stack_id dump_take_stack(struct dump *dump)
     return stack;
 }
 
-void dump_put(struct dump *dump, struct sample sample)
+bool dump_put(struct dump *dump, struct sample sample)
 {
     sample.thread = dump->thread;
-    if (sink_takes(dump->importer->sink, &sample)) {
+    bool is_taken = sink_takes(dump->importer->sink, &sample);
+    if (is_taken) {
         sample.stack = dump_take_stack(dump);
         sink_add(dump->importer->sink, &sample);
     }
     dump_drop_stack(dump);
+    return is_taken;
 }
 
 bool dump_finish(struct dump *dump, const char *expected)

@@ -49,8 +49,8 @@ void dump_set_thread(struct dump *dump, uint32_t pid, uint32_t tid, struct span 
 /* Ends the stack. One that has neither frames nor roots is UNKNOWN_NAME. */
 stack_id dump_take_stack(struct dump *dump);
 void dump_drop_stack(struct dump *dump);
-/* Ends the stack, and gives it to the sink as that of `sample`, with its thread. */
-void dump_put(struct dump *dump, struct sample sample);
+/* Ends the stack, and gives it to the sink as that of `sample`, with its thread. Returns whether it was taken. */
+bool dump_put(struct dump *dump, struct sample sample);
 
 /* Reports the skipped lines. Fails after a count beyond 64 bits. */
 bool dump_finish(struct dump *dump, const char *expected);

@@ -79,10 +79,9 @@ static bool is_chatter(struct span text)
 static void end_goroutine(struct goroutine_reader *reader)
 {
     struct dump *dump = &reader->dump;
-    if (reader->in_goroutine) {
+    if (reader->in_goroutine &&
+        dump_put(dump, (struct sample){.state = buffer_span(&reader->state), .value = 1, .count = 1}))
         dump->profile->facts.counts[COUNT_TRUNCATED] += reader->is_truncated;
-        dump_put(dump, (struct sample){.state = buffer_span(&reader->state), .value = 1, .count = 1});
-    }
     reader->in_goroutine = reader->is_truncated = reader->is_elided = false;
 }
 

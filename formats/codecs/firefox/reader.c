@@ -186,7 +186,7 @@ static bool read_meta(struct reader *reader, struct json_cursor *json, bool is_o
     if (reader->is_ours) {
         importer->style = NAMES_FINAL;
         importer->profile->facts.root = reader->noted.root;
-        if (!importer->sink->selector.selection->has_time_range && !importer->sink->selector.selection->comm)
+        if (!selection_filters(importer->sink->selector.selection))
             memcpy(importer->profile->facts.counts, reader->noted.counts, sizeof reader->noted.counts);
     }
     return json_cursor_check(json, importer->error);

@@ -181,15 +181,17 @@ static bool read_chosen(struct reader *reader)
     bool is_ours = importer->style == NAMES_FINAL;
     struct span unit = importer->sink->selector.metrics.items[chosen].unit.name;
     facts_set_event(facts, is_ours ? span_of(noted.event) : SPAN(""), is_ours ? span_of(noted.unit) : unit);
-    if (importer->sink->selector.selection->has_time_range)
-        memset(facts->counts, 0, sizeof facts->counts);
+    bool is_partial = selection_filters(importer->sink->selector.selection);
     sink_set_origin(importer->sink, 0);
     for (size_t i = 0; i < reader->parts.count; i++) {
         struct speedscope_part *part = &reader->parts.items[i];
-        if (part->metric == chosen && span_equal(part->unit.name, unit) &&
-            !speedscope_read_stacks(importer, &reader->frames, part))
+        if (part->metric != chosen || !span_equal(part->unit.name, unit))
+            is_partial = true;
+        else if (!speedscope_read_stacks(importer, &reader->frames, part))
             return false;
     }
+    if (is_partial)
+        memset(facts->counts, 0, sizeof facts->counts);
     return true;
 }
 
