@@ -218,6 +218,7 @@ make_timed() {
     render -o out.firefox.json plain.folded 2>err
     grep -q 'has no timeline' err
     fold -q --plain out.firefox.json | diff - plain.folded
+    [[ $(fold -q out.firefox.json) != *'"command"'* ]]
     run -1 render --to perfetto plain.folded
     [[ $output == *'weights are not times'* ]]
 }

@@ -186,6 +186,7 @@ static bool read_meta(struct reader *reader, struct json_cursor *json, bool is_o
     if (reader->is_ours) {
         importer->style = NAMES_FINAL;
         importer->profile->facts.root = reader->noted.root;
+        facts_set_command(&importer->profile->facts, span_of(reader->noted.command));
         if (!selection_filters(importer->sink->selector.selection))
             memcpy(importer->profile->facts.counts, reader->noted.counts, sizeof reader->noted.counts);
     }
