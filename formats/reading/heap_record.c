@@ -15,7 +15,7 @@ void heap_record_declare_metrics(struct sink *sink)
     }
 }
 
-bool heap_record_take_counts(struct span *rest, uint64_t counts[HEAP_COLUMNS])
+bool heap_record_take_bare_counts(struct span *rest, uint64_t counts[HEAP_COLUMNS])
 {
     static const char after[HEAP_COLUMNS] = {':', '[', ':', ']'};
     for (size_t i = 0; i < HEAP_COLUMNS; i++) {
@@ -27,7 +27,12 @@ bool heap_record_take_counts(struct span *rest, uint64_t counts[HEAP_COLUMNS])
             return false;
     }
     *rest = span_trim(*rest);
-    return span_take(rest, SPAN("@"));
+    return true;
+}
+
+bool heap_record_take_counts(struct span *rest, uint64_t counts[HEAP_COLUMNS])
+{
+    return heap_record_take_bare_counts(rest, counts) && span_take(rest, SPAN("@"));
 }
 
 /* A block of S bytes is sampled with probability 1 - exp(-S / rate), so it stands for the inverse of that many. */

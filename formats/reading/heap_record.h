@@ -1,5 +1,5 @@
-/* What the heap profiles of tcmalloc and of Go share: "OBJECTS: BYTES [OBJECTS: BYTES] @". What is in use comes first,
- * and all that was ever allocated stands in brackets. */
+/* What the heap profiles of tcmalloc, jemalloc and Go share: "OBJECTS: BYTES [OBJECTS: BYTES] @". What is in use comes
+ * first, and all that was ever allocated stands in brackets. */
 #pragma once
 
 #include "formats/reading/importer.h"
@@ -14,6 +14,8 @@ enum heap_column {
 };
 
 void heap_record_declare_metrics(struct sink *sink);
+/* The counts without the '@', as jemalloc has them. */
+bool heap_record_take_bare_counts(struct span *rest, uint64_t counts[HEAP_COLUMNS]);
 /* Leaves `rest` after the '@'. */
 bool heap_record_take_counts(struct span *rest, uint64_t counts[HEAP_COLUMNS]);
 /* Undoes the sampling of `counts`, which become the sample's values. `rate` is the mean number of bytes between

@@ -17,23 +17,16 @@
 #include "formats/core/text/skipped.h"
 #include "formats/core/text/words.h"
 #include "formats/reading/codec.h"
+#include "formats/reading/heap_record.h"
 #include "formats/reading/raw_process.h"
 
 enum {
     MOST_FRAMES = 128 /* jemalloc's default */
 };
 
-enum column {
-    INUSE_OBJECTS,
-    INUSE_SPACE,
-    ALLOC_OBJECTS,
-    ALLOC_SPACE,
-    COLUMNS,
-};
-
 struct thread_line {
     bool is_sum;
-    uint64_t number, counts[COLUMNS];
+    uint64_t number, counts[HEAP_COLUMNS];
     struct span name;
 };
 
@@ -48,7 +41,7 @@ struct reader {
     /* The stack being read. */
     ARRAY(uint64_t) addresses;
     bool in_stack;
-    uint64_t sum[COLUMNS], unclaimed[COLUMNS];
+    uint64_t sum[HEAP_COLUMNS], unclaimed[HEAP_COLUMNS];
 };
 
 static void reader_deinit(struct reader *reader)
@@ -66,20 +59,11 @@ static bool parse_header(struct span line, uint64_t *rate)
 
 static bool parse_thread(struct span rest, struct thread_line *line)
 {
-    static const char *const after[COLUMNS] = {":", "[", ":", "]"};
     *line = (struct thread_line){.is_sum = span_take(&rest, SPAN("t*"))};
     if (!(line->is_sum || (span_take(&rest, SPAN("t")) && span_take_decimal(&rest, &line->number))) ||
-        !span_take(&rest, SPAN(":")))
+        !span_take(&rest, SPAN(":")) || !heap_record_take_bare_counts(&rest, line->counts))
         return false;
-    for (size_t i = 0; i < COLUMNS; i++) {
-        rest = span_trim(rest);
-        if (!span_take_decimal(&rest, &line->counts[i]))
-            return false;
-        rest = span_trim(rest);
-        if (!span_take(&rest, span_of(after[i])))
-            return false;
-    }
-    line->name = span_trim(rest);
+    line->name = rest;
     return true;
 }
 
@@ -100,10 +84,10 @@ static enum probe_answer probe(struct span prefix, bool whole)
 
 /* A block of S bytes is sampled with probability 1 - exp(-S / rate), so it stands for the inverse of that many. S is
  * the mean over all threads, so that their parts add up to the stack's whole. */
-static bool estimate(const struct reader *reader, const uint64_t counts[COLUMNS], uint64_t values[COLUMNS])
+static bool estimate(const struct reader *reader, const uint64_t counts[HEAP_COLUMNS], uint64_t values[HEAP_COLUMNS])
 {
-    for (size_t i = 0; i < COLUMNS; i++) {
-        const uint64_t *pair = &reader->sum[i < ALLOC_OBJECTS ? INUSE_OBJECTS : ALLOC_OBJECTS];
+    for (size_t i = 0; i < HEAP_COLUMNS; i++) {
+        const uint64_t *pair = &reader->sum[i < HEAP_ALLOC_OBJECTS ? HEAP_INUSE_OBJECTS : HEAP_ALLOC_OBJECTS];
         values[i] = counts[i];
         if (reader->rate <= 1 || !pair[0] || !pair[1])
             continue;
@@ -115,15 +99,17 @@ static bool estimate(const struct reader *reader, const uint64_t counts[COLUMNS]
     return true;
 }
 
-static bool add_sample(struct reader *reader, struct sample_thread thread, const uint64_t counts[COLUMNS])
+static bool add_sample(struct reader *reader, struct sample_thread thread, const uint64_t counts[HEAP_COLUMNS])
 {
     struct importer *importer = reader->process.importer;
-    uint64_t values[COLUMNS];
-    if (!(counts[INUSE_OBJECTS] | counts[INUSE_SPACE] | counts[ALLOC_OBJECTS] | counts[ALLOC_SPACE]))
+    uint64_t values[HEAP_COLUMNS];
+    if (!(counts[HEAP_INUSE_OBJECTS] | counts[HEAP_INUSE_SPACE] | counts[HEAP_ALLOC_OBJECTS] |
+          counts[HEAP_ALLOC_SPACE]))
         return true;
     struct sample sample = {.thread = thread,
                             .values = values,
-                            .count = counts[reader->column < ALLOC_OBJECTS ? INUSE_OBJECTS : ALLOC_OBJECTS]};
+                            .count =
+                                counts[reader->column < HEAP_ALLOC_OBJECTS ? HEAP_INUSE_OBJECTS : HEAP_ALLOC_OBJECTS]};
     if (reader->shows_threads) {
         struct profile *stacks = reader->process.stacks;
         importer->scratch.size = 0;
@@ -166,7 +152,8 @@ static bool take_totals(struct reader *reader, const struct thread_line *line)
 {
     struct importer *importer = reader->process.importer;
     if (line->is_sum)
-        return reader->column < ALLOC_OBJECTS || line->counts[ALLOC_OBJECTS] || !line->counts[INUSE_OBJECTS] ||
+        return reader->column < HEAP_ALLOC_OBJECTS || line->counts[HEAP_ALLOC_OBJECTS] ||
+               !line->counts[HEAP_INUSE_OBJECTS] ||
                error_set(importer->error, "holds only the blocks in use; add prof_accum:true to MALLOC_CONF");
     enum root_kind root = importer->sink->options->root;
     if (root != ROOT_NONE && (line->name.size || root >= ROOT_PID)) {
@@ -185,8 +172,8 @@ static bool take_counts(struct reader *reader, const struct thread_line *line)
         return true;
     }
     /* Each line is rounded by itself, so the threads' may pass the sum. */
-    uint64_t counts[COLUMNS];
-    for (size_t i = 0; i < COLUMNS; i++) {
+    uint64_t counts[HEAP_COLUMNS];
+    for (size_t i = 0; i < HEAP_COLUMNS; i++) {
         counts[i] = line->counts[i] < reader->unclaimed[i] ? line->counts[i] : reader->unclaimed[i];
         reader->unclaimed[i] -= counts[i];
     }
@@ -226,11 +213,7 @@ static bool read_records(struct reader *reader)
 
 static bool read_profile(struct importer *importer)
 {
-    static const char *const events[COLUMNS] = {"inuse_objects", "inuse_space", "alloc_objects", "alloc_space"};
-    for (enum column column = 0; column < COLUMNS; column++)
-        sink_add_metric(importer->sink, (struct metric){.event = span_of(events[column]),
-                                                        .unit.name = column % 2 ? SPAN(UNIT_BYTES) : SPAN(UNIT_COUNT),
-                                                        .is_default = column == INUSE_SPACE});
+    heap_record_declare_metrics(importer->sink);
     CLEANUP(reader_deinit) struct reader reader = {0};
     raw_process_init(&reader.process, importer, "jemalloc");
     reader.process.hidden_library = "libjemalloc";
