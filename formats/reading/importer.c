@@ -26,6 +26,13 @@ string_id importer_name(struct importer *importer, struct span symbol)
     return profile_add_string(importer->profile, name->size ? buffer_span(name) : SPAN(UNKNOWN_NAME));
 }
 
+string_id importer_unknown_name(struct importer *importer, struct span module)
+{
+    importer->scratch.size = 0;
+    name_add_unknown(&importer->scratch, module, SPAN(""));
+    return profile_add_string(importer->profile, buffer_span(&importer->scratch));
+}
+
 stack_id importer_marker(struct importer *importer, stack_id parent, const char *name)
 {
     frame_id frame = profile_add_named(importer->profile, span_of(name), FRAME_NATIVE);

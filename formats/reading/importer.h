@@ -35,6 +35,8 @@ struct importer {
 bool importer_next_line(struct importer *importer, struct span *line, bool *ended);
 /* The cleaned name; UNKNOWN_NAME for an empty one. */
 string_id importer_name(struct importer *importer, struct span symbol);
+/* The name of code that has no symbol, such as "[libz.so.1]". `module` is its path, or empty. */
+string_id importer_unknown_name(struct importer *importer, struct span module);
 /* A frame with nothing but this name, such as TRUNCATED_NAME, below `parent`. */
 stack_id importer_marker(struct importer *importer, stack_id parent, const char *name);
 /* A line number as a frame holds it: 0 where it is out of range. */

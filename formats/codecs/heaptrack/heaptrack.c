@@ -8,7 +8,6 @@
  *     c MILLISECONDS                                 the clock */
 #include <stdlib.h>
 
-#include "formats/core/names/name.h"
 #include "formats/core/text/skipped.h"
 #include "formats/core/text/words.h"
 #include "formats/model/transform.h"
@@ -133,13 +132,8 @@ static bool add_place(struct reader *reader, struct span rest)
         frame.line = frame.file && line <= UINT32_MAX ? (uint32_t)line : 0;
         frame.file = frame.line ? frame.file : 0;
         frame.kind = rest.size ? FRAME_INLINED : FRAME_NATIVE;
-        if (function) {
-            frame.name = importer_name(importer, profile_string(profile, function));
-        } else {
-            importer->scratch.size = 0;
-            name_add_unknown(&importer->scratch, profile_string(profile, path), SPAN(""));
-            frame.name = profile_add_string(profile, buffer_span(&importer->scratch));
-        }
+        frame.name = function ? importer_name(importer, profile_string(profile, function))
+                              : importer_unknown_name(importer, profile_string(profile, path));
         ARRAY_PUSH(&reader->frames, profile_add_frame(profile, &frame));
     } while (rest.size);
     ARRAY_PUSH(&reader->place_ends, reader->frames.count);

@@ -9,7 +9,6 @@
  */
 #include <stdlib.h>
 
-#include "formats/core/names/name.h"
 #include "formats/core/text/words.h"
 #include "formats/reading/codec.h"
 
@@ -108,13 +107,8 @@ static frame_id take_frame(struct importer *importer, struct span text)
             frame.file = profile_add_string(importer->profile, file);
     }
     frame.module = profile_add_module(importer->profile, module, SPAN(""));
-    if (span_equal(symbol, SPAN("???"))) {
-        importer->scratch.size = 0;
-        name_add_unknown(&importer->scratch, module, SPAN(""));
-        frame.name = profile_add_string(importer->profile, buffer_span(&importer->scratch));
-    } else {
-        frame.name = importer_name(importer, text_before(symbol, SPAN(" (.llvm.")));
-    }
+    frame.name = span_equal(symbol, SPAN("???")) ? importer_unknown_name(importer, module)
+                                                 : importer_name(importer, text_before(symbol, SPAN(" (.llvm.")));
     return profile_add_frame(importer->profile, &frame);
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "formats/core/names/name.h"
 #include "formats/core/text/words.h"
 
 #define BELOW_THRESHOLD_NAME "[below threshold]"
@@ -48,13 +47,8 @@ static frame_id take_frame(struct importer *importer, struct span text)
             text = span_between(text.data, open);
     }
     frame.module = profile_add_module(importer->profile, module, SPAN(""));
-    if (span_equal(text, SPAN("???"))) {
-        importer->scratch.size = 0;
-        name_add_unknown(&importer->scratch, module, SPAN(""));
-        frame.name = profile_add_string(importer->profile, buffer_span(&importer->scratch));
-    } else {
-        frame.name = importer_name(importer, text);
-    }
+    frame.name =
+        span_equal(text, SPAN("???")) ? importer_unknown_name(importer, module) : importer_name(importer, text);
     return profile_add_frame(importer->profile, &frame);
 }
 
