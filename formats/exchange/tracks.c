@@ -16,11 +16,6 @@ static void keep_what_shows(void *context, struct profile *into, const struct pr
     ARRAY_PUSH(out, profile_import_frame(into, from, &shown));
 }
 
-struct profile *tracks_plain_copy(const struct profile *profile)
-{
-    return profile_map_frames(profile, keep_what_shows, NULL);
-}
-
 /* The tree's order keeps the stacks that share callers side by side. */
 static void add_in_tree_order(struct tracks *tracks)
 {
@@ -68,24 +63,28 @@ static void add_by_thread(struct tracks *tracks)
     }
 }
 
-void tracks_init(struct tracks *tracks, const struct profile *profile)
+bool tracks_init(struct tracks *tracks, const struct profile *profile, struct error *error)
 {
-    *tracks = (struct tracks){.profile = profile};
-    if (profile->facts.has_timeline)
+    *tracks = (struct tracks){.profile = profile_map_frames(profile, keep_what_shows, NULL)};
+    if (!profile_check(tracks->profile, error))
+        return false;
+    if (tracks->profile->facts.has_timeline)
         add_by_thread(tracks);
     tracks->is_timed = tracks->all.count;
     if (tracks->is_timed)
-        return;
+        return true;
     size_t position = 0;
-    for (struct timeline_step run; profile_next_run(profile, &position, &run);)
+    for (struct timeline_step run; profile_next_run(tracks->profile, &position, &run);)
         ARRAY_PUSH(&tracks->steps, run);
     if (!position)
         add_in_tree_order(tracks);
     ARRAY_PUSH(&tracks->all, (struct track){.steps = tracks->steps.items, .count = tracks->steps.count});
+    return true;
 }
 
 void tracks_deinit(struct tracks *tracks)
 {
+    profile_destroy(tracks->profile);
     free(tracks->steps.items);
     free(tracks->all.items);
 }

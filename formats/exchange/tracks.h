@@ -12,16 +12,16 @@ struct track {
 };
 
 struct tracks {
-    const struct profile *profile;
+    /* A copy whose frames have only a name, a position and a kind. These viewers tell frames apart by their index, so
+     * those that would look the same there must become one. */
+    struct profile *profile;
     bool is_timed; /* if not, there is one track: in the samples' order if that is known, else in the tree's */
     ARRAY(struct timeline_step) steps;
     ARRAY(struct track) all;
 };
 
-/* A copy whose frames have only a name, a position and a kind. These viewers tell frames apart by their index, so those
- * that would look the same there must become one. */
-struct profile *tracks_plain_copy(const struct profile *profile);
-void tracks_init(struct tracks *tracks, const struct profile *profile);
+/* Fails where the profile has met a limit. Call tracks_deinit either way. */
+bool tracks_init(struct tracks *tracks, const struct profile *profile, struct error *error);
 void tracks_deinit(struct tracks *tracks);
 /* Says how to get times and threads, if the profile has none. */
 void tracks_note_missing_times(const struct tracks *tracks, const struct diagnostics *diagnostics);

@@ -18,7 +18,7 @@ _Static_assert(COUNT_OF(categories) == FRAME_KINDS + 1, "each kind of frame need
 
 struct writer {
     const struct profile *profile;
-    struct tracks tracks;
+    const struct tracks *tracks;
     const struct track *track; /* being written */
     struct map sources;        /* a file's string -> its row + 1 */
     struct map functions;      /* name and file -> row + 1 */
@@ -168,7 +168,7 @@ static void add_stack(struct writer *writer, size_t row)
 
 static void add_time(struct writer *writer, size_t row)
 {
-    if (writer->tracks.is_timed)
+    if (writer->tracks->is_timed)
         amount_add_exact(&writer->out, writer->track->steps[row].time, FIREFOX_TIME_DECIMALS);
     else
         buffer_add_decimal(&writer->out, row);
@@ -182,11 +182,11 @@ static void add_weight(struct writer *writer, size_t row)
 
 static void add_thread(struct writer *writer, size_t row)
 {
-    const struct track *track = writer->track = &writer->tracks.all.items[row];
+    const struct track *track = writer->track = &writer->tracks->all.items[row];
     bool weighs_bytes = strcmp(writer->profile->facts.unit, UNIT_BYTES) == 0;
     struct buffer *out = &writer->out;
     buffer_add(out, SPAN("\n{\"name\":"));
-    track_add_name(out, &writer->tracks, track);
+    track_add_name(out, writer->tracks, track);
     /* The ids must differ, though a thread that changes its name has a track for each. */
     buffer_format(out, ",\"pid\":\"%u\",\"tid\":\"%u.%zu\",\"isMainThread\":%s,", track->thread.pid, track->thread.tid,
                   row, track->thread.pid == track->thread.tid ? "true" : "false");
@@ -215,13 +215,13 @@ static void write_meta(struct writer *writer)
         buffer_format(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}", i ? "," : "",
                       categories[i][0], categories[i][1]);
     buffer_add(out, SPAN("],\"interval\":"));
-    bool has_interval = writer->tracks.is_timed && weighs_time(writer) && facts->period;
+    bool has_interval = writer->tracks->is_timed && weighs_time(writer) && facts->period;
     amount_add_exact(out, has_interval ? facts->period : 1, has_interval ? FIREFOX_TIME_DECIMALS : 0);
     buffer_add(out, SPAN(",\"product\":"));
     text_add_json(out, span_of(facts->command[0] ? facts->command : "flamepipe"));
     CLEANUP(buffer_deinit) struct buffer note = {0};
     note_add(&note, facts);
-    buffer_format(out, ",\"flamepipeUntimed\":%s,\"flamepipe\":", writer->tracks.is_timed ? "false" : "true");
+    buffer_format(out, ",\"flamepipeUntimed\":%s,\"flamepipe\":", writer->tracks->is_timed ? "false" : "true");
     text_add_json(out, buffer_span(&note));
     buffer_add(out, SPAN("},\"libs\":[]"));
 }
@@ -229,23 +229,19 @@ static void write_meta(struct writer *writer)
 bool firefox_write(const struct profile *profile, FILE *stream, const struct diagnostics *diagnostics,
                    struct error *error)
 {
-    struct profile *plain = tracks_plain_copy(profile);
-    struct writer writer = {.profile = plain, .stream = stream};
-    bool copied = profile_check(plain, error);
-    if (copied) {
-        tracks_init(&writer.tracks, plain);
-        tracks_note_missing_times(&writer.tracks, diagnostics);
-        write_meta(&writer);
-        write_tables(&writer);
-        write_column(&writer, "threads", writer.tracks.all.count, add_thread, NULL);
-        buffer_add(&writer.out, SPAN("}\n"));
-        flush(&writer);
-    }
-    tracks_deinit(&writer.tracks);
+    CLEANUP(tracks_deinit) struct tracks tracks;
+    if (!tracks_init(&tracks, profile, error))
+        return false;
+    tracks_note_missing_times(&tracks, diagnostics);
+    struct writer writer = {.profile = tracks.profile, .tracks = &tracks, .stream = stream};
+    write_meta(&writer);
+    write_tables(&writer);
+    write_column(&writer, "threads", tracks.all.count, add_thread, NULL);
+    buffer_add(&writer.out, SPAN("}\n"));
+    flush(&writer);
     map_deinit(&writer.sources);
     map_deinit(&writer.functions);
     free(writer.files.items);
     buffer_deinit(&writer.out);
-    profile_destroy(plain);
-    return copied;
+    return true;
 }

@@ -66,18 +66,14 @@ static bool write_trace(const struct profile *profile, FILE *stream, const struc
         return error_set(error,
                          "Perfetto draws a sample as long as it weighs, and this profile's weights are not times; "
                          "--to firefox takes any");
-    struct profile *plain = tracks_plain_copy(profile);
-    struct writer writer = {.profile = plain, .stream = stream};
-    bool copied = profile_check(plain, error);
-    if (copied) {
-        CLEANUP(tracks_deinit) struct tracks tracks;
-        tracks_init(&tracks, plain);
-        tracks_note_missing_times(&tracks, diagnostics);
-        write_tracks(&writer, &tracks);
-    }
+    CLEANUP(tracks_deinit) struct tracks tracks;
+    if (!tracks_init(&tracks, profile, error))
+        return false;
+    tracks_note_missing_times(&tracks, diagnostics);
+    struct writer writer = {.profile = tracks.profile, .stream = stream};
+    write_tracks(&writer, &tracks);
     buffer_deinit(&writer.name);
-    profile_destroy(plain);
-    return copied;
+    return true;
 }
 
 static const char *const extensions[] = {"perfetto.json", NULL};

@@ -15,10 +15,10 @@ enum {
 };
 
 struct writer {
-    struct profile *profile;
+    const struct profile *profile;
     FILE *stream;
     struct buffer out;
-    struct tracks tracks;
+    const struct tracks *tracks;
     bool is_first_event;
 };
 
@@ -122,20 +122,20 @@ static void write_evented(struct writer *writer, const struct track *track)
 {
     buffer_add(&writer->out, SPAN(",\"events\":["));
     writer->is_first_event = true;
-    uint64_t end = track_walk(&writer->tracks, track, write_event, writer);
+    uint64_t end = track_walk(writer->tracks, track, write_event, writer);
     buffer_format(&writer->out, "],\"endValue\":%ju", (uintmax_t)end);
 }
 
 static void write_profiles(struct writer *writer)
 {
     const char *unit = writer->profile->facts.unit;
-    bool is_time = strcmp(unit, UNIT_NANOSECONDS) == 0, is_evented = is_time && writer->tracks.is_timed;
+    bool is_time = strcmp(unit, UNIT_NANOSECONDS) == 0, is_evented = is_time && writer->tracks->is_timed;
     struct buffer *out = &writer->out;
     buffer_add(out, SPAN(",\n\"profiles\":["));
-    for (size_t i = 0; i < writer->tracks.all.count; i++) {
-        const struct track *track = &writer->tracks.all.items[i];
+    for (size_t i = 0; i < writer->tracks->all.count; i++) {
+        const struct track *track = &writer->tracks->all.items[i];
         buffer_format(out, "%s{\"type\":\"%s\",\"name\":", i ? ",\n" : "", is_evented ? "evented" : "sampled");
-        track_add_name(out, &writer->tracks, track);
+        track_add_name(out, writer->tracks, track);
         if (track->thread.tid) {
             out->size--; /* the closing quote */
             buffer_format(out, " %u/%u\"", track->thread.pid, track->thread.tid);
@@ -152,17 +152,14 @@ bool speedscope_write(const struct profile *profile, FILE *stream, const struct 
                       struct error *error)
 {
     (void)diagnostics;
-    struct writer writer = {.profile = tracks_plain_copy(profile), .stream = stream};
-    bool mapped = profile_check(writer.profile, error);
-    if (mapped) {
-        tracks_init(&writer.tracks, writer.profile);
-        write_head(&writer);
-        write_frames(&writer);
-        write_profiles(&writer);
-        flush(&writer, 0);
-    }
-    tracks_deinit(&writer.tracks);
+    CLEANUP(tracks_deinit) struct tracks tracks;
+    if (!tracks_init(&tracks, profile, error))
+        return false;
+    struct writer writer = {.profile = tracks.profile, .tracks = &tracks, .stream = stream};
+    write_head(&writer);
+    write_frames(&writer);
+    write_profiles(&writer);
+    flush(&writer, 0);
     buffer_deinit(&writer.out);
-    profile_destroy(writer.profile);
-    return mapped;
+    return true;
 }
