@@ -90,6 +90,12 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
     return 0;
 }
 
+/* A varint, and that many bytes. */
+static inline struct span cursor_counted_bytes(struct cursor *cursor)
+{
+    return cursor_bytes(cursor, cursor_varint(cursor));
+}
+
 /* A field of `size` bytes, up to its first NUL. */
 static inline struct span cursor_text(struct cursor *cursor, uint64_t size)
 {

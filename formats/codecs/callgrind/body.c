@@ -1,6 +1,5 @@
 #include "formats/codecs/callgrind/body.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "formats/codecs/callgrind/callgrind.h"
@@ -66,10 +65,8 @@ static struct span without_context(struct span name)
 /* Our own exports append only a number; see writer.c. */
 static struct span without_ordinal(struct span name)
 {
-    size_t size = name.size;
-    while (size && isdigit((unsigned char)name.data[size - 1]))
-        size--;
-    return size > 1 && size < name.size && name.data[size - 1] == '\'' ? span_head(name, size - 1) : name;
+    struct span rest = name;
+    return take_last_while(&rest, is_digit).size && take_suffix(&rest, SPAN("'")) && rest.size ? rest : name;
 }
 
 static frame_id current_site(struct callgrind_body *body)
@@ -199,7 +196,7 @@ enum line_outcome callgrind_body_take(struct callgrind_body *body, struct span l
     if (!importer_may_hold(importer, names, "names") || !importer_may_hold(importer, body->graph.flows.count, "costs"))
         return LINE_FAILED;
     char first = line.data[0];
-    if (!isdigit((unsigned char)first) && first != '+' && first != '-' && first != '*')
+    if (!is_digit(first) && first != '+' && first != '-' && first != '*')
         return take_specification(body, line);
     return take_costs(body, line) ? LINE_TAKEN : LINE_FAILED;
 }

@@ -110,10 +110,7 @@ static enum line_outcome take_header(struct reader *reader, struct span line)
     } else if (reader->importer->style == NAMES_FINAL && span_take(&line, SPAN("desc: Unit:"))) {
         int exponent = metric_parse_unit(span_trim(line)).exponent;
         reader->decimals = exponent < 0 ? (unsigned)-exponent : 0;
-    } else {
-        for (size_t i = 0; i < COUNT_OF(ignored); i++)
-            if (span_starts_with(line, span_of(ignored[i])))
-                return LINE_TAKEN;
+    } else if (!starts_with_any(line, ignored, COUNT_OF(ignored))) {
         return LINE_UNKNOWN;
     }
     return LINE_TAKEN;

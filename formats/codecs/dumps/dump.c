@@ -53,10 +53,11 @@ static struct span plain_line(struct span line, struct buffer *storage)
 
 bool dump_next_line(struct dump *dump, struct span *line)
 {
-    uint64_t start = input_offset(dump->input);
-    if (dump->overflow_line || !profile_check(dump->profile, &(struct error){0}) || !input_line(dump->input, line))
+    bool ended;
+    if (dump->overflow_line || !profile_check(dump->profile, &(struct error){0}) ||
+        !importer_next_line(dump->importer, line, &ended))
         return false;
-    dump->line_is_unended = input_offset(dump->input) - start == line->size;
+    dump->line_is_unended = !ended;
     *line = plain_line(*line, &dump->line);
     return true;
 }

@@ -107,8 +107,7 @@ static struct span without_prompts(struct span line, bool *had_prompt)
     while (span_take(&line, SPAN("(gdb) ")) || span_take(&line, SPAN("(gdb)")))
         *had_prompt = true;
     if (span_starts_with(line, SPAN("--Type <RET>")) || span_starts_with(line, SPAN("---Type <return>"))) {
-        line = span_after(line, 3);
-        line = span_after(line, text_before(line, SPAN("--")).size + 2);
+        line = text_after(span_after(line, 3), SPAN("--"));
         span_take(&line, SPAN("-"));
         span_take(&line, SPAN("c"));
     }
@@ -130,7 +129,7 @@ static void take_thread(struct dump *dump, struct span line)
     struct span ids = open ? span_between(line.data, open) : line;
     uint64_t tid = 0;
     for (size_t i = 0; i < COUNT_OF(marks) && !tid; i++) {
-        struct span rest = span_after(ids, text_before(ids, span_of(marks[i])).size + strlen(marks[i]));
+        struct span rest = text_after(ids, span_of(marks[i]));
         span_take_decimal(&rest, &tid);
     }
     dump_set_thread(dump, 0, (uint32_t)tid, open < close ? span_between(open + 1, close) : SPAN(""));

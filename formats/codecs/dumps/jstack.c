@@ -102,7 +102,7 @@ static bool is_chatter(struct span line)
 /* "nid=0x1001", or "nid=4097" from Java 19 on. */
 static uint32_t native_id(struct span text)
 {
-    struct span rest = span_after(text, text_before(text, SPAN(" nid=")).size + strlen(" nid="));
+    struct span rest = text_after(text, SPAN(" nid="));
     uint64_t id;
     return parse_number(take_word(&rest), &id) ? (uint32_t)id : 0;
 }
@@ -135,8 +135,9 @@ static void take_line(struct jstack_reader *reader, struct span line)
         reader->in_thread = true;
         reader->has_bare_frames = is_bare;
         struct span name = quote ? span_after(span_between(span_find(line, SPAN("\"")), quote), 1) : SPAN("");
-        dump_set_thread(&reader->dump, 0, native_id(quote ? span_between(quote, span_end(line)) : line), name);
-        look_for_state(reader, quote ? span_between(quote, span_end(line)) : line);
+        struct span details = quote ? span_between(quote, span_end(line)) : line;
+        dump_set_thread(&reader->dump, 0, native_id(details), name);
+        look_for_state(reader, details);
     } else if (parse_date(line, &time)) {
         end_thread(reader);
         reader->has_time = true;

@@ -1,5 +1,7 @@
 #include "formats/codecs/folded/frame_text.h"
 
+#include "formats/core/text/words.h"
+
 static const char marks[] = {[FRAME_KERNEL] = 'k',     [FRAME_INLINED] = 'i', [FRAME_JIT] = 'j',   [FRAME_PYTHON] = 'p',
                              [FRAME_JAVASCRIPT] = 's', [FRAME_JVM] = 'v',     [FRAME_DOTNET] = 'n'};
 
@@ -34,17 +36,12 @@ static enum frame_kind take_mark(struct span *text)
     return FRAME_NATIVE;
 }
 
-/* Takes a number from the end, if it is spelled as we would write it and follows `lead`. */
+/* Takes a number from the end, if it is spelled as we would write it and follows `lead`. Changes `text` even if not. */
 static bool take_last_number(struct span *text, struct span lead, bool hex, uint64_t *value)
 {
-    size_t start = text->size;
-    for (char byte; start && ((byte = text->data[start - 1]),
-                              (byte >= '0' && byte <= '9') || (hex && byte >= 'a' && byte <= 'f'));)
-        start--;
-    struct span digits = span_after(*text, start), before = span_head(*text, start);
-    if (!span_ends_with(before, lead) || (digits.size > 1 && digits.data[0] == '0'))
+    struct span digits = hex ? take_last_while(text, is_hex_digit) : take_last_while(text, is_digit);
+    if (!take_suffix(text, lead) || (digits.size > 1 && digits.data[0] == '0'))
         return false;
-    *text = span_head(before, start - lead.size);
     return hex ? span_take_hex(&digits, value) : span_take_decimal(&digits, value);
 }
 

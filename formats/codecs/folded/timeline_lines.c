@@ -8,6 +8,7 @@
 #include "formats/codecs/folded/schedule_lines.h"
 #include "formats/core/limits.h"
 #include "formats/core/text.h"
+#include "formats/core/text/words.h"
 #include "formats/model/amount.h"
 
 #define PREFIX "# flamepipe-at "
@@ -224,9 +225,7 @@ static bool match_decimals(struct timeline_lines *lines, size_t first, unsigned 
 static bool take_line(struct timeline_lines *lines, struct span line)
 {
     span_take(&line, SPAN(PREFIX));
-    const char *marker = NULL;
-    for (const char *at = line.data; (at = span_find(span_between(at, span_end(line)), SPAN(MARKER))); at++)
-        marker = at;
+    const char *marker = find_last(line, SPAN(MARKER));
     json_auto_t *object = marker ? json_loadb(marker, (size_t)(span_end(line) - marker), 0, NULL) : NULL;
     json_t *threads;
     json_int_t decimals = 0, resolution = 0, stated;

@@ -40,7 +40,7 @@ static bool take_amount(struct snapshot *snapshot, struct span line)
 static bool take_heading(struct massif_file *file, struct span line)
 {
     if (span_take(&line, SPAN("desc:"))) {
-        struct span depth = span_after(line, text_before(line, SPAN("--depth=")).size + strlen("--depth="));
+        struct span depth = text_after(line, SPAN("--depth="));
         span_take_decimal(&depth, &file->depth);
         file->is_xtree |= span_starts_with(span_trim(line), SPAN("xtree"));
     } else if (span_take(&line, SPAN("cmd:"))) {
@@ -70,8 +70,7 @@ static bool list_snapshots(struct massif_file *file, struct span text)
             ARRAY_PUSH(&file->snapshots, (struct snapshot){.number = number});
         } else if (last && span_take(&bare, SPAN("heap_tree="))) {
             last->is_peak = span_equal(bare, SPAN("peak"));
-        } else if (span_starts_with(bare, SPAN("n")) &&
-                   starts_with_huge_number(span_after(bare, text_before(bare, SPAN(" ")).size + 1))) {
+        } else if (span_starts_with(bare, SPAN("n")) && starts_with_huge_number(text_after(bare, SPAN(" ")))) {
             return importer_overflow(file->importer);
         } else if (bare.size && bare.data[0] != '#' && !(last && take_amount(last, bare)) &&
                    !take_heading(file, bare)) {

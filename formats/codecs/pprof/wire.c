@@ -9,7 +9,7 @@ bool wire_next(struct cursor *cursor, struct wire_field *field)
     if (field->type == WIRE_VARINT)
         field->value = cursor_varint(cursor);
     else if (field->type == WIRE_BYTES)
-        field->bytes = cursor_bytes(cursor, cursor_varint(cursor));
+        field->bytes = cursor_counted_bytes(cursor);
     else if (field->type == WIRE_FIXED64 || field->type == WIRE_FIXED32)
         field->value = cursor_unsigned(cursor, field->type == WIRE_FIXED64 ? 8 : 4);
     else

@@ -42,11 +42,6 @@ static void reader_deinit(struct reader *reader)
     free(reader->stacks.items);
 }
 
-static struct span read_text(struct cursor *cursor)
-{
-    return cursor_bytes(cursor, cursor_varint(cursor));
-}
-
 static uint64_t read_weight(struct reader *reader)
 {
     uint64_t weight;
@@ -138,7 +133,7 @@ static bool read_preamble(struct reader *reader, struct error *error)
     reader->step = cursor_varint(cursor);
     reader->merged_stacks = cursor_varint(cursor);
     cursor->failed |= version == 0 || reader->decimals > LIMIT_WEIGHT_DECIMALS;
-    struct span header = read_text(cursor);
+    struct span header = cursor_counted_bytes(cursor);
     return !header.size || folded_header_parse(reader->profile, header, error);
 }
 
@@ -148,7 +143,7 @@ static void read_tree(struct reader *reader)
     while (reader->frames.count < PAYLOAD_FIRST_FRAME)
         ARRAY_PUSH(&reader->frames, 0);
     for (uint64_t left = cursor_varint(cursor); left && !cursor->failed && !reader->profile->failure; left--) {
-        ARRAY_PUSH(&reader->frames, frame_text_parse(reader->profile, read_text(cursor)));
+        ARRAY_PUSH(&reader->frames, frame_text_parse(reader->profile, cursor_counted_bytes(cursor)));
         cursor->failed |= reader->frames.count > PAYLOAD_FIRST_FRAME + LIMIT_DISTINCT_FRAMES;
     }
     ARRAY_PUSH(&reader->path, (struct open_node){.stack = ROOT_STACK, .self = read_weight(reader)});

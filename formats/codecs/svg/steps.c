@@ -30,10 +30,10 @@ void svg_read_steps(struct timeline *steps, struct cursor *cursor, struct profil
     ARRAY(label_id) states = {0};
     steps->resolution = cursor_varint(cursor);
     for (uint64_t left = cursor_varint(cursor); left && !cursor->failed; left--)
-        ARRAY_PUSH(&states, profile_add_label(profile, cursor_bytes(cursor, cursor_varint(cursor))));
+        ARRAY_PUSH(&states, profile_add_label(profile, cursor_counted_bytes(cursor)));
     for (uint64_t threads = cursor_varint(cursor); threads && !cursor->failed; threads--) {
         uint32_t pid = (uint32_t)cursor_varint(cursor), tid = (uint32_t)cursor_varint(cursor);
-        struct span name = cursor_bytes(cursor, cursor_varint(cursor));
+        struct span name = cursor_counted_bytes(cursor);
         struct timeline_step read = {.thread = profile_add_thread(profile, pid, tid, name), .has_time = true};
         for (uint64_t left = cursor_varint(cursor); left; left--) {
             read_step(cursor, &read);
@@ -55,8 +55,8 @@ void svg_read_processes(struct sink *sink, struct cursor *cursor)
     for (uint64_t left = cursor_varint(cursor); left && !cursor->failed; left--) {
         struct profile_process process = {.pid = (uint32_t)cursor_varint(cursor)};
         process.parent = (uint32_t)cursor_varint(cursor);
-        process.command = profile_add_label(sink->profile, cursor_bytes(cursor, cursor_varint(cursor)));
-        process.ended = profile_add_label(sink->profile, cursor_bytes(cursor, cursor_varint(cursor)));
+        process.command = profile_add_label(sink->profile, cursor_counted_bytes(cursor));
+        process.ended = profile_add_label(sink->profile, cursor_counted_bytes(cursor));
         process.has_start = cursor_varint(cursor);
         process.start = (int64_t)read_signed(cursor);
         process.has_end = cursor_varint(cursor);

@@ -100,6 +100,12 @@ static inline struct span text_before(struct span text, struct span mark)
     return at ? span_between(text.data, at) : text;
 }
 
+/* What follows the first `mark`; empty if there is none. */
+static inline struct span text_after(struct span text, struct span mark)
+{
+    return span_after(text, text_before(text, mark).size + mark.size);
+}
+
 /* Where the last `mark` starts, or NULL. */
 static inline const char *find_last(struct span text, struct span mark)
 {
