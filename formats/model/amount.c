@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "formats/model/facts.h"
+#include "formats/model/metric.h"
 
 static void trim_fraction(struct buffer *out)
 {

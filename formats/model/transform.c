@@ -23,7 +23,8 @@ frame_id profile_import_frame(struct profile *into, const struct profile *from, 
     return profile_add_frame(into, &copy);
 }
 
-void profile_import_modules(struct profile *into, const struct profile *from)
+/* In order, whether or not a frame names them. */
+static void import_modules(struct profile *into, const struct profile *from)
 {
     for (module_id id = 1; id < profile_module_count(from); id++)
         profile_import_module(into, from, id);
@@ -139,7 +140,7 @@ static struct profile *create_like(const struct profile *from)
 struct profile *profile_map_frames(const struct profile *from, frame_mapper *mapper, void *context)
 {
     struct profile *into = create_like(from);
-    profile_import_modules(into, from);
+    import_modules(into, from);
     import_all(into, from, mapper, context);
     return into;
 }
@@ -156,7 +157,7 @@ bool profile_merge(struct profile *into, const struct profile *from, struct erro
     if (!profile_keeps_steps(into))
         profile_drop_steps(into);
     size_t metrics_before = profile_total_weight(into) ? into->other_metrics.count : from->other_metrics.count;
-    profile_import_modules(into, from);
+    import_modules(into, from);
     import_all(into, from, NULL, NULL);
     if (has_timeline)
         timeline_sort(&into->timeline);
@@ -239,7 +240,7 @@ void profile_weigh_by_samples(struct profile **profile)
     into->timeline.resolution = from->timeline.resolution;
     into->facts.period = 1;
     facts_set_event(&into->facts, span_of(from->facts.event), SPAN(UNIT_SAMPLES));
-    profile_import_modules(into, from);
+    import_modules(into, from);
     import_tasks(into, from);
     stack_id *targets = profile_import_stacks(into, from, NULL, NULL);
     size_t count;

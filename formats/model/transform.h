@@ -16,8 +16,7 @@ typedef void frame_mapper(void *context, struct profile *into, const struct prof
 /* The same frame in another profile. `frame` holds ids of `from`, and may be an edited copy of one of its frames. */
 frame_id profile_import_frame(struct profile *into, const struct profile *from, const struct frame *frame);
 module_id profile_import_module(struct profile *into, const struct profile *from, module_id id);
-/* Adds every module of `from`, in order, whether or not a frame names it. */
-void profile_import_modules(struct profile *into, const struct profile *from);
+
 /* Adds the stacks of `from` to `into`, without weights. Returns their ids there, by id in `from`; the caller frees
  * that. A NULL mapper copies each frame. */
 stack_id *profile_import_stacks(struct profile *into, const struct profile *from, frame_mapper *mapper, void *context);

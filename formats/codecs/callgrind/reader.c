@@ -138,8 +138,7 @@ static bool read_lines(struct reader *reader)
     struct importer *importer = reader->importer;
     struct span line;
     for (bool ended; importer_next_line(importer, &line, &ended);) {
-        bool may_be_cut = reader->ends_with_totals || input_was_cut(importer->input);
-        if (!ended && may_be_cut && !span_starts_with(line, SPAN("totals:")))
+        if (!ended && reader->ends_with_totals && !span_starts_with(line, SPAN("totals:")))
             break;
         if (span_trim(line).size && !take_line(reader, span_trim(line)))
             return false;

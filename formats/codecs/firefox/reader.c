@@ -4,7 +4,6 @@
 
 #include "formats/codecs/firefox/firefox.h"
 #include "formats/codecs/firefox/tables.h"
-#include "formats/core/text/words.h"
 #include "formats/exchange/note.h"
 #include "formats/reading/sample_queue.h"
 

@@ -155,7 +155,6 @@ bool firefox_tables_update(struct firefox_tables *tables, struct json_cursor mem
     if (json_peek(&members[STACK_TABLE]) == '{') {
         map_deinit(&tables->frames);
         map_deinit(&tables->stacks);
-        tables->frames = tables->stacks = (struct map){0};
     }
     for (size_t i = 0; i < COLUMNS; i++)
         if (json_peek(&members[sources[i].table]) == '{' &&

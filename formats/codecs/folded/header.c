@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "formats/codecs/folded/modules.h"
-#include "formats/core/map.h"
 #include "formats/core/text.h"
 
 enum {

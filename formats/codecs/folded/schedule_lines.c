@@ -1,7 +1,6 @@
 #include "formats/codecs/folded/schedule_lines.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 
 #include "formats/codecs/folded/process_lines.h"
 

@@ -1,6 +1,5 @@
 /* Flight recordings, of the JDK and of async-profiler. The file is read twice: first for its settings and for which
  * events it has, since those decide what a sample means, and then for the samples. */
-#include <stdlib.h>
 
 #include "formats/codecs/jfr/stacks.h"
 #include "formats/reading/codec.h"

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "formats/codecs/perf_script/parser.h"
-#include "formats/core/text/words.h"
 #include "formats/model/paths.h"
 
 enum {

@@ -1,6 +1,5 @@
 #include "formats/codecs/pprof/tables.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "formats/codecs/pprof/pprof.h"

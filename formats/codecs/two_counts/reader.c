@@ -1,7 +1,6 @@
 #include "formats/codecs/two_counts/two_counts.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "formats/codecs/folded/header.h"
 #include "formats/codecs/folded/line.h"

@@ -19,8 +19,7 @@ bool json_cursor_check(const struct json_cursor *json, struct error *error)
     return !json->fault || error_set(error, "at byte %zu: %s", json->offset, json->fault);
 }
 
-/* The next byte that is not white space; NUL at the end and after a fault. */
-static char peek(struct json_cursor *json)
+char json_peek(struct json_cursor *json)
 {
     for (; !json->fault && json->offset < json->text.size; json->offset++) {
         char byte = json->text.data[json->offset];
@@ -30,14 +29,9 @@ static char peek(struct json_cursor *json)
     return '\0';
 }
 
-char json_peek(struct json_cursor *json)
-{
-    return peek(json);
-}
-
 static bool accept(struct json_cursor *json, struct span token)
 {
-    if (peek(json) != token.data[0] || !span_starts_with(span_after(json->text, json->offset), token))
+    if (json_peek(json) != token.data[0] || !span_starts_with(span_after(json->text, json->offset), token))
         return false;
     json->offset += token.size;
     return true;
@@ -46,7 +40,7 @@ static bool accept(struct json_cursor *json, struct span token)
 bool json_starts_object(struct span text)
 {
     struct json_cursor json = {.text = text};
-    return accept(&json, SPAN("{")) && peek(&json) == '"';
+    return accept(&json, SPAN("{")) && json_peek(&json) == '"';
 }
 
 bool json_has_key(struct span text, struct span quoted)
@@ -54,7 +48,7 @@ bool json_has_key(struct span text, struct span quoted)
     struct json_cursor json = {.text = text};
     for (const char *found; (found = span_find(span_after(text, json.offset), quoted));) {
         json.offset = (size_t)(found - text.data) + quoted.size;
-        if (peek(&json) == ':')
+        if (json_peek(&json) == ':')
             return true;
     }
     return false;
@@ -91,7 +85,7 @@ bool json_enter_array(struct json_cursor *json)
 static bool next(struct json_cursor *json, char closer)
 {
     bool first = json->at_first;
-    char byte = peek(json);
+    char byte = json_peek(json);
     json->at_first = false;
     if (byte == closer) {
         json->offset++;
@@ -255,7 +249,7 @@ int64_t json_take_integer(struct json_cursor *json)
 /* Consumes a scalar, or enters a container. */
 static void step_in(struct json_cursor *json)
 {
-    char byte = peek(json);
+    char byte = json_peek(json);
     if (byte == '{' || byte == '[')
         enter(json, byte == '{');
     else if (byte == '"')
@@ -296,7 +290,7 @@ void json_find_members(struct json_cursor *json, const char *const *names, struc
 
 void json_expect_end(struct json_cursor *json)
 {
-    peek(json);
+    json_peek(json);
     if (json->offset < json->text.size)
         json_fail(json, "there is more after the end of the JSON; give each profile as a file of its own");
 }

@@ -26,7 +26,8 @@ bool json_starts_object(struct span text);
 /* Whether the text has this string, quotes included, before a colon. For probes. */
 bool json_has_key(struct span text, struct span quoted);
 
-/* The first byte of the next value, which tells its type: one of `{["ntf`, or of a number. NUL after a fault. */
+/* The first byte of the next value, which tells its type: one of `{["ntf`, or of a number. NUL at the end and after a
+ * fault. */
 char json_peek(struct json_cursor *json);
 /* A null counts as an empty object or array, an empty string or 0. False if there is nothing to walk. */
 bool json_enter_object(struct json_cursor *json);
