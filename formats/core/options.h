@@ -52,7 +52,7 @@ struct command {
     const char *summary;
     const char *usage;                               /* what follows the name */
     const char *examples;                            /* lines, indented by two spaces */
-    const struct option_group *const *groups;        /* ends with NULL; NULL-free before that; repeats count once */
+    const struct option_group *const *groups;        /* ends with NULL; repeats count once */
     bool stops_at_operand;                           /* the first operand ends the options, as for env(1) */
     void (*print_more_help)(FILE *stream, bool all); /* lists made from other tables, or NULL */
     /* Whether the output will hold all that this input does, so that -o may replace it. NULL: never. */

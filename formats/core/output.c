@@ -107,7 +107,7 @@ bool output_init(struct output *output, const char *path, bool binary, struct er
 
 bool output_commit(struct output *output, struct error *error)
 {
-    /* After a write that failed earlier, errno is the best witness there is. */
+    /* After a write that failed earlier, errno is the only record of why, and may be stale. */
     bool done = fflush(output->stream) == 0 && !ferror(output->stream);
     if (done && output->path) {
         done = (output->temporary || name_temporary(output, fileno(output->stream)) >= 0);

@@ -5,8 +5,8 @@
 #include "formats/reading/importer.h"
 
 enum {
-    CALLGRIND_POSITIONS = 3
-}; /* instr, bb, line */
+    CALLGRIND_POSITIONS = 3, /* instr, bb, line */
+};
 
 enum name_table {
     OBJECT_NAMES,

@@ -1,8 +1,8 @@
 /* What Python's cProfile and pstats save: a marshalled dictionary that gives each function its callers, but no
  * stacks. Times are seconds, and "outer" calls are those that are not recursive.
  *
- *     (FILE, LINE, NAME): (OUTER CALLS, CALLS, OWN TIME, TIME, {(FILE, LINE, NAME): (CALLS, OUTER CALLS, OWN TIME,
- * TIME)})
+ *     (FILE, LINE, NAME): (OUTER CALLS, CALLS, OWN TIME, TIME, CALLERS)
+ *     CALLERS is {(FILE, LINE, NAME): (CALLS, OUTER CALLS, OWN TIME, TIME)}
  *
  * The module `profile` has only the number of calls for each caller. */
 #include <math.h>

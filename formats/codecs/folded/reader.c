@@ -14,7 +14,7 @@
 
 struct folded_worker {
     struct folded_splitter splitter;
-    char gap[128];             /* `frame_ids` is written by whoever commits */
+    char gap[128];             /* keeps `frame_ids`, which any thread writes, on another cache line */
     ARRAY(frame_id) frame_ids; /* by the worker's own number */
 };
 

@@ -1,7 +1,6 @@
 /* The timeline in folded text: for each stack, comment lines that hold its steps.
  *
- *     # flamepipe-at prog;main;f
- * {"threads":[{"pid":7,"tid":8,"name":"prog","state":"running","steps":"..."}],"check":N}
+ *     # flamepipe-at main;f {"threads":[{"pid":7,"tid":8,"name":"a","state":"running","steps":"..."}],"check":N}
  *
  * A line spells its stack as the stack's own line does, and needs no other, so grep and sed treat the two alike.
  * docs/reference/formats.md describes the fields. */

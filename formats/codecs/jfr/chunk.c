@@ -59,7 +59,7 @@ static struct cursor cursor_at(const struct jfr_chunk *chunk, uint64_t offset)
     return cursor;
 }
 
-static bool spend(struct jfr_chunk *chunk, struct cursor *cursor, uint64_t steps)
+static bool use_steps(struct jfr_chunk *chunk, struct cursor *cursor, uint64_t steps)
 {
     cursor->failed |= steps > chunk->steps_left;
     chunk->steps_left -= cursor->failed ? 0 : steps;
@@ -93,7 +93,7 @@ static bool take_string(struct jfr_chunk *chunk, struct cursor *cursor, struct b
     if (form == STRING_IN_POOL)
         *key = take_integer(cursor);
     uint64_t count = form >= STRING_UTF8 ? take_count(cursor) : 0;
-    if (!spend(chunk, cursor, count / 4))
+    if (!use_steps(chunk, cursor, count / 4))
         return false;
     if (form != STRING_UTF8) {
         take_characters(cursor, count, form, out);
@@ -128,7 +128,7 @@ static void skip_value(struct jfr_chunk *chunk, struct cursor *cursor, const str
 /* NOLINTNEXTLINE(misc-no-recursion): at most MOST_NESTING deep */
 static void skip_field(struct jfr_chunk *chunk, struct cursor *cursor, const struct jfr_field *field, unsigned depth)
 {
-    for (uint64_t count = field->is_array ? take_count(cursor) : 1; spend(chunk, cursor, 1) && count--;) {
+    for (uint64_t count = field->is_array ? take_count(cursor) : 1; use_steps(chunk, cursor, 1) && count--;) {
         if (field->in_pool)
             take_integer(cursor);
         else
@@ -192,7 +192,7 @@ uint64_t jfr_enter_array(struct jfr_chunk *chunk, struct jfr_value *value)
     struct cursor cursor = cursor_at(chunk, value->offset);
     uint64_t count = value->type && value->is_array ? take_count(&cursor) : 0;
     *value = (struct jfr_value){.type = value->type, .offset = cursor.offset};
-    chunk->damaged |= !spend(chunk, &cursor, count);
+    chunk->damaged |= !use_steps(chunk, &cursor, count);
     return chunk->damaged ? 0 : count;
 }
 
@@ -316,7 +316,7 @@ static void read_pools(struct jfr_chunk *chunk, struct cursor cursor)
     cursor_u8(&cursor);        /* why it was written */
     for (uint64_t pools = take_count(&cursor); pools-- && !cursor.failed;) {
         struct jfr_type *type = type_with_id(chunk, take_integer(&cursor));
-        for (uint64_t count = take_count(&cursor); count-- && spend(chunk, &cursor, 1);) {
+        for (uint64_t count = take_count(&cursor); count-- && use_steps(chunk, &cursor, 1);) {
             uint64_t key = take_integer(&cursor);
             if (type)
                 *map_slot(&type->pool, key) = cursor.offset;

@@ -107,7 +107,7 @@ bool frame_line_parse(struct span text, struct frame_line *frame)
     return true;
 }
 
-/* The same in a text that goes on. Rust's "f::<u8, ([u8], u8)>" only looks like one. */
+/* As find_module, in a text that goes on. Rust's "f::<u8, ([u8], u8)>" only looks like one. */
 static const char *find_first_module(struct span text)
 {
     const char *rooted = NULL;
@@ -146,7 +146,7 @@ static struct span up_to_frame_end(struct span text)
     return close ? span_between(text.data, close + 1) : text;
 }
 
-/* What follows a physical address. */
+/* The field that follows a physical address. */
 static bool is_page_size(struct span word)
 {
     return span_equal(word, SPAN("N/A")) || (take_while(&word, is_digit).size && word.size == 1);

@@ -129,7 +129,7 @@ static void add_variants(struct script_frames *frames, struct script_batch *batc
     known->has_variants = true;
 }
 
-static struct known_line learn(struct script_frames *frames, struct script_batch *batch, struct span text)
+static struct known_line draft_frames(struct script_frames *frames, struct script_batch *batch, struct span text)
 {
     const struct script_options *options = frames->options;
     struct frame_line line;
@@ -164,7 +164,7 @@ struct known_line script_frames_of(struct script_frames *frames, struct script_b
     bool is_new;
     uint32_t id = text_cache_add(&frames->lines, text, sizeof(struct known_line), &is_new);
     if (is_new) {
-        struct known_line known = learn(frames, batch, text);
+        struct known_line known = draft_frames(frames, batch, text);
         memcpy(text_cache_value(&frames->lines, id, sizeof known), &known, sizeof known);
     }
     return script_frames_by_id(frames, id);

@@ -12,7 +12,7 @@ enum {
 
 struct script_worker {
     struct script_parser parser;
-    char gap[128];             /* `frame_ids` is written by whoever commits */
+    char gap[128];             /* keeps `frame_ids`, which any thread writes, on another cache line */
     ARRAY(frame_id) frame_ids; /* by the worker's own number */
 };
 

@@ -73,7 +73,7 @@ static stack_id innermost_stack(struct reader *reader)
     return stack;
 }
 
-static void spend(struct reader *reader, uint64_t weight)
+static void add_own_weight(struct reader *reader, uint64_t weight)
 {
     struct open_node *node = reader->path.items + reader->path.count - 1;
     reader->cursor.failed |= weight > node->self;
@@ -88,7 +88,7 @@ static void spend(struct reader *reader, uint64_t weight)
 static void close_nodes(struct reader *reader, uint64_t count)
 {
     for (; count; count--) {
-        spend(reader, reader->path.items[reader->path.count - 1].self);
+        add_own_weight(reader, reader->path.items[reader->path.count - 1].self);
         reader->path.count--;
     }
 }
@@ -107,7 +107,7 @@ static void read_node(struct reader *reader)
     }
     close_nodes(reader, rise);
     if (reader->flags & PAYLOAD_CHART)
-        spend(reader, read_weight(reader));
+        add_own_weight(reader, read_weight(reader));
     node.frame = reader->frames.items[frame];
     node.stack = reader->path.items[reader->path.count - 1].stack;
     if (!node.merged && !(reader->flags & PAYLOAD_REVERSED))

@@ -7,8 +7,8 @@
 struct xctrace_row {
     struct span table; /* its schema's name */
     bool has_time, in_cycles;
-    uint64_t time,
-        weight; /* the time is known for a ref only where the sink needs it, which spares a table of all times */
+    uint64_t time; /* known for a ref only where the sink needs it, which spares a table of all times */
+    uint64_t weight;
     string_id command, state;
     uint64_t pid, tid;
     const frame_id *frames; /* the leaf first */
