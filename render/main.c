@@ -207,8 +207,9 @@ static bool may_replace(const struct options *options, const char *path)
     const struct job_options *job = options_values(options, &job_group);
     struct output_type type;
     struct error ignored;
-    if (job->baselines.count || options_given(options, "time") || options_given(options, "thread") ||
-        options_first_given(options, filter_group.specs) || !output_type_choose(&type, job->to, path, &ignored))
+    if (job->baselines.count || job->before.count || options_given(options, "time") ||
+        options_given(options, "thread") || options_first_given(options, filter_group.specs) ||
+        !output_type_choose(&type, job->to, path, &ignored))
         return false;
     const char *name = type.format ? type.format->name : type.view->name;
     return format_of_file_is(path, strcmp(name, "html") == 0 ? "svg" : name);

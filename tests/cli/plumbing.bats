@@ -40,7 +40,8 @@ setup() {
     ln -s in.pb soft
     for command in 'fold in.pb -o in.pb' 'fold kept hard -o ./in.pb' 'fold in.pb -o soft' 'fold -o in.pb <in.pb' \
         'fold --kallsyms in.pb kept -o in.pb' 'render --to svg in.folded -o in.folded' \
-        'render --focus main in.folded -o in.folded' 'render --diff in.folded kept --to folded -o in.folded'; do
+        'render --focus main in.folded -o in.folded' 'render --diff in.folded kept --to folded -o in.folded' \
+        'render --before in.folded --after kept -o in.folded' 'render --before kept --after in.folded -o in.folded'; do
         run -2 bash -c "$command"
         [[ $output == *"would overwrite an input"* ]]
         cmp in.folded kept
