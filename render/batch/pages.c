@@ -14,7 +14,7 @@ static const struct {
     const char *folder, *extension;
 } files[] = {{"", "svg"}, {"", "html"}, {THUMBNAIL_FOLDER "/", "svg"}};
 
-/* A small total gets two more decimals, so that rounding loses next to nothing. */
+/* A small total gets two more decimals, so that rounding loses next to nothing. A mean has no timeline or order. */
 static void take_mean(struct profile *profile, size_t runs)
 {
     size_t count = profile_stack_count(profile);
@@ -23,6 +23,7 @@ static void take_mean(struct profile *profile, size_t runs)
     uint64_t *weights = memory_alloc(count, sizeof *weights);
     for (stack_id id = 0; id < count; id++)
         weights[id] = (uint64_t)roundl((long double)profile_weight(profile, id) * (more ? 100 : 1) / runs);
+    profile_drop_steps(profile);
     profile_clear_weights(profile);
     for (stack_id id = 0; id < count; id++)
         if (weights[id])

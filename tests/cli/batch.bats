@@ -78,6 +78,17 @@ statuses() {
     [ "$(cd site && echo ./*.html ./*.svg thumbnails/*)" = './index.html ./notes.html ./slower.html ./slower.svg thumbnails/slower.svg' ]
 }
 
+@test "the mean of runs that have a timeline or an order is a plain flame graph" {
+    mkdir -p kept/timed kept/ordered
+    for run in 1 2; do
+        cp "$DATA/text/timeline-1.folded" kept/timed/$run.folded
+        printf '%s\n' '# flamepipe {"version":1,"order":"time"}' 'main;z 1' 'main;a 2' 'main;z 4' >kept/ordered/$run.folded
+    done
+    render -q --report site kept
+    [ "$(render --to folded site/timed.svg | tail -n +2)" = $'clerk;main;serve 2000\nshop;main;load 5000' ]
+    [ "$(render --to folded site/ordered.svg | tail -n +2)" = $'main;a 2\nmain;z 5' ]
+}
+
 @test "a bad input is reported, the rest are made, and the status is 1" {
     echo 'not a profile' >now/broken.folded
     mkdir now/empty
