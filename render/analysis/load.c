@@ -1,11 +1,11 @@
 #include "render/analysis/load.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 
 #include "formats/codecs/two_counts/two_counts.h"
 #include "formats/detection.h"
 #include "formats/model/transform.h"
+#include "render/analysis/folder.h"
 #include "render/analysis/pattern.h"
 
 static const struct option_spec specs[] = {
@@ -168,35 +168,22 @@ bool load_file(const struct loader *loader, const char *path, struct runs *runs,
     return done;
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
 bool run_files_expand(struct run_files *files, struct paths *paths, struct error *error)
 {
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = paths->items[i];
-        struct dirent **entries = NULL;
-        int count = strcmp(path, "-") == 0 ? -1 : scandir(path, &entries, is_visible, versionsort);
-        if (count < 0)
-            ARRAY_PUSH(&files->paths, memory_format("%s", path));
-        for (int at = 0; at < count; at++) {
-            ARRAY_PUSH(&files->paths, memory_format("%s%s%s", path, span_ends_with(span_of(path), SPAN("/")) ? "" : "/",
-                                                    entries[at]->d_name));
-            free(entries[at]);
-        }
-        free(entries);
-        if (count == 0)
+        size_t known = files->paths.count;
+        if (strcmp(path, "-") == 0 || !folder_list(path, &files->paths, &files->texts))
+            ARRAY_PUSH(&files->paths, path);
+        if (files->paths.count == known)
             return error_set(error, "%s: this folder has no profiles", path);
     }
-    *paths = (struct paths){(const char *const *)files->paths.items, files->paths.count};
+    *paths = (struct paths){files->paths.items, files->paths.count};
     return true;
 }
 
 void run_files_deinit(struct run_files *files)
 {
-    for (size_t i = 0; i < files->paths.count; i++)
-        free(files->paths.items[i]);
+    arena_deinit(&files->texts);
     free(files->paths.items);
 }

@@ -39,9 +39,10 @@ struct paths {
 
 /* Starts zeroed. */
 struct run_files {
-    ARRAY(char *) paths;
+    struct option_texts paths;
+    struct arena texts;
 };
 
-/* Replaces each folder among `paths` by the files in it. The result lives in `files`. */
+/* Replaces each folder among `paths` by the files in it. The result needs both `files` and the given paths. */
 bool run_files_expand(struct run_files *files, struct paths *paths, struct error *error);
 void run_files_deinit(struct run_files *files);

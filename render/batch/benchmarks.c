@@ -1,12 +1,12 @@
 #include "render/batch/benchmarks.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "formats/core/text.h"
+#include "render/analysis/folder.h"
 
 enum {
     LONGEST_SLUG = 100
@@ -64,32 +64,15 @@ static struct span name_of(const char *path, bool folder)
     return name.size ? name : SPAN("profile");
 }
 
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-static int compare_entries(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static bool list_folder(struct lister *lister, const char *folder, struct option_texts *paths, struct error *error)
 {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, compare_entries);
-    if (count < 0)
+    size_t kept = paths->count;
+    if (!folder_list(folder, paths, &lister->benchmarks->paths))
         return error_system(error, errno, "cannot list %s", folder);
-    CLEANUP(buffer_deinit) struct buffer path = {0};
-    for (int i = 0; i < count; i++) {
-        path.size = 0;
-        buffer_format(&path, "%s%s%s", folder, span_ends_with(span_of(folder), SPAN("/")) ? "" : "/",
-                      entries[i]->d_name);
-        if (!is_skipped(lister, buffer_text(&path)))
-            ARRAY_PUSH(paths, arena_copy(&lister->benchmarks->paths, buffer_span(&path)));
-        free(entries[i]);
-    }
-    free(entries);
+    for (size_t i = kept; i < paths->count; i++)
+        if (!is_skipped(lister, paths->items[i]))
+            paths->items[kept++] = paths->items[i];
+    paths->count = kept;
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "render/analysis/history/history.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include "formats/core/interner.h"
 #include "formats/core/output.h"
 #include "formats/core/text.h"
+#include "render/analysis/folder.h"
 #include "render/analysis/history/profile_summary.h"
 
 #define KIND "history"
@@ -72,11 +72,6 @@ static bool read_job(struct history *history, const char *path, struct error *er
            error_set(error, "%s is damaged, or from a later flamepipe; mend it, or remove it from the history", path);
 }
 
-static int is_job_file(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.' && span_ends_with(span_of(entry->d_name), SPAN(".json"));
-}
-
 static int compare_jobs(const void *a, const void *b)
 {
     const struct history_job *first = a, *second = b;
@@ -85,18 +80,15 @@ static int compare_jobs(const void *a, const void *b)
 
 static bool read_jobs(struct history *history, struct error *error)
 {
-    struct dirent **entries;
-    int count = scandir(history->folder, &entries, is_job_file, alphasort);
-    if (count < 0)
+    CLEANUP(arena_deinit) struct arena texts = {0};
+    struct option_texts paths = {0};
+    if (!folder_list(history->folder, &paths, &texts))
         return errno == ENOENT || error_system(error, errno, "cannot list the history %s", history->folder);
     bool done = true;
-    for (int i = 0; i < count; i++) {
-        char *path = memory_format("%s/%s", history->folder, entries[i]->d_name);
-        done = done && read_job(history, path, error);
-        free(path);
-        free(entries[i]);
-    }
-    free(entries);
+    for (size_t i = 0; i < paths.count && done; i++)
+        if (span_ends_with(span_of(paths.items[i]), SPAN(".json")))
+            done = read_job(history, paths.items[i], error);
+    free(paths.items);
     if (done)
         memory_sort(history->jobs.items, history->jobs.count, sizeof history->jobs.items[0], compare_jobs);
     return done;
