@@ -125,8 +125,5 @@ void changes_fill(struct table *table, const struct view_input *input)
             shown++;
         }
     }
-    if (shown < changes.count) {
-        buffer_format(&table->cell, "%zu more; --nodecount 0 shows all", changes.count - shown);
-        table_end_row(table, SPAN(""), STYLE_FAINT);
-    }
+    table_left_out(table, changes.count - shown);
 }

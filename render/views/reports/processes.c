@@ -164,10 +164,7 @@ static bool write_processes(const struct view_input *input, FILE *stream, struct
             add_row(&table, &rows.items[index]);
         else
             hidden++;
-    if (hidden) {
-        buffer_format(&table.cell, "%zu more; --nodecount 0 shows all", hidden);
-        table_end_row(&table, SPAN(""), STYLE_FAINT);
-    }
+    table_left_out(&table, hidden);
     table_flush(&table, stream);
     map_deinit(&rows.latest_by_pid);
     free(rows.items);

@@ -80,10 +80,7 @@ static bool write_sched(const struct view_input *input, FILE *stream, struct err
                                                "thread", NULL});
     for (size_t i = 0; i < shown; i++)
         add_row(&table, &rows[i]);
-    if (shown < count) {
-        buffer_format(&table.cell, "%zu more; --nodecount 0 shows all", count - shown);
-        table_end_row(&table, SPAN(""), STYLE_FAINT);
-    }
+    table_left_out(&table, count - shown);
     add_notes(&table, rows, shown);
     table_flush(&table, stream);
     free(rows);

@@ -57,10 +57,7 @@ static bool write_stacks(const struct view_input *input, FILE *stream, struct er
         table_share(&table, sum);
         table_end_row(&table, entries.items[shown].text, STYLE_PLAIN);
     }
-    if (shown < entries.count) {
-        buffer_format(&table.cell, "%zu more; --nodecount 0 shows all", entries.count - shown);
-        table_end_row(&table, SPAN(""), STYLE_FAINT);
-    }
+    table_left_out(&table, entries.count - shown);
     table_flush(&table, stream);
     free(entries.items);
     return true;

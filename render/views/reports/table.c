@@ -1,6 +1,5 @@
 #include "render/views/reports/table.h"
 
-#include <math.h>
 #include <stdarg.h>
 
 #include "formats/core/text.h"
@@ -129,6 +128,14 @@ void table_end_with_name(struct table *table, struct span name, enum style style
     CLEANUP(buffer_deinit) struct buffer text = {0};
     short_name_add(&text, name);
     table_end_row(table, buffer_span(&text), style);
+}
+
+void table_left_out(struct table *table, size_t count)
+{
+    if (!count)
+        return;
+    buffer_format(&table->cell, "%zu more; --nodecount 0 shows all", count);
+    table_end_row(table, SPAN(""), STYLE_FAINT);
 }
 
 void table_titles(struct table *table, const char *const *titles)

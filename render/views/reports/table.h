@@ -47,6 +47,8 @@ void table_cost(struct table *table, uint64_t weight);
 void table_end_row(struct table *table, struct span text, enum style style);
 /* The same for the name of a function, which is shortened if it is very long. */
 void table_end_with_name(struct table *table, struct span name, enum style style);
+/* A line that says how many rows were left out, if any were. */
+void table_left_out(struct table *table, size_t count);
 /* A row of titles; the list ends with NULL, and its last is the free text's. */
 void table_titles(struct table *table, const char *const *titles);
 /* A line that says what was profiled, and how much. */

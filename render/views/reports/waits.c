@@ -246,10 +246,7 @@ static bool write_waits(const struct view_input *input, FILE *stream, struct err
     for (; shown < report.rows.count && shown < limits.count && report.rows.items[shown].sum >= limits.least_weight;
          shown++)
         add_row(&table, &report, &report.rows.items[shown]);
-    if (shown < report.rows.count) {
-        buffer_format(&table.cell, "%zu more; --nodecount 0 shows all", report.rows.count - shown);
-        table_end_row(&table, SPAN(""), STYLE_FAINT);
-    }
+    table_left_out(&table, report.rows.count - shown);
     add_notes(&table, &report);
     table_flush(&table, stream);
     return true;
