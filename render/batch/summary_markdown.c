@@ -108,13 +108,13 @@ static void add_details(struct buffer *out, const struct verdict *verdict)
         struct change change = verdict->resources[resource].change;
         if (verdict_mentions(verdict, resource)) {
             add_separator(out, start);
-            buffer_format(out, "%s %+.1f%%", resource_kinds[resource].name, 100 * (change.after / change.before - 1));
+            buffer_format(out, "%s %+.1f%%", resource_kinds[resource].name, change_percent(change));
         }
     }
     const struct history_sum *sum = &verdict->history;
     if (sum->commit) {
         add_separator(out, start);
-        buffer_format(out, "%+.1f%%", 100 * (sum->change.after / sum->change.before - 1));
+        buffer_format(out, "%+.1f%%", change_percent(sum->change));
         add_name(out, " since ", sum->commit);
     }
 }

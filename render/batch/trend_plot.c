@@ -4,6 +4,7 @@
 
 #include "formats/core/text.h"
 #include "formats/model/amount.h"
+#include "render/views/picture/axis.h"
 
 enum {
     WIDTH = 1100,
@@ -61,8 +62,7 @@ static void write_axes(struct plot *plot)
     double largest = 0;
     for (size_t i = 0; i < plot->count; i++)
         largest = fmax(largest, plot->points[i].level);
-    double power = pow(10, floor(log10(largest / 5))), rough = largest / 5 / power;
-    double step = power * (rough <= 1 ? 1 : rough <= 2 ? 2 : rough <= 5 ? 5 : 10);
+    double step = axis_round_step(largest / 5);
     plot->top = 1.05 * largest;
     for (int line = 0; line <= 5 && line * step <= plot->top; line++) {
         double y = y_of(plot, line * step);

@@ -14,3 +14,8 @@ struct change {
     double low, high;  /* the interval of after - before, widened for the number of things compared */
     bool beyond_noise; /* the interval leaves out 0; with --noise off, the sides differ at all */
 };
+
+static inline double change_percent(struct change change)
+{
+    return 100 * (change.after - change.before) / change.before;
+}

@@ -22,7 +22,7 @@ void missing_time_spread_lost(struct profile *run)
     size_t count = profile_stack_count(run);
     uint64_t *weights = memory_alloc(count, sizeof *weights), kept = 0, all = profile_total_weight(run);
     for (stack_id id = 0; id < count; id++)
-        kept += weights[id] = is_named(run, id, SPAN("[lost]")) ? 0 : profile_weight(run, id);
+        kept += weights[id] = is_named(run, id, SPAN(LOST_NAME)) ? 0 : profile_weight(run, id);
     if (kept) {
         long double factor = kept < all ? (long double)all / kept : 1 / (1 - share);
         profile_clear_weights(run);
@@ -43,7 +43,7 @@ bool missing_time_is_cpu(const struct profile_facts *facts)
 void missing_time_add_kernel(struct profile *run)
 {
     uint64_t *unseen = &run->facts.counts[COUNT_UNSEEN_KERNEL];
-    if (!*unseen || !missing_time_is_cpu(&run->facts) || interner_find(&run->strings, SPAN("[kernel]")))
+    if (!*unseen || !missing_time_is_cpu(&run->facts) || interner_find(&run->strings, SPAN(KERNEL_NAME)))
         return;
     uint64_t *totals = profile_sum_subtrees(run);
     stack_id command = ROOT_STACK;
@@ -51,7 +51,7 @@ void missing_time_add_kernel(struct profile *run)
         if (profile_stack(run, id).parent == ROOT_STACK && (!command || totals[id] > totals[command]))
             command = id;
     free(totals);
-    profile_add_fraction(run, profile_add_stack(run, command, profile_add_named(run, SPAN("[kernel]"), FRAME_NATIVE)),
+    profile_add_fraction(run, profile_add_stack(run, command, profile_add_named(run, SPAN(KERNEL_NAME), FRAME_NATIVE)),
                          *unseen, 0, 0);
     *unseen = 0;
 }

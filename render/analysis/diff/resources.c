@@ -50,6 +50,6 @@ void resource_add(struct buffer *out, enum resource resource, const char *verb, 
     amount_add(out, change.before, kind->unit, kind->name);
     buffer_add(out, SPAN(" to "));
     amount_add(out, change.after, kind->unit, kind->name);
-    buffer_format(out, ", %+.1f%% (interval %+.1f%% to %+.1f%%)", 100 * (change.after - change.before) / change.before,
+    buffer_format(out, ", %+.1f%% (interval %+.1f%% to %+.1f%%)", change_percent(change),
                   100 * change.low / change.before, 100 * change.high / change.before);
 }

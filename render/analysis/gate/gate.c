@@ -261,11 +261,6 @@ static struct effort effort_for_total(const struct measurements *measurements, d
     return effort;
 }
 
-static double percent_of(struct change change)
-{
-    return 100 * (change.after - change.before) / change.before;
-}
-
 /* --fail-over holds for the CPU time that the kernel counted too, in case the samples missed where it went. */
 static void judge_resources(const struct gate *gate, const struct comparison *comparison, struct verdict *verdict)
 {
@@ -282,12 +277,12 @@ static void judge_resources(const struct gate *gate, const struct comparison *co
             continue;
         if (resource == RESOURCE_CPU && single_run_load_explains(comparison, change))
             change.beyond_noise = false;
-        bool is_over = result->limit >= 0 && percent_of(change) > result->limit * (1 + 1e-9);
+        bool is_over = result->limit >= 0 && change_percent(change) > result->limit * (1 + 1e-9);
         result->exceeded = is_over && change.beyond_noise;
-        result->uncertain =
-            resource == RESOURCE_ELAPSED && is_over && !change.beyond_noise && percent_of(change) > FINEST_RESOLUTION;
+        result->uncertain = resource == RESOURCE_ELAPSED && is_over && !change.beyond_noise &&
+                            change_percent(change) > FINEST_RESOLUTION;
         double least = fmax(verdict->resolution, resource == RESOURCE_PEAK_MEMORY ? DEFAULT_RESOLUTION : 0);
-        result->moved = change.beyond_noise && !comparison->normalized && fabs(percent_of(change)) > least;
+        result->moved = change.beyond_noise && !comparison->normalized && fabs(change_percent(change)) > least;
         verdict->fails |= result->exceeded;
     }
 }
@@ -375,7 +370,7 @@ void gate_judge_history(const struct gate *gate, struct verdict *verdict)
         return;
     verdict->has_limit = true;
     verdict->limit = gate->fail_over;
-    sum->over = percent_of(sum->change) > gate->fail_over * (1 + 1e-9);
+    sum->over = change_percent(sum->change) > gate->fail_over * (1 + 1e-9);
     if (sum->over && sum->change.beyond_noise) {
         /* What shrank, or may have grown, is not why the gate fails. */
         while (verdict->kind != VERDICT_REGRESSED && verdict->findings.count)
@@ -384,7 +379,7 @@ void gate_judge_history(const struct gate *gate, struct verdict *verdict)
         verdict->kind = VERDICT_REGRESSED;
         verdict->fails = true;
     } else if (!verdict->compared && !verdict->fails) {
-        bool improved = sum->change.beyond_noise && -percent_of(sum->change) > gate->fail_over;
+        bool improved = sum->change.beyond_noise && -change_percent(sum->change) > gate->fail_over;
         verdict->kind = sum->over ? VERDICT_INCONCLUSIVE : improved ? VERDICT_IMPROVED : VERDICT_UNCHANGED;
         verdict->fails = sum->over && gate->require_verdict;
     }

@@ -158,7 +158,7 @@ static void add_total(struct buffer *out, const struct verdict *verdict)
 {
     struct change total = verdict->total;
     if (total.before > 0 && !verdict->of_shares) {
-        buffer_format(out, "; the total is at %+.1f%%", 100 * (total.after - total.before) / total.before);
+        buffer_format(out, "; the total is at %+.1f%%", change_percent(total));
         add_interval(out, verdict, total, total.before);
     }
 }
@@ -204,7 +204,7 @@ static void add_history(struct buffer *out, const struct verdict *verdict)
     const struct history_sum *sum = &verdict->history;
     struct change change = sum->change;
     buffer_format(out, "over the %zu commit%s since %s, the total changed by %+.1f%%", sum->commits,
-                  sum->commits == 1 ? "" : "s", sum->commit, 100 * (change.after - change.before) / change.before);
+                  sum->commits == 1 ? "" : "s", sum->commit, change_percent(change));
     add_interval(out, verdict, change, change.before);
     if (sum->most_in && change.beyond_noise)
         add_name(out, ", most in ", sum->most_in);

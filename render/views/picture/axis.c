@@ -4,8 +4,7 @@
 
 #include "render/views/picture/boxes.h"
 
-/* 1, 2 or 5 times a power of ten. */
-static double round_step(double least)
+double axis_round_step(double least)
 {
     double power = pow(10, floor(log10(least)));
     return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
@@ -15,7 +14,7 @@ double axis_lay_out(struct scene *scene, const struct picture *picture, struct a
 {
     double size = picture->options->fontsize - 1, height = round(1.5 * size);
     struct font_metrics metrics = boxes_font_metrics(picture->options, size);
-    double step = round_step(fmax((axis.to - axis.from) * (9 * size + 10) / axis.width, 1));
+    double step = axis_round_step(fmax((axis.to - axis.from) * (9 * size + 10) / axis.width, 1));
     int decimals = (int)fmax(9 - floor(log10(step) + 1e-9), 0);
     CLEANUP(buffer_deinit) struct buffer text = {0};
     for (unsigned tick = 0; tick < axis.width; tick++) {

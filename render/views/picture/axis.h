@@ -10,5 +10,7 @@ struct axis {
     bool is_time;
 };
 
+/* The first step from `least` up that is 1, 2 or 5 times a power of ten. */
+double axis_round_step(double least);
 /* Returns its height. */
 double axis_lay_out(struct scene *scene, const struct picture *picture, struct axis axis);

@@ -108,7 +108,7 @@ static void describe_diff(struct caption *caption, const struct picture *picture
         buffer_add(text, SPAN("Change: "));
         changes_add_signed(text, picture, whole.after - whole.before);
         if (whole.before > 0)
-            buffer_format(text, " (%+.1f%%)", 100 * (whole.after - whole.before) / whole.before);
+            buffer_format(text, " (%+.1f%%)", change_percent(whole));
         if (!comparison->ignores_noise)
             buffer_format(text, ", %s noise", whole.beyond_noise ? "beyond" : "within");
     }

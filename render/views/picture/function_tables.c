@@ -55,13 +55,10 @@ static void add_table(struct buffer *out, const struct profile *profile, const s
 {
     size_t count = interner_count(&profile->strings), start = out->size;
     struct function_sum *sums = sum_functions(profile, count);
-    CLEANUP(buffer_deinit) struct buffer name = {0};
     buffer_add_byte(out, '[');
     for (size_t i = 0; i < count && sums[i].total && out->size - start < room; i++) {
-        name.size = 0;
-        text_add_printable(&name, profile_string(profile, sums[i].name));
         buffer_format(out, "%s{\"name\":", i ? "," : "");
-        text_add_json(out, buffer_span(&name));
+        text_add_json(out, profile_string(profile, sums[i].name));
         if (comparison) {
             add_verdict(out, "self", comparison, sums[i].name, MEASURE_SELF);
             add_verdict(out, "total", comparison, sums[i].name, MEASURE_TOTAL);

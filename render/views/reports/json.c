@@ -73,7 +73,7 @@ static void describe_diff(json_t *document, const struct comparison *comparison)
     json_t *noise = json_pack("{sb so so sb}", "enabled", !comparison->ignores_noise, "confidence_percent",
                               json_of_rounded(100 * (1 - NOISE_RISK)), "drift_percent",
                               json_of_rounded(100 * comparison_drift(comparison)), "drift_measured",
-                              sides[SIDE_BEFORE].runs + sides[SIDE_AFTER].runs > 2);
+                              noise_is_measured(&comparison->measurements->noise));
     json_object_update_new(document, json_pack("{so so sb so}", "before", of_side(&sides[SIDE_BEFORE]), "after",
                                                of_side(&sides[SIDE_AFTER]), "normalized", comparison->normalized,
                                                "noise", noise));
