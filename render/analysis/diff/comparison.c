@@ -136,12 +136,13 @@ static void add_side(struct comparison *comparison, const struct comparison_runs
     free(sums);
 }
 
-/* Weighs the profile from the sides, whose weights have `decimals`. A weight that is taken back sets that scale. */
+/* Weighs the profile from the sides, whose weights have `decimals`. */
 static void weigh(struct comparison *comparison, unsigned decimals)
 {
     struct profile *profile = comparison->profile;
     size_t count = profile_stack_count(profile);
     uint64_t *before = comparison->sides[SIDE_BEFORE].weights, *after = comparison->sides[SIDE_AFTER].weights;
+    /* A profile takes its scale from the weights that it is given, and keeps it when they are cleared. */
     if (decimals) {
         profile_add_fraction(profile, ROOT_STACK, 1, decimals, 0);
         profile_clear_weights(profile);

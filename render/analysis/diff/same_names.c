@@ -126,9 +126,9 @@ static uint32_t name_table_add(struct name_table *name_table, struct span name)
     return id;
 }
 
-/* Returns each frame's entry in the name_table. */
-static uint32_t *name_table_run(struct name_table *name_table, const struct profile *run, enum side side,
-                                bool strip_hex)
+/* Returns each frame's entry in the table. */
+static uint32_t *name_table_add_run(struct name_table *name_table, const struct profile *run, enum side side,
+                                    bool strip_hex)
 {
     CLEANUP(buffer_deinit) struct buffer name = {0};
     uint32_t *entries = memory_alloc(profile_frame_count(run), sizeof *entries);
@@ -297,7 +297,8 @@ void same_names_import(struct profile *into, struct profile *const *runs, size_t
     name_table_add(&name_table, SPAN(""));
     uint32_t **entries = memory_alloc(count, sizeof *entries);
     for (size_t run = 0; run < count; run++)
-        entries[run] = name_table_run(&name_table, runs[run], run < before_count ? SIDE_BEFORE : SIDE_AFTER, strip_hex);
+        entries[run] =
+            name_table_add_run(&name_table, runs[run], run < before_count ? SIDE_BEFORE : SIDE_AFTER, strip_hex);
     uint32_t *final = merge_moved_functions(&name_table);
     match_programs(&name_table, (struct profile *[]){runs[0], runs[before_count]},
                    (uint32_t *[]){entries[0], entries[before_count]});

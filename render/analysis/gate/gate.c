@@ -288,7 +288,7 @@ static void judge_resources(const struct gate *gate, const struct comparison *co
 }
 
 /* Keeps the findings that are sure. If there are none, keeps the first of the others and returns the doubt about it. */
-static const char *sift(const struct comparison *comparison, struct findings *findings)
+static const char *keep_sure_findings(const struct comparison *comparison, struct findings *findings)
 {
     const char *doubt = findings->count ? single_run_doubt(comparison, &findings->items[0]) : NULL;
     size_t kept = findings->count > 0;
@@ -310,7 +310,7 @@ static enum verdict_kind decide(const struct comparison *comparison, double limi
                                 struct verdict *verdict)
 {
     attribution_find(comparison, 1, limit, &verdict->findings);
-    const char *doubt = sift(comparison, &verdict->findings);
+    const char *doubt = keep_sure_findings(comparison, &verdict->findings);
     if (doubt && !verdict->fails) {
         verdict->doubt = doubt;
         verdict->effort.runs = ENOUGH_RUNS;
@@ -329,7 +329,7 @@ static enum verdict_kind decide(const struct comparison *comparison, double limi
         return VERDICT_INCONCLUSIVE;
     }
     attribution_find(comparison, -1, limit, &verdict->findings);
-    if (sift(comparison, &verdict->findings))
+    if (keep_sure_findings(comparison, &verdict->findings))
         finding_deinit(&verdict->findings.items[--verdict->findings.count]);
     if (verdict->findings.count)
         return VERDICT_IMPROVED;

@@ -87,13 +87,13 @@ static uint64_t band_floor(unsigned band)
     return (uint64_t)(band - (shift << BAND_BITS)) << shift;
 }
 
-struct census {
+struct subtree_sums {
     uint64_t *totals;
-    uint32_t *bands; /* how many frames fall in each */
-    uint64_t weighted;
+    uint32_t *bands;   /* how many frames fall in each */
+    uint64_t weighted; /* how many have a weight of their own */
 };
 
-static struct census take_census(const struct source *source)
+static struct subtree_sums sum_subtrees(const struct source *source)
 {
     const struct stack *links = source->links;
     const uint64_t *weights = source->weights;
@@ -112,7 +112,7 @@ static struct census take_census(const struct source *source)
         weighted += weights[last] != 0;
         i--;
     }
-    return (struct census){totals, bands, weighted};
+    return (struct subtree_sums){totals, bands, weighted};
 }
 
 /* Takes the nodes whose total is at least `least`. Their totals are overwritten by their places, and a node's
@@ -198,26 +198,26 @@ uint64_t kept_frames_choose(struct kept_frames *kept, const struct profile *prof
         .links = profile->stacks.items, .weights = profile->weights, .count = profile->stacks.count};
     if (chart)
         source = chart_unroll(&unrolled, profile);
-    struct census census = take_census(&source);
+    struct subtree_sums sums = sum_subtrees(&source);
 
-    size_t frames = source.count - 1 - census.bands[0];
+    size_t frames = source.count - 1 - sums.bands[0];
     size_t limit = frames <= whole_limit ? frames : kept_limit, heavier = 0;
     unsigned band = BANDS - 1;
-    while (band > 0 && heavier + census.bands[band] <= limit)
-        heavier += census.bands[band--];
+    while (band > 0 && heavier + sums.bands[band] <= limit)
+        heavier += sums.bands[band--];
     /* Frames of equal weight go together, unless that would leave little, as of one very deep stack. */
     bool split = band > 0 && heavier < limit / 4;
     ARRAY_RESERVE(kept, 2 * limit + 1);
-    gather(kept, &source, census.totals, band == BANDS - 1 && !split ? UINT64_MAX : band_floor(band + !split));
+    gather(kept, &source, sums.totals, band == BANDS - 1 && !split ? UINT64_MAX : band_floor(band + !split));
     if (split)
         trim_band(kept, band, limit - heavier);
 
-    uint64_t left_out = census.weighted;
+    uint64_t left_out = sums.weighted;
     for (size_t i = 1; i < kept->count; i++)
         left_out -= kept->items[i].self != 0;
     if (chart && left_out)
         mark_left_out(kept, &source);
-    free(census.totals);
-    free(census.bands);
+    free(sums.totals);
+    free(sums.bands);
     return left_out;
 }

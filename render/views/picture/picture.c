@@ -86,7 +86,7 @@ static uint64_t choose_span(const struct picture *picture)
     return total;
 }
 
-static bool paint(struct picture *picture, struct error *error)
+static bool choose_colours(struct picture *picture, struct error *error)
 {
     int palette = picture->options->colors;
     struct timespec now = {0};
@@ -129,7 +129,7 @@ bool picture_init(struct picture *picture, const struct view_input *input, bool 
         return false;
     picture->span = picture->across = choose_span(picture);
     outline_init(&picture->outline, picture->profile, picture->order, PICTURE_WHOLE_FRAMES, PICTURE_KEPT_FRAMES);
-    return paint(picture, error);
+    return choose_colours(picture, error);
 }
 
 void picture_deinit(struct picture *picture)
@@ -194,7 +194,7 @@ bool picture_shrink(struct picture *picture, size_t frames, struct error *error)
 {
     outline_deinit(&picture->outline);
     outline_init(&picture->outline, picture->profile, picture->order, frames, frames);
-    return paint(picture, error);
+    return choose_colours(picture, error);
 }
 
 void picture_add_name(struct buffer *out, const struct picture *picture, uint32_t frame)
