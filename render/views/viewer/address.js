@@ -8,7 +8,7 @@ function parseState(fragment) {
 }
 
 /** The views so far. Each is an entry of the browser's history, so that its Back and the viewer's are the same. */
-export class Trail {
+export class ViewHistory {
     /** @param {(state: State) => void} follow called when a step is taken back, or a link is followed */
     constructor(follow) {
         this.follow = follow;
@@ -70,7 +70,7 @@ export class Trail {
  * @param {number} hash
  * @param {number} value
  */
-function stir(hash, value) {
+function mixHash(hash, value) {
     const product = Math.imul(hash ^ value, 0x9e3779b1);
     return product ^ (product >>> 15);
 }
@@ -96,13 +96,13 @@ export class NodeNames {
             const ofFrame = this.frames.map(({ text, kind }) => {
                 const spelling = text + kind;
                 let hash = seed;
-                for (let i = 0; i < spelling.length; i++) hash = stir(hash, spelling.charCodeAt(i));
+                for (let i = 0; i < spelling.length; i++) hash = mixHash(hash, spelling.charCodeAt(i));
                 return hash;
             });
             const half = new Int32Array(count);
             for (let node = 1; node < count; node++) {
                 // A chart repeats its stacks, so there the node's place counts too.
-                half[node] = stir(stir(half[parent[node]], gap ? node : seed), ofFrame[frame[node]]);
+                half[node] = mixHash(mixHash(half[parent[node]], gap ? node : seed), ofFrame[frame[node]]);
             }
             this.halves.push(half);
         }

@@ -49,7 +49,7 @@ export function makeCaption({ title, legend, lines, shades }) {
 export class Toolbar {
     /** @param {import('./viewer.js').Viewer} viewer */
     constructor(viewer) {
-        this.back = button('Back', 'Undo the last step (Backspace)', () => viewer.trail.back());
+        this.back = button('Back', 'Undo the last step (Backspace)', () => viewer.history.back());
         this.reset = button('Reset', 'The whole graph (0)', () => viewer.zoomTo(0));
         this.sides = switcher(
             [

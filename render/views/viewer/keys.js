@@ -89,7 +89,7 @@ function bindings(viewer) {
         ArrowLeft: () => viewer.select(neighbourOf(view, at, -1)),
         ArrowRight: () => viewer.select(neighbourOf(view, at, 1)),
         Enter: () => viewer.zoomTo(at),
-        Backspace: () => viewer.trail.back(),
+        Backspace: () => viewer.history.back(),
         Home: () => viewer.zoomTo(0),
         0: () => viewer.zoomTo(0),
         Escape: () => escape(viewer),

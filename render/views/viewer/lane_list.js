@@ -8,14 +8,14 @@ import { nameOfLane } from './timeline.js';
  * @typedef {import('./timeline.js').Lane} Lane
  *
  * What the strips show.
- * @typedef {{window: import('./timeline.js').Range, width: number, lit: Uint8Array|null}} Sight
+ * @typedef {{window: import('./timeline.js').Range, width: number, lit: Uint8Array|null}} StripView
  *
  * @typedef {object} Row
  * @property {Lane[]} lanes
  * @property {HTMLElement} element
  * @property {HTMLElement} name
  * @property {HTMLCanvasElement} canvas
- * @property {Sight|null} painted
+ * @property {StripView|null} painted
  */
 
 export class LaneList {
@@ -28,8 +28,8 @@ export class LaneList {
         this.timeline = timeline;
         this.colours = colours;
         this.pick = pick;
-        /** @type {Sight|null} */
-        this.sight = null;
+        /** @type {StripView|null} */
+        this.stripView = null;
         this.full = 1;
         /** @type {Map<number, Lane[]>} */
         const processes = new Map();
@@ -67,40 +67,40 @@ export class LaneList {
     }
 
     /**
-     * @param {Sight} sight
+     * @param {StripView} stripView
      * @param {Lane[]} picked
      */
-    show(sight, picked) {
+    show(stripView, picked) {
         const { timeline } = this;
         const chosen = new Set(picked.length < timeline.lanes.length ? picked : []);
         this.element.classList.toggle('fp-picking', chosen.size > 0);
         for (const { name, lanes } of this.rows)
             name.setAttribute('aria-pressed', String(lanes.every((lane) => chosen.has(lane))));
-        if (sight !== this.sight) {
+        if (stripView !== this.stripView) {
             /** @param {Lane} lane */
             const tallest = (lane) =>
-                Math.max(...spreadSteps(timeline, [lane], sight.window, sight.width, null).map(highest));
+                Math.max(...spreadSteps(timeline, [lane], stripView.window, stripView.width, null).map(highest));
             this.full = timeline.weighsTime
-                ? (sight.window[1] - sight.window[0]) / sight.width
+                ? (stripView.window[1] - stripView.window[0]) / stripView.width
                 : timeline.lanes.reduce((most, lane) => Math.max(most, tallest(lane)), 1);
         }
-        this.sight = sight;
+        this.stripView = stripView;
         this.paint();
     }
 
     paint() {
-        const { sight, rowHeight } = this;
-        if (!sight) return;
+        const { stripView, rowHeight } = this;
+        if (!stripView) return;
         const first = Math.floor(this.element.scrollTop / rowHeight);
         for (const row of this.rows.slice(first, first + Math.ceil(this.element.clientHeight / rowHeight) + 1)) {
-            if (row.painted === sight) continue;
-            row.painted = sight;
-            const spread = spreadSteps(this.timeline, row.lanes, sight.window, sight.width, sight.lit);
+            if (row.painted === stripView) continue;
+            row.painted = stripView;
+            const spread = spreadSteps(this.timeline, row.lanes, stripView.window, stripView.width, stripView.lit);
             paintStrip(row.canvas, {
                 height: rowHeight - 2,
                 full: this.full * row.lanes.length,
                 layers: layersOf(spread, this.colours),
-                lit: sight.lit && spread[LIT],
+                lit: stripView.lit && spread[LIT],
             });
         }
     }

@@ -165,7 +165,7 @@ export class Painter {
      * @param {Float32Array} cover by row and pixel
      * @param {Int32Array} owners a node in each of those pixels
      */
-    drawDust(view, viewport, cover, owners) {
+    drawSubpixelFrames(view, viewport, cover, owners) {
         const { width, firstDepth } = viewport;
         const rows = cover.length / width;
         if (!rows) return;
@@ -259,7 +259,7 @@ export class Painter {
             }
             node = width < Math.max(least, FAINTEST) || depth >= lastDepth ? tree.end[node] : node + 1;
         }
-        this.drawDust(view, viewport, cover, owners);
+        this.drawSubpixelFrames(view, viewport, cover, owners);
         this.drawNarrowMatches(view, viewport);
         this.labels.replaceChildren(labels);
     }

@@ -4,7 +4,7 @@ import { loadProfile } from './payload.js';
 import { Viewer } from './viewer.js';
 
 /** @param {SVGSVGElement} svg */
-async function enliven(svg) {
+async function startViewer(svg) {
     const profile = await loadProfile(document.getElementById('flamepipe-profile')?.textContent ?? '');
     const viewer = new Viewer(profile);
     const holder = document.createElementNS(svg.namespaceURI, 'foreignObject');
@@ -27,5 +27,5 @@ async function enliven(svg) {
 
 // Pasted into another page, or in a browser too old to unpack the profile, it stays a picture with tooltips.
 if (document.documentElement instanceof SVGSVGElement && 'DecompressionStream' in window) {
-    enliven(document.documentElement);
+    startViewer(document.documentElement);
 }

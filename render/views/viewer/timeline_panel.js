@@ -16,7 +16,7 @@ import { ACTIVITY_NAMES, TimelineBar } from './timeline_bar.js';
 /**
  * @typedef {import('./timeline.js').Range} Range
  * @typedef {import('./timeline.js').Lane} Lane
- * @typedef {import('./lane_list.js').Sight} Sight
+ * @typedef {import('./lane_list.js').StripView} StripView
  * @typedef {import('./choice.js').Choice} Choice
  */
 
@@ -26,8 +26,8 @@ const LEAST_DRAG = 3;
 const FRAMES_IN_TOOLTIP = 6;
 
 export class TimelinePanel {
-    /** @type {Sight} from the first show() on */
-    sight = /** @type {never} */ (undefined);
+    /** @type {StripView} from the first show() on */
+    stripView = /** @type {never} */ (undefined);
     /** @type {Choice} likewise */
     choice = /** @type {never} */ (undefined);
 
@@ -45,7 +45,7 @@ export class TimelinePanel {
         /** @type {{amounts: Float64Array, moments: Float64Array}|undefined} of live memory, by pixel */
         this.peaks = undefined;
         this.litOf = remembering(litNodes);
-        this.sightOf = remembering(this.sightOf.bind(this));
+        this.stripViewOf = remembering(this.stripViewOf.bind(this));
         this.paintOverview = remembering(this.paintOverview.bind(this));
         this.heatOf = remembering(this.heatOf.bind(this));
 
@@ -83,15 +83,15 @@ export class TimelinePanel {
      * @param {number} to
      * @param {number} width
      * @param {Uint8Array|null} lit
-     * @returns {Sight}
+     * @returns {StripView}
      */
-    sightOf(from, to, width, lit) {
+    stripViewOf(from, to, width, lit) {
         drawAxis(this.axis, [from, to], width, formatTime);
         this.tracks.style.setProperty('--track', `${width}px`);
         return { window: [from, to], width, lit };
     }
 
-    /** @param {Sight} sight */
+    /** @param {StripView} stripView */
     paintOverview({ window, width, lit }) {
         const { timeline, settings, memory } = this;
         const height = this.overview.clientHeight;
@@ -120,7 +120,7 @@ export class TimelinePanel {
     }
 
     /**
-     * @param {Sight} sight
+     * @param {StripView} stripView
      * @param {string} _keys of the lanes, by which the result is remembered
      * @param {number} activity
      */
@@ -130,17 +130,23 @@ export class TimelinePanel {
     }
 
     paintHeat() {
-        const { sight, choice, settings } = this;
+        const { stripView, choice, settings } = this;
         const ran = choice.lanes.some(({ weights }) => weights[RUNNING]);
         const activity = choice.activity >= 0 ? choice.activity : ran ? RUNNING : WAITING;
-        const middle = sight.lit ? MATCH_COLOUR : settings.activityColours[activity];
-        const deepest = settings.dark ? 0xfff2d0 : sight.lit ? 0x6a1070 : activity === WAITING ? 0x24558c : 0x8a2408;
-        paintHeatMap(this.heat, this.heatOf(sight, spellLanes(choice.lanes), activity), {
-            start: sight.window[0],
+        const middle = stripView.lit ? MATCH_COLOUR : settings.activityColours[activity];
+        const deepest = settings.dark
+            ? 0xfff2d0
+            : stripView.lit
+              ? 0x6a1070
+              : activity === WAITING
+                ? 0x24558c
+                : 0x8a2408;
+        paintHeatMap(this.heat, this.heatOf(stripView, spellLanes(choice.lanes), activity), {
+            start: stripView.window[0],
             ranges: [choice.baseline, choice.range].flatMap((range) => (range ? [range] : [])),
             colours: [settings.theme.top, middle, deepest],
         });
-        this.heatRow.children[0].children[1].textContent = `${sight.lit ? 'matches' : ACTIVITY_NAMES[activity]},\nby offset in the second`;
+        this.heatRow.children[0].children[1].textContent = `${stripView.lit ? 'matches' : ACTIVITY_NAMES[activity]},\nby offset in the second`;
     }
 
     /**
@@ -149,7 +155,7 @@ export class TimelinePanel {
      */
     place(mark, range) {
         mark.hidden = !range;
-        const { window, width } = this.sight;
+        const { window, width } = this.stripView;
         const [left, right] = (range ?? window).map((time) => ((time - window[0]) * width) / (window[1] - window[0]));
         mark.style.left = `${Math.max(left, -9)}px`;
         mark.style.width = `${Math.max(Math.min(right, width + 9) - Math.max(left, -9), 1)}px`;
@@ -170,9 +176,9 @@ export class TimelinePanel {
         if (!this.heatRow.hidden) [from, to] = [Math.floor(from / SECOND) * SECOND, Math.ceil(to / SECOND) * SECOND];
         const { offsetWidth, clientWidth } = this.lanes.element;
         const width = Math.max(this.tracks.clientWidth - this.axis.offsetLeft - (offsetWidth - clientWidth), 1);
-        this.sight = this.sightOf(from, to, width, this.litOf(profile.tree, matches));
-        this.paintOverview(this.sight);
-        if (!this.lanes.element.hidden) this.lanes.show(this.sight, choice.lanes);
+        this.stripView = this.stripViewOf(from, to, width, this.litOf(profile.tree, matches));
+        this.paintOverview(this.stripView);
+        if (!this.lanes.element.hidden) this.lanes.show(this.stripView, choice.lanes);
         if (!this.heatRow.hidden) this.paintHeat();
         this.overlay.style.bottom = `${this.heatRow.offsetHeight}px`;
         this.overlay.classList.toggle('fp-comparing', Boolean(choice.baseline));
@@ -212,7 +218,10 @@ export class TimelinePanel {
      * @param {MouseEvent} event
      */
     pixelAt({ clientX }) {
-        return Math.max(Math.min(Math.floor(clientX - this.axis.getBoundingClientRect().left), this.sight.width), 0);
+        return Math.max(
+            Math.min(Math.floor(clientX - this.axis.getBoundingClientRect().left), this.stripView.width),
+            0,
+        );
     }
 
     /**
@@ -222,7 +231,7 @@ export class TimelinePanel {
      * @returns {Range}
      */
     rangeAt(event, inHeatMap) {
-        const { window, width } = this.sight;
+        const { window, width } = this.stripView;
         const pixel = this.pixelAt(event);
         const time = window[0] + (pixel * (window[1] - window[0])) / width;
         if (!inHeatMap) {
@@ -277,7 +286,9 @@ export class TimelinePanel {
         if (baseline) return { time: spellRange([time, time + baseline[1] - baseline[0]]) };
         if (!this.peaks || isChart) return { time: '' };
         const moment =
-            event.target === this.heat ? time : this.peaks.moments[Math.min(this.pixelAt(event), this.sight.width - 1)];
+            event.target === this.heat
+                ? time
+                : this.peaks.moments[Math.min(this.pixelAt(event), this.stripView.width - 1)];
         return { time: '', threads: '', state: '', at: spellSeconds(moment) };
     }
 
@@ -322,7 +333,7 @@ export class TimelinePanel {
     describe(event) {
         const { tooltip } = this.viewer;
         if (!this.isOnTracks(event)) return tooltip.hide();
-        const { window, width } = this.sight;
+        const { window, width } = this.stripView;
         const inHeatMap = event.target === this.heat;
         const step = inHeatMap ? CELL : (window[1] - window[0]) / width;
         const pixel = Math.min(this.pixelAt(event), width - 1);

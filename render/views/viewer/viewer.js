@@ -1,6 +1,6 @@
 // The interactive graph. All that it shows follows from one state, which is also the URL's fragment.
 
-import { NodeNames, Trail } from './address.js';
+import { NodeNames, ViewHistory } from './address.js';
 import { CHOICE_KEYS, choosePart } from './choice.js';
 import { Toolbar, applyTheme, makeCaption } from './chrome.js';
 import { element } from './dom.js';
@@ -40,8 +40,8 @@ export class Viewer {
     constructor(profile, extension) {
         this.profile = profile;
         this.extension = extension;
-        this.trail = new Trail((state) => this.preview(state));
-        this.state = this.trail.state;
+        this.history = new ViewHistory((state) => this.preview(state));
+        this.state = this.history.state;
         this.matchIndex = -1;
         this.edgesOf = remembering(leftEdges);
         this.names = new NodeNames(profile.tree, profile.frames);
@@ -132,7 +132,7 @@ export class Viewer {
         const { toolbar, state } = this;
         const view = this.deriveView();
         if (view.matchedNodes !== this.view?.matchedNodes) this.matchIndex = -1;
-        toolbar.back.disabled = !this.trail.depth;
+        toolbar.back.disabled = !this.history.depth;
         toolbar.reset.disabled = !view.zoom;
         toolbar.sides.element.hidden = !view.tree.shade;
         toolbar.sides.show(state.side ?? '');
@@ -158,11 +158,11 @@ export class Viewer {
 
     /**
      * @param {State} change
-     * @param {string} gesture see Trail.record
+     * @param {string} gesture see ViewHistory.record
      */
     update(change, gesture = '') {
         const state = { ...this.state, ...change };
-        this.trail.record(state, gesture);
+        this.history.record(state, gesture);
         this.preview(state);
     }
 
