@@ -26,27 +26,44 @@ void record_queue_deinit(struct record_queue *queue)
     free(queue->waiting.items);
 }
 
+/* Has no default, so that the compiler asks about each new kind. */
 static size_t list_spans(struct record *record, struct span **spans)
 {
     size_t count = 0;
-    if (record->kind == KIND_SAMPLE) {
+    switch (record->kind) {
+    case KIND_SAMPLE:
         spans[count++] = &record->sample.callchain;
         spans[count++] = &record->sample.branches;
         spans[count++] = &record->sample.registers;
         spans[count++] = &record->sample.stack;
         spans[count++] = &record->sample.counters;
         spans[count++] = &record->sample.raw;
-    } else if (record->kind == KIND_MAPPING) {
+        break;
+    case KIND_MAPPING:
         spans[count++] = &record->mapping.path;
         spans[count++] = &record->mapping.build_id;
-    } else if (record->kind == KIND_COMM) {
+        break;
+    case KIND_COMM:
         spans[count++] = &record->comm.name;
-    } else if (record->kind == KIND_GAP) {
+        break;
+    case KIND_GAP:
         spans[count++] = &record->gap.command;
-    } else if (record->kind == KIND_RUNTIME_FACT) {
+        break;
+    case KIND_PROCESS:
+        spans[count++] = &record->process.command;
+        spans[count++] = &record->process.ended;
+        break;
+    case KIND_RUNTIME_FACT:
         spans[count++] = &record->fact.payload;
-    } else if (record->kind == KIND_USER_CHAIN) {
+        break;
+    case KIND_USER_CHAIN:
         spans[count++] = &record->user_chain.words;
+        break;
+    case KIND_FORK:
+    case KIND_EXIT:
+    case KIND_SNAPSHOT:
+    case KIND_SCHEDULE:
+        break;
     }
     return count;
 }

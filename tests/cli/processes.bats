@@ -67,3 +67,14 @@ END
         [[ $(of "sh -c 'sleep" .ended) == 'exit 7' ]]
     fi
 }
+
+@test "processes read the same from a pipe as from a file" {
+    need_perf_event
+    build_sample split
+    # shellcheck disable=SC2016 # the inner shell expands it
+    collect -q -F 4000 -o rec sh -c 'for run in 1 2 3 4 5 6; do ./split 0.1$run; done'
+    fold -q --timeline rec >from-file
+    fold -q --timeline < <(cat rec) >from-pipe
+    [[ $(grep -c '^# flamepipe-process .*"command":"./split 0.1[1-6]"' from-pipe) == 6 ]]
+    cmp from-file from-pipe
+}
