@@ -183,23 +183,12 @@ static int dump_signal(const struct driver *driver)
     return output->last_seconds > 0 || output->rotate_seconds > 0 ? output->dump_signal : 0;
 }
 
-static bool is_ignored(int number)
-{
-    struct sigaction action;
-    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
 static void watch_signals(struct driver *driver)
 {
-    static const int terminations[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     struct loop *loop = driver->run.loop;
     int toggle = driver->settings->toggle_signal, dump = dump_signal(driver);
     loop_on_signal(loop, SIGCHLD, on_child, driver);
-    for (size_t i = 0; i < COUNT_OF(terminations); i++) {
-        int number = terminations[i];
-        if (number != toggle && number != dump && !(number == SIGHUP && is_ignored(SIGHUP)))
-            loop_on_signal(loop, number, on_termination, driver);
-    }
+    loop_on_termination(loop, on_termination, driver);
     if (toggle)
         loop_on_signal(loop, toggle, on_toggle, driver);
     if (dump)

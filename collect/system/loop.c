@@ -11,6 +11,7 @@ enum watch_kind {
     WATCH_DESCRIPTOR,
     WATCH_TIMER,
     WATCH_SIGNAL,
+    WATCH_TERMINATION,
 };
 
 struct watch {
@@ -91,12 +92,27 @@ void loop_remove_timer(struct loop *loop, loop_callback *callback, void *context
     }
 }
 
-void loop_on_signal(struct loop *loop, int signal, loop_callback *callback, void *context)
+static void watch_signal(struct loop *loop, struct watch watch)
 {
-    sigaddset(&loop->signals, signal);
+    sigaddset(&loop->signals, watch.number);
     pthread_sigmask(SIG_BLOCK, &loop->signals, NULL);
     signalfd(loop->signal_fd, &loop->signals, 0);
-    ARRAY_PUSH(&loop->watches, (struct watch){WATCH_SIGNAL, signal, 0, 0, callback, context});
+    ARRAY_PUSH(&loop->watches, watch);
+}
+
+void loop_on_signal(struct loop *loop, int signal, loop_callback *callback, void *context)
+{
+    watch_signal(loop, (struct watch){WATCH_SIGNAL, signal, 0, 0, callback, context});
+}
+
+void loop_on_termination(struct loop *loop, loop_callback *callback, void *context)
+{
+    static const int terminations[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    struct sigaction hangup;
+    sigaction(SIGHUP, NULL, &hangup);
+    for (size_t i = 0; i < COUNT_OF(terminations); i++)
+        if (terminations[i] != SIGHUP || hangup.sa_handler != SIG_IGN)
+            watch_signal(loop, (struct watch){WATCH_TERMINATION, terminations[i], 0, 0, callback, context});
 }
 
 int loop_signal_number(const struct loop *loop)
@@ -154,15 +170,26 @@ static void run_timer(struct watch *timer, uint64_t now)
     timer->callback(timer->context);
 }
 
+/* Returns whether there was a callback of this kind for the signal. */
+static bool call_for_signal(struct loop *loop, enum watch_kind kind)
+{
+    bool has_called = false;
+    for (size_t i = 0; i < loop->watches.count; i++) {
+        struct watch watch = loop->watches.items[i];
+        if (watch.kind == kind && watch.number == loop_signal_number(loop)) {
+            watch.callback(watch.context);
+            has_called = true;
+        }
+    }
+    return has_called;
+}
+
 static void run_signals(struct loop *loop)
 {
     /* Bounded, so that an engine whose work raises signals cannot starve the rest. */
     for (int n = 0; n < NSIG && read(loop->signal_fd, &loop->signal, sizeof loop->signal) > 0; n++)
-        for (size_t i = 0; i < loop->watches.count; i++) {
-            struct watch watch = loop->watches.items[i];
-            if (watch.kind == WATCH_SIGNAL && watch.number == loop_signal_number(loop))
-                watch.callback(watch.context);
-        }
+        if (!call_for_signal(loop, WATCH_SIGNAL))
+            call_for_signal(loop, WATCH_TERMINATION);
 }
 
 struct loop_requests loop_turn(struct loop *loop)

@@ -27,6 +27,9 @@ void loop_add_timer(struct loop *loop, uint64_t first, uint64_t interval_ns, loo
 void loop_remove_timer(struct loop *loop, loop_callback *callback, void *context);
 /* Blocks the signal and calls back when it arrives. A signal may have several callbacks. */
 void loop_on_signal(struct loop *loop, int signal, loop_callback *callback, void *context);
+/* The same for each of INT, TERM, QUIT and HUP that has no callback of its own. An ignored HUP stays so, as under
+ * nohup. */
+void loop_on_termination(struct loop *loop, loop_callback *callback, void *context);
 /* Inside a signal's callback: which it is, and whether the kernel sent it, as it does for a terminal's Ctrl-C. */
 int loop_signal_number(const struct loop *loop);
 bool loop_signal_is_from_kernel(const struct loop *loop);

@@ -198,6 +198,21 @@ has_whole_stacks() {
     grep -q 'cache_entry.*KiB' diff.svg
 }
 
+@test "a snapshot by HUP or QUIT does not end the program" {
+    build_sample allocate
+    mkfifo requests replies
+    for signal in HUP QUIT; do
+        collect --heap --snapshot-signal $signal -o rec env --default-signal ./allocate grow <requests >replies 2>$signal.log 3>&- &
+        local collector=$!
+        exec 7>requests 8<replies
+        echo >&7 && read -r <&8
+        kill -$signal "$collector"
+        eventually grep -q 'snapshot 1' $signal.log
+        exec 7>&-
+        wait "$collector"
+    done
+}
+
 # live_bytes FILE REGEX: the live memory of those stacks after each of their steps.
 live_bytes() {
     grep -E "^# flamepipe-at .*$2" "$1" | sed 's/.*"steps":"\([^"]*\)".*/\1/' | tr , '\n' |

@@ -28,17 +28,12 @@ static void on_termination(void *context)
 void round_runner_init(struct round_runner *runner, char **baseline, char **program, const struct options *options,
                        const struct diagnostics *diagnostics)
 {
-    static const int terminations[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     *runner = (struct round_runner){
         .commands = {[SIDE_BEFORE] = baseline, [SIDE_AFTER] = program},
         .task = {.signal_mask = &runner->signal_mask, .options = options, .diagnostics = diagnostics},
         .loop = loop_create()};
     pthread_sigmask(SIG_BLOCK, NULL, &runner->signal_mask);
-    struct sigaction hangup;
-    sigaction(SIGHUP, NULL, &hangup);
-    for (size_t i = 0; i < COUNT_OF(terminations); i++)
-        if (terminations[i] != SIGHUP || hangup.sa_handler != SIG_IGN)
-            loop_on_signal(runner->loop, terminations[i], on_termination, runner);
+    loop_on_termination(runner->loop, on_termination, runner);
 }
 
 static void forget_round(struct round_runner *runner)
