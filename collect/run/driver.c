@@ -236,8 +236,8 @@ static enum start_result try_engine(struct driver *driver, const struct engine *
         return result;
     struct run *run = &driver->run;
     if (run->stream && driver->settings->runtimes != RUNTIMES_OFF)
-        run->runtimes = runtimes_create(
-            &(struct runtime_run){run->diagnostics, target, run->stream, run->loop, engine->name, false});
+        run->runtimes =
+            runtimes_create(&(struct runtime_run){run->diagnostics, target, run->stream, engine->name, false});
     if (target->command) {
         driver->pause_socket = pause_socket_create(target, driver->run.loop, set_paused, driver);
         if (!launch_hold(target, error))
@@ -326,7 +326,6 @@ static void finish_stream(struct driver *driver)
         stream_set_paused(stream, true);
     if (driver->engine->stop && !driver->engine->stop(driver->state, &error))
         report(driver, &error);
-    runtimes_stop(driver->run.runtimes);
     drain(driver);
     if (stream)
         stream_finish(stream);

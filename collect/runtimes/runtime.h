@@ -6,7 +6,6 @@
  *     take_record  for the mappings, execs, forks and exits of each round: how a row finds its processes
  *     drain        at the end of each round
  *     capture      at each sample, while its thread stands still
- *     stop         before the last round
  *     destroy      always; a launched program has ended by then
  *
  * All of it starts again with new state when an engine is refused, and none of it runs under --runtimes off or --stat.
@@ -15,7 +14,6 @@
 #pragma once
 
 #include "collect/stream/stream.h"
-#include "collect/system/loop.h"
 #include "collect/target/target.h"
 #include "formats/core/diagnostics.h"
 
@@ -24,19 +22,18 @@ struct runtime_run {
     const struct diagnostics *diagnostics;
     struct target *target;
     struct stream *stream; /* facts go to stream_buffer: see FACT_FIRST_OF_RUNTIMES */
-    struct loop *loop;
-    const char *engine;   /* its name */
-    bool offers_captures; /* known once the engine has attached */
+    const char *engine;    /* its name */
+    bool offers_captures;  /* known once the engine has attached */
 };
 
 /* A thread that has just been sampled. */
 struct runtime_thread {
     pid_t pid, tid;
     enum {
-        STANCE_HELD,      /* stopped or blocked, and this is the main thread */
-        STANCE_DISPLACED, /* it has lost its CPU to the caller, which may be any thread: be quick, and do not sleep */
-        STANCE_MOVED,     /* the same caller, but too late: say only that the frames are missing */
-    } stance;
+        THREAD_HELD,      /* stopped or blocked, and this is the main thread */
+        THREAD_DISPLACED, /* it has lost its CPU to the caller, which may be any thread: be quick, and do not sleep */
+        THREAD_MOVED,     /* the same caller, but too late: say only that the frames are missing */
+    } state;
 };
 
 struct runtime {
@@ -54,7 +51,6 @@ struct runtime {
      * and written just before it; nothing for a thread that is not its own. */
     void (*capture)(void *state, const struct runtime_run *run, const struct runtime_thread *thread,
                     struct buffer *out);
-    void (*stop)(void *state, const struct runtime_run *run);
     /* Removes what the program has left behind on the row's account, and releases what `state` holds. */
     void (*destroy)(void *state);
 };

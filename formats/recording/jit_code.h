@@ -19,7 +19,6 @@ enum jit_shape {
     /* These two describe nothing. */
     JIT_MOVED, /* the code at `base` is now at `start` */
     JIT_ENDED, /* all of the process's code has gone */
-    JIT_SHAPES,
 };
 
 static inline bool jit_shape_is_jvm(uint32_t shape)

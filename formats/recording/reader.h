@@ -134,8 +134,6 @@ struct record {
     };
 };
 
-struct fact;
-
 struct record_handler {
     bool (*take)(void *context, const struct record *record, struct error *error);
     /* A mapping of a stream as it arrives, before its turn, while its file may still exist. May be NULL. */

@@ -148,7 +148,7 @@ static bool read_sides(const struct loader *loader, struct input *input, struct 
         while (text.size && span_end(text)[-1] != '\n')
             text.size--;
     }
-    bool has_two_counts = loader->columns == 2 || two_counts_fill(text);
+    bool has_two_counts = loader->columns == 2 || two_counts_fit_all(text);
     if (has_two_counts && (loader->read.selection.has_time_range || loader->read.selection.matches_thread))
         return error_usage(error, "%s is a diff, which has no timeline, so --time and --thread do not apply to it",
                            input_name(input));

@@ -92,7 +92,7 @@ static void capture(struct follower *follower, const struct perf_event_header *r
         return;
     struct perf_sample_fields sample;
     sample_parse(attr, record, &sample);
-    struct runtime_thread thread = {(pid_t)sample.origin.pid, (pid_t)sample.origin.tid, STANCE_DISPLACED};
+    struct runtime_thread thread = {(pid_t)sample.origin.pid, (pid_t)sample.origin.tid, THREAD_DISPLACED};
     struct buffer *out = &follower->captures;
     struct capture_head head = {sample.origin.time, sample.origin.tid, 0};
     size_t start = out->size + sizeof head;
@@ -101,7 +101,7 @@ static void capture(struct follower *follower, const struct perf_event_header *r
     runtimes_capture(all->run->runtimes, &thread, out);
     if (out->size > start && !is_as_sampled(&thread, attr, &sample, delay)) {
         out->size = start;
-        thread.stance = STANCE_MOVED;
+        thread.state = THREAD_MOVED;
         runtimes_capture(all->run->runtimes, &thread, out);
     }
     head.size = (uint32_t)(out->size - start);

@@ -48,7 +48,7 @@ static void copy_bytes(struct stack *stack, const struct stack_event *event, con
 {
     size_t limit = event->attrs[stack->kind].sample_stack_user;
     stack->bytes.size = task_read_memory(task, sp, buffer_reserve(&stack->bytes, limit), limit);
-    runtimes_capture(event->runtimes, &(struct runtime_thread){task->pid, task->tid, STANCE_HELD}, &stack->capture);
+    runtimes_capture(event->runtimes, &(struct runtime_thread){task->pid, task->tid, THREAD_HELD}, &stack->capture);
 }
 
 void stack_copy_stopped(struct stack *stack, const struct stack_event *event, const struct task *task,

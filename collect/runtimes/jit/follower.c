@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "collect/system/clock.h"
+
 #define FACT_PIECE_SIZE 60000
 /* A process's other threads may still be sampled after its first has ended. */
 #define EXIT_NS NS_PER_SECOND

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collect/runtimes/jit/follower.h"
+#include "collect/system/loop.h"
 #include "collect/target/process_folder.h"
 
 struct dump_file {

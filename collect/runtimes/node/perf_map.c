@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "collect/system/loop.h"
 #include "collect/target/synthesize.h"
 #include "formats/core/names/runtime_names.h"
 

@@ -8,6 +8,7 @@
 #include "collect/runtimes/python/codes.h"
 #include "collect/runtimes/runtime.h"
 #include "collect/stream/records.h"
+#include "collect/system/loop.h"
 #include "formats/core/interner.h"
 #include "formats/core/map.h"
 
@@ -144,7 +145,7 @@ static bool read_frames(struct python *python, const struct interpreter *interpr
 static void capture(void *state, const struct runtime_run *run, const struct runtime_thread *thread, struct buffer *out)
 {
     struct python *python = state;
-    if (thread->stance == STANCE_HELD && !map_get(&python->searched, (uint64_t)thread->pid)) {
+    if (thread->state == THREAD_HELD && !map_get(&python->searched, (uint64_t)thread->pid)) {
         *map_slot(&python->searched, (uint64_t)thread->pid) = 1;
         search(python, run, thread->pid);
     }
@@ -152,7 +153,7 @@ static void capture(void *state, const struct runtime_run *run, const struct run
     if (!get_interpreter(python, thread->pid, &interpreter))
         return;
     struct frame_walk walk;
-    bool is_read = thread->stance != STANCE_MOVED && read_frames(python, &interpreter, thread, &walk);
+    bool is_read = thread->state != THREAD_MOVED && read_frames(python, &interpreter, thread, &walk);
     struct python_stack_head head = {(uint32_t)thread->tid, is_read && walk.is_cut};
     size_t fact = perf_fact_begin(out, FACT_PYTHON_STACK, 0);
     buffer_append(out, &head, sizeof head);

@@ -76,13 +76,6 @@ void runtimes_drain(struct runtimes *runtimes)
     runtimes->wants_captures = wants_captures;
 }
 
-void runtimes_stop(struct runtimes *runtimes)
-{
-    for (size_t i = 0; runtimes && rows[i]; i++)
-        if (rows[i]->stop)
-            rows[i]->stop(runtimes->states[i], &runtimes->run);
-}
-
 void runtimes_offer_captures(struct runtimes *runtimes, runtimes_listener *on_change, void *context)
 {
     if (!runtimes)

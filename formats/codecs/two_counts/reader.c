@@ -55,7 +55,7 @@ bool two_counts_may_follow(struct input *input)
     return false;
 }
 
-bool two_counts_fill(struct span text)
+bool two_counts_fit_all(struct span text)
 {
     struct line_counts lines = count_lines(text, true);
     return !lines.ruled_out && lines.two_counts > lines.others;

@@ -10,7 +10,7 @@
 /* Whether the lines at hand have two counts. Consumes nothing, and waits for no more than it needs. */
 bool two_counts_may_follow(struct input *input);
 /* Whether every stack of a whole text has two counts. */
-bool two_counts_fill(struct span text);
+bool two_counts_fit_all(struct span text);
 /* Fills zeroed `runs`, on failure too: one a side, or one a side for each round. A side may have no weight. */
 bool two_counts_read(struct input *input, struct runs *runs, const struct diagnostics *diagnostics,
                      struct error *error);
