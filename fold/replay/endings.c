@@ -26,7 +26,7 @@ void endings_advise(const struct endings *endings, const struct recording *recor
         snprintf(advice, size,
                  "Go's runtime changes stacks, which only frame pointers can follow: record with --call-graph fp");
     else if (worst == ENDING_NO_FILE && last)
-        binary_advise(last, advice, size);
+        binary_advise_missing(last, advice, size);
     else if (worst == ENDING_NO_WAY)
         snprintf(advice, size,
                  "Stacks break in code without unwind tables or frame pointers, such as %s: build it with "

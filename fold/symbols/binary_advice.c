@@ -27,6 +27,11 @@ void binary_warn(const struct binary *binary, const struct debug_info *debug_inf
                          debug_info_missing_part(debug_info));
 }
 
+void binary_advise_missing(struct binary *binary, char *advice, size_t size)
+{
+    snprintf(advice, size, "The recorded %s was not found: record again, or use --symfs", binary_short_name(binary));
+}
+
 void binary_advise(struct binary *binary, char *advice, size_t size)
 {
     const char *name = binary_short_name(binary);
@@ -41,5 +46,5 @@ void binary_advise(struct binary *binary, char *advice, size_t size)
                  "text of fold --instructions",
                  name);
     else
-        snprintf(advice, size, "The recorded %s was not found: record again, or use --symfs", name);
+        binary_advise_missing(binary, advice, size);
 }

@@ -10,3 +10,5 @@ void binary_warn(const struct binary *binary, const struct debug_info *debug_inf
                  const struct diagnostics *diagnostics);
 /* Writes what would give its frames their names. */
 void binary_advise(struct binary *binary, char *advice, size_t size);
+/* The same for one whose own file is missing, though its debug file may be there. */
+void binary_advise_missing(struct binary *binary, char *advice, size_t size);

@@ -35,6 +35,15 @@ take_debug_file() {
     strip split
 }
 
+@test "with the debug file alone, the advice is to find the binary" {
+    record
+    mkdir debug
+    take_debug_file debug/split.debug
+    rm split
+    fold --debug-dir debug split.rec >out.folded 2>message
+    grep 'The recorded split was not found' message
+}
+
 @test "inlined frames are there by default, and --no-inline drops them" {
     record
     has_inlined_names
