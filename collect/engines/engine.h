@@ -57,6 +57,7 @@ struct engine {
     const struct option_group *options; /* optional */
     size_t state_size;                  /* the driver allocates `state`, zeroed */
     bool makes_report;                  /* it writes to `output_path` itself, and the run has no stream */
+    bool allows_long_rounds;            /* it asks for a drain whenever it needs one */
 
     /* Optional: without it, CLAIM_GENERAL. An engine that claims by its options is run whatever --engine says, and
      * should heed `engine_asked`. Two such claims are a usage error. */
@@ -67,8 +68,8 @@ struct engine {
      * running already, it writes the existing threads and mappings at time 0. */
     enum start_result (*attach)(void *state, struct run *run, struct error *error);
 
-    /* Optional. Appends all that is pending to stream_buffer, after which the driver ends the round. Called every 20 ms
-     * and on loop_request_drain. A record may be one round late, never two. */
+    /* Optional. Appends all that is pending to stream_buffer, after which the driver ends the round. Called every 20
+     * ms, unless it allows long rounds, and on loop_request_drain. A record may be one round late, never two. */
     void (*drain)(void *state);
     /* While paused, take no samples but keep following threads and mappings. Called on a change only. */
     void (*set_paused)(void *state, bool paused);

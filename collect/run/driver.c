@@ -13,6 +13,7 @@
 
 /* Short, so that fold opens a binary while it still exists. */
 #define ROUND_NS (20 * NS_PER_MS)
+#define LONGEST_ROUND_NS (200 * NS_PER_MS)
 /* Signals often come in pairs, one for us and one for our group. The second must not cost the end of the stream. */
 #define SIGNAL_GRACE_NS NS_PER_SECOND
 
@@ -107,9 +108,22 @@ static void stop_and_let_run(struct driver *driver)
     loop_request_stop(driver->run.loop);
 }
 
+/* At a low rate, waking is most of collect's cost. So a running process gets rounds of as many samples as at the
+ * default rate. A program that we start does not: it may be brief, and leave files that we must remove. */
+static uint64_t round_length(const struct driver *driver)
+{
+    uint64_t frequency = driver->run.sampling->frequency;
+    if (!frequency || frequency >= SAMPLING_DEFAULT_FREQUENCY || driver->target.command ||
+        !driver->engine->allows_long_rounds || runtimes_need_short_rounds(driver->run.runtimes))
+        return ROUND_NS;
+    uint64_t length = ROUND_NS * SAMPLING_DEFAULT_FREQUENCY / frequency;
+    return length < LONGEST_ROUND_NS ? length : LONGEST_ROUND_NS;
+}
+
 static void on_round(void *context)
 {
     struct driver *driver = context;
+    loop_add_timer(driver->run.loop, loop_now() + round_length(driver), 0, on_round, driver);
     loop_request_drain(driver->run.loop);
     if (!check_output(driver))
         stop_and_let_run(driver);
@@ -201,7 +215,7 @@ static void add_timers(struct driver *driver)
     struct loop *loop = driver->run.loop;
     uint64_t now = loop_now(), start = now + clock_of_seconds(settings->delay);
     uint64_t rotation = clock_of_seconds(driver->output->rotate_seconds);
-    loop_add_timer(loop, now, ROUND_NS, on_round, driver);
+    loop_add_timer(loop, now, 0, on_round, driver);
     if (settings->delay > 0)
         loop_add_timer(loop, start, 0, on_delay, driver);
     if (settings->duration > 0)

@@ -45,6 +45,8 @@ struct runtime {
      * first round has what was there already. */
     void (*take_record)(void *state, const struct perf_event_header *record);
     void (*drain)(void *state, const struct runtime_run *run);
+    /* Whether its drain reads what samples point to, which may soon change. */
+    bool (*needs_short_rounds)(const void *state);
     /* Whether it has processes to capture. The perf engine takes pains for it only then. */
     bool (*wants_captures)(void *state);
     /* For a runtime whose frames are not on the native stack. Appends whole facts, which are given the sample's time

@@ -35,6 +35,23 @@ attach() {
     is_whole folded
 }
 
+@test "-p at a low rate wakes five times a second, and misses nothing" {
+    need_perf_event
+    stage ./acts
+    local start=$SECONDS
+    attach -F 49 -p "$PID"
+    act second 1
+    act threads 2
+    act crowd 1
+    between "$(awk '$1 == "voluntary_ctxt_switches:" { print $2 }' "/proc/$COLLECT/status")" 1 $((5 * (SECONDS - start) + 40))
+    curtain
+    ends_with 0 "$COLLECT"
+    fold rec >folded
+    has_seconds folded second 1
+    has_seconds folded member 1
+    is_whole folded
+}
+
 @test "-p takes 500 threads under a low limit on descriptors" {
     need_perf_event
     (($(ulimit -Hn) > 1100 * $(getconf _NPROCESSORS_ONLN))) || skip "the hard limit on descriptors is too low"

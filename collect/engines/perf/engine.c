@@ -147,6 +147,7 @@ const struct engine engine_perf = {
     .rank = 10,
     .options = &perf_options,
     .state_size = sizeof(struct perf_engine),
+    .allows_long_rounds = true,
     .claim = claim,
     .prepare = prepare,
     .attach = attach,

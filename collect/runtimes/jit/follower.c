@@ -148,6 +148,11 @@ void follower_drain(void *state, const struct runtime_run *run)
     follower->descriptions.size = 0;
 }
 
+bool follower_has_processes(const void *state)
+{
+    return ((const struct follower *)state)->processes.count > 0;
+}
+
 void follower_destroy(void *state)
 {
     struct follower *follower = state;

@@ -44,6 +44,7 @@ struct follower {
 };
 
 void follower_drain(void *state, const struct runtime_run *run);
+bool follower_has_processes(const void *state);
 void follower_destroy(void *state);
 
 /* Whether a row should ask its runtime for what it needs, through the program's environment. */

@@ -73,5 +73,6 @@ const struct runtime runtime_jitdump = {
     .state_size = sizeof(struct follower),
     .prepare = prepare,
     .drain = follower_drain,
+    .needs_short_rounds = follower_has_processes,
     .destroy = follower_destroy,
 };

@@ -76,6 +76,14 @@ void runtimes_drain(struct runtimes *runtimes)
     runtimes->wants_captures = wants_captures;
 }
 
+bool runtimes_need_short_rounds(const struct runtimes *runtimes)
+{
+    for (size_t i = 0; runtimes && rows[i]; i++)
+        if (rows[i]->needs_short_rounds && rows[i]->needs_short_rounds(runtimes->states[i]))
+            return true;
+    return false;
+}
+
 void runtimes_offer_captures(struct runtimes *runtimes, runtimes_listener *on_change, void *context)
 {
     if (!runtimes)

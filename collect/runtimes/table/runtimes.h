@@ -11,6 +11,7 @@ struct runtimes *runtimes_create(const struct runtime_run *run);
 void runtimes_destroy(struct runtimes *runtimes);
 /* After the engine's drain, and before the round ends. */
 void runtimes_drain(struct runtimes *runtimes);
+bool runtimes_need_short_rounds(const struct runtimes *runtimes);
 
 /* For engines. One that will call runtimes_capture says so when it attaches. `on_change`, unless it is NULL, then hears
  * at the end of a round when the rows begin or cease to want captures. */
