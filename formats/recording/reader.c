@@ -158,7 +158,7 @@ static bool read_stream(struct reader *reader, struct input *input, struct error
         size_t size = rest.size < RECORD_HEADER ? RECORD_HEADER : header_of(rest).size;
         rest = input_peek(input, size);
         uint64_t extra = 0;
-        if (rest.size >= size && !take_record(reader, span_head(rest, size), false, &extra, error))
+        if (rest.size >= size && !take_record(reader, span_head(rest, size), input_is_in_memory(input), &extra, error))
             return error_prefix(error, "at byte %ju", (uintmax_t)input_offset(input));
         bool has_formats = extra && header_of(rest).type == RECORD_HEADER_TRACING_DATA;
         reader->was_cut = input_skip(input, size) < size;
