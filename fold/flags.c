@@ -1,7 +1,6 @@
 #include "fold/flags.h"
 
 #include <errno.h>
-
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -8,7 +8,6 @@
 #include "fold/summary.h"
 #include "fold/symbols/late_names.h"
 #include "fold/symbols/resolve.h"
-
 #include "formats/codecs/folded/modules.h"
 #include "formats/codecs/folded/writer.h"
 #include "formats/codecs/two_counts/two_counts.h"

@@ -1,8 +1,8 @@
 #include "collect/events/generic.h"
 
-#include "formats/model/metric.h"
-
 #include <strings.h>
+
+#include "formats/model/metric.h"
 
 static const struct named_event {
     const char *name, *alias;

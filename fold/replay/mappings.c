@@ -1,14 +1,11 @@
 #include "fold/replay/mappings.h"
 
 #include <stdlib.h>
-
 #include <sys/sysmacros.h>
-
 #include <unistd.h>
 
-#include "fold/replay/live_process.h"
-
 #include "fold/replay/live_kernel.h"
+#include "fold/replay/live_process.h"
 #include "formats/recording/embedding.h"
 
 #define VDSO_NAME "[vdso]"

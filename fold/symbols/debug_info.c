@@ -33,11 +33,6 @@ struct debug_info {
     bool with_lines;
 };
 
-static const char *keep(struct debug_info *info, struct span text)
-{
-    return interner_text(&info->texts, interner_add(&info->texts, text)).data;
-}
-
 /* libdw would look for the file itself, without checking its build-id. */
 static bool attach_shared(struct debug_info *info, const struct search_options *search)
 {
@@ -177,7 +172,7 @@ static const char *find_name(struct debug_info *info, const struct unit *unit, D
     CLEANUP(buffer_deinit) struct buffer qualified = {0};
     dwarf_unit_add_scope(unit->index, &die, &qualified);
     buffer_add(&qualified, span_of(name));
-    return keep(info, buffer_span(&qualified));
+    return interner_keep(&info->texts, buffer_span(&qualified)).data;
 }
 
 static const char *name_of(struct debug_info *info, const struct unit *unit, Dwarf_Die die)
@@ -197,7 +192,7 @@ static void set_position(struct debug_info *info, struct unit *unit, struct sour
     if (file && file[0] != '/' && folder && folder[0] == '/') {
         CLEANUP(buffer_deinit) struct buffer path = {0};
         buffer_format(&path, "%s/%s", folder, file + (strncmp(file, "./", 2) == 0 ? 2 : 0));
-        file = keep(info, buffer_span(&path));
+        file = interner_keep(&info->texts, buffer_span(&path)).data;
     }
     frame->file = file;
     frame->line = file ? (uint32_t)line : 0;

@@ -1,10 +1,10 @@
 #include "fold/symbols/resolve.h"
 
+#include <stdlib.h>
+
 #include "fold/symbols/name_index.h"
 #include "fold/symbols/naming.h"
 #include "formats/core/text/words.h"
-
-#include <stdlib.h>
 
 struct resolution {
     struct symbolizer *symbolizer;

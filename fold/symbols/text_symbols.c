@@ -6,7 +6,6 @@
 
 #include "fold/symbols/elf_file.h"
 #include "formats/core/buffer.h"
-
 #include "formats/core/input.h"
 
 enum {

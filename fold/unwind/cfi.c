@@ -49,12 +49,6 @@ static bool fits_offset(uint64_t number)
     return (int64_t)number == (int32_t)number;
 }
 
-/* An interner's copies are aligned for any of our structs. */
-static const void *keep(struct interner *kept, const void *data, size_t size)
-{
-    return interner_text(kept, interner_add(kept, (struct span){data, size})).data;
-}
-
 /* Copied field by field, since the bytes of padding count when it is interned. */
 static struct expression keep_expression(struct cfi_tables *tables, const Dwarf_Op *ops, size_t count)
 {
@@ -64,7 +58,7 @@ static struct expression keep_expression(struct cfi_tables *tables, const Dwarf_
         copy[i].number = ops[i].atom == DW_OP_call_frame_cfa || ops[i].atom == DW_OP_stack_value ? 0 : ops[i].number;
         copy[i].number2 = ops[i].atom == DW_OP_bregx ? ops[i].number2 : 0;
     }
-    struct expression expression = {keep(&tables->expressions, copy, count * sizeof *ops), count};
+    struct expression expression = {interner_keep_struct(&tables->expressions, copy, count * sizeof *ops), count};
     free(copy);
     return expression;
 }
@@ -130,7 +124,7 @@ static const struct cfi_rule *compile(struct cfi_tables *tables, Dwarf_Frame *fr
             rule.lowest_offset = next->offset;
         rule.restored |= (uint16_t)(1U << slot);
     }
-    return keep(&tables->rules, &rule, sizeof rule);
+    return interner_keep_struct(&tables->rules, &rule, sizeof rule);
 }
 
 /* For a stripped Go program. Its calls keep no register, and leave the return address just above the frame.
@@ -149,7 +143,7 @@ static const struct cfi_rule *compile_go(struct cfi_tables *tables, const struct
     rule.cfa_offset = (int32_t)frame_size + (is_pushed ? arch->word_size : 0);
     rule.register_count = 1;
     rule.restored = 1U << SLOT_PC;
-    return keep(&tables->rules, &rule, sizeof rule);
+    return interner_keep_struct(&tables->rules, &rule, sizeof rule);
 }
 
 /* For musl and the vdso of aarch64, which give no rule for the code that a signal handler returns to. */
@@ -165,7 +159,7 @@ static const struct cfi_rule *compile_signal_return(struct cfi_tables *tables, c
         rule.registers[slot].offset = arch->registers[slot].context * arch->word_size;
         rule.register_count++;
     }
-    return keep(&tables->rules, &rule, sizeof rule);
+    return interner_keep_struct(&tables->rules, &rule, sizeof rule);
 }
 
 const struct cfi_rule *cfi_rule_at(struct cfi_tables *tables, struct binary *binary, const struct arch *arch,

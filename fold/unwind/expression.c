@@ -1,8 +1,8 @@
 #include "fold/unwind/expression.h"
 
-#include "formats/core/memory.h"
-
 #include <dwarf.h>
+
+#include "formats/core/memory.h"
 
 enum {
     MAX_VALUES = 32

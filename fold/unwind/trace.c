@@ -71,11 +71,6 @@ void tracer_deinit(struct tracer *tracer)
     interner_deinit(&tracer->kept);
 }
 
-static const void *keep(struct interner *kept, const void *data, size_t size)
-{
-    return interner_text(kept, interner_add(kept, (struct span){data, size})).data;
-}
-
 static bool same(struct traced_value a, struct traced_value b)
 {
     return a.slot == b.slot && a.is_loaded == b.is_loaded && a.offset == b.offset && a.addend == b.addend;
@@ -110,7 +105,7 @@ static const struct state *first_state(struct interner *kept)
         state.values[slot] = itself(slot);
         state.saved_at[slot] = UNKNOWN;
     }
-    return keep(kept, &state, sizeof state);
+    return interner_keep_struct(kept, &state, sizeof state);
 }
 
 static struct traced_value load(const struct state *state, struct traced_value address)
@@ -200,7 +195,7 @@ static const struct traced_rule *rule_at_entry(struct tracer *tracer, const stru
     rule.caller[SLOT_SP] = plus(state->values[SLOT_SP], is_pushed ? arch->word_size : 0);
     return rule.caller[SLOT_PC].slot == SLOT_NONE || rule.caller[SLOT_SP].slot == SLOT_NONE
                ? NULL
-               : keep(&tracer->kept, &rule, sizeof rule);
+               : interner_keep_struct(&tracer->kept, &rule, sizeof rule);
 }
 
 /* Since the entry, only addresses in the stack and the callers' registers matter. Fewer states are then distinct. */
@@ -213,7 +208,7 @@ static const struct state *keep_state(struct tracer *tracer, struct state state)
         if (!is_kept)
             state.saved_at[slot] = UNKNOWN;
     }
-    return keep(&tracer->kept, &state, sizeof state);
+    return interner_keep_struct(&tracer->kept, &state, sizeof state);
 }
 
 /* What holds on both ways to an instruction. */
@@ -226,7 +221,7 @@ static const struct state *join(struct tracer *tracer, const struct state *known
         if (!same(state.saved_at[slot], other->saved_at[slot]))
             state.saved_at[slot] = UNKNOWN;
     }
-    return keep(&tracer->kept, &state, sizeof state);
+    return interner_keep_struct(&tracer->kept, &state, sizeof state);
 }
 
 /* The cases of a switch are reached through a table. They are the function's code that nothing else reaches. */
@@ -412,7 +407,7 @@ const struct traced_rule *tracer_rule_until_return(struct tracer *tracer, uint64
         steps++;
         if (instruction.move_count || instruction.flow == FLOW_CALL) {
             struct state state = state_after(tracer->arch, path.state, &instruction);
-            path.state = keep(&states, &state, sizeof state);
+            path.state = interner_keep_struct(&states, &state, sizeof state);
         }
         bool is_exit = instruction.flow == FLOW_RETURN || (instruction.flow == FLOW_JUMP && !instruction.is_direct);
         const struct traced_rule *rule =

@@ -23,6 +23,18 @@ static inline struct span interner_text(const struct interner *interner, uint32_
     return id ? interner->texts.items[id - 1] : SPAN("");
 }
 
+/* The interner's own copy, which is aligned for any of our structs. */
+static inline struct span interner_keep(struct interner *interner, struct span text)
+{
+    return interner_text(interner, interner_add(interner, text));
+}
+
+/* The same for a struct, whose padding must be zeroed. */
+static inline const void *interner_keep_struct(struct interner *interner, const void *data, size_t size)
+{
+    return interner_keep(interner, (struct span){data, size}).data;
+}
+
 /* One more than the highest id. */
 static inline uint32_t interner_count(const struct interner *interner)
 {

@@ -68,7 +68,7 @@ metric_id selector_add_metric(struct selector *selector, struct metric metric)
     char room[CORE_EVENT_BYTES];
     uint32_t name = interner_add(&selector->texts, on_any_core(selector, metric.event, room));
     metric.event = interner_text(&selector->texts, name);
-    metric.unit.name = interner_text(&selector->texts, interner_add(&selector->texts, metric.unit.name));
+    metric.unit.name = interner_keep(&selector->texts, metric.unit.name);
     ARRAY_PUSH(&selector->metrics, metric);
     while (selector->metric_of_text.count < interner_count(&selector->texts))
         ARRAY_PUSH(&selector->metric_of_text, 0);

@@ -1,8 +1,8 @@
 #include "formats/reading/call_estimate.h"
 
-#include "formats/core/bisect.h"
-
 #include <stdlib.h>
+
+#include "formats/core/bisect.h"
 
 /* The stacks that calls may make beyond one each, and as many again for own costs. */
 #define STACK_BUDGET 50000

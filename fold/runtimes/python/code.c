@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/core/cursor.h"
+#include "formats/core/text/words.h"
 
 static void add_utf8(struct buffer *out, uint32_t point)
 {
@@ -25,22 +26,15 @@ static void add_text(struct buffer *out, struct span characters, size_t width)
         add_utf8(out, (uint32_t)cursor_unsigned(&cursor, width));
 }
 
-static bool take_ending(struct span *text, struct span ending)
-{
-    bool has_it = span_ends_with(*text, ending);
-    text->size -= has_it ? ending.size : 0;
-    return has_it;
-}
-
 /* The last part of the module's name, which is the same wherever the program is installed. */
 static struct span module_of(struct span file)
 {
-    if (span_take(&file, SPAN("<frozen ")) && take_ending(&file, SPAN(">"))) {
+    if (span_take(&file, SPAN("<frozen ")) && take_suffix(&file, SPAN(">"))) {
         const char *dot = memrchr(file.data, '.', file.size);
         return dot ? span_between(dot + 1, span_end(file)) : file;
     }
-    if (!take_ending(&file, SPAN("/__init__.py")))
-        take_ending(&file, SPAN(".py"));
+    if (!take_suffix(&file, SPAN("/__init__.py")))
+        take_suffix(&file, SPAN(".py"));
     return span_basename(file);
 }
 

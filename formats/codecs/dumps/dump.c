@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "formats/core/limits.h"
-
 #include "formats/core/names/name.h"
 #include "formats/core/text/words.h"
 

@@ -302,7 +302,7 @@ static void read_types(struct jfr_chunk *chunk, size_t position)
     metadata.cursor.failed |= id != METADATA_EVENT || count > MOST_DEFINITIONS;
     for (; count-- && !metadata.cursor.failed; text.size = 0) {
         take_string(chunk, &metadata.cursor, &text, &key);
-        ARRAY_PUSH(&metadata.texts, interner_text(&chunk->texts, interner_add(&chunk->texts, buffer_span(&text))));
+        ARRAY_PUSH(&metadata.texts, interner_keep(&chunk->texts, buffer_span(&text)));
     }
     take_element(chunk, &metadata, 0);
     chunk->damaged |= metadata.cursor.failed;
