@@ -13,7 +13,7 @@
 
 /* Short, so that fold opens a binary while it still exists. */
 #define ROUND_NS (20 * NS_PER_MS)
-#define LONGEST_ROUND_NS (200 * NS_PER_MS)
+#define LONGEST_ROUND_NS (500 * NS_PER_MS)
 /* Signals often come in pairs, one for us and one for our group. The second must not cost the end of the stream. */
 #define SIGNAL_GRACE_NS NS_PER_SECOND
 

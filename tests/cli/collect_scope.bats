@@ -35,7 +35,7 @@ attach() {
     is_whole folded
 }
 
-@test "-p at a low rate wakes five times a second, and misses nothing" {
+@test "-p at a low rate wakes seldom, and misses nothing" {
     need_perf_event
     stage ./acts
     local start=$SECONDS
@@ -43,7 +43,7 @@ attach() {
     act second 1
     act threads 2
     act crowd 1
-    between "$(awk '$1 == "voluntary_ctxt_switches:" { print $2 }' "/proc/$COLLECT/status")" 1 $((5 * (SECONDS - start) + 40))
+    between "$(awk '$1 == "voluntary_ctxt_switches:" { print $2 }' "/proc/$COLLECT/status")" 1 $((3 * (SECONDS - start) + 40))
     curtain
     ends_with 0 "$COLLECT"
     fold rec >folded
