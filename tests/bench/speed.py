@@ -110,27 +110,28 @@ def real_stacks() -> None:
 
 def overhead() -> None:
     program = f"sqlite3 :memory: '.read {inputs.WORKLOADS}/orders.sql'"
-    ways = "--way '' --way '--call-graph fp' --way '-F 49'"
+    ways = "--way '' --way '--call-graph fp' --way '-F 19'"
     print(textwrap.indent(shell(f"{HERE}/cost.py $FLAMEPIPE_BUILD --rounds 20 {ways} -- {program}"), "  "), end="")
 
 
-def cpu_seconds(command: str) -> float:
-    shell(f"command time -f '%U %S' -o cpu {command}")
-    return sum(map(float, Path("cpu").read_text().split()))
+def cpu_seconds(report: str) -> float:
+    return sum(map(float, Path(report).read_text().split()))
 
 
 def continuous_use() -> None:
     """The tools' own CPU time, while they follow a process that keeps one CPU busy."""
-    work = [f".read {inputs.WORKLOADS}/orders.sql", "DROP TABLE orders"] * 100
+    work = [f".read {inputs.WORKLOADS}/orders.sql", "DROP TABLE orders"] * 300
+    timed = "command time -f '%U %S' -o"
     with subprocess.Popen(["sqlite3", ":memory:", *work], stdout=subprocess.DEVNULL) as program:
         try:
-            for rate in (999, 49):
-                collect = cpu_seconds(f"collect -q -F {rate} -d 30 -o attached.rec -p {program.pid}")
-                fold = cpu_seconds("fold -q attached.rec -o attached.folded")
-                folded = Path("attached.folded").read_text()
+            for rate, seconds in ((999, 30), (19, 120)):
+                collect = f"{timed} collect.cpu collect -q -F {rate} -d {seconds} -p {program.pid}"
+                folded = shell(f"{collect} | {timed} fold.cpu fold -q --every 60 | fold -q")
                 facts, percent = header(folded), 1e11 / total(folded.splitlines())
-                describe("attached.rec", facts["samples"], f"samples, {facts['whole'] / facts['samples']:.1%} whole")
-                print(f"  -F {rate}: collect {collect * percent:.1f}%, fold {fold * percent:.1f}%")
+                costs = ", ".join(f"{tool} {cpu_seconds(f'{tool}.cpu') * percent:.2f}%" for tool in ("collect", "fold"))
+                print(
+                    f"  -F {rate}: {facts['samples']:,} samples, {facts['whole'] / facts['samples']:.1%} whole, {costs}"
+                )
         finally:
             program.kill()
 
@@ -162,11 +163,15 @@ def large_debug_information() -> None:
 
 
 def busy_threads() -> None:
+    """Root also measures an ordinary user, who may not raise collect's priority."""
     shell(f"cc -O2 -g -pthread {HERE}/busy_threads.c -o busy_threads")
-    for rate in (999, 3999):
-        facts = header(shell(f"collect -q -F {rate} ./busy_threads | fold -q"))
-        lost = facts.get("lost", 0)
-        goal(f"percent of the samples lost at {rate} Hz", 100 * lost / (lost + facts["samples"]), most=1)
+    ordinary = {"an ordinary user": "setpriv --reuid 65534 --regid 65534 --clear-groups"} if os.geteuid() == 0 else {}
+    for user, prefix in {"this user": "", **ordinary}.items():
+        for threads in (20, 50, 100, 500):
+            runs = [header(shell(f"{prefix} collect -q ./busy_threads {threads} | fold -q")) for _ in range(3)]
+            lost = sum(run.get("lost", 0) for run in runs)
+            percent = 100 * lost / (lost + sum(run["samples"] for run in runs))
+            goal(f"percent of the samples that {user} loses with {threads} threads", percent, most=1)
 
 
 def latency() -> None:
