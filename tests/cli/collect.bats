@@ -124,6 +124,17 @@ teardown() { collect_teardown; }
     diff plain profiled
 }
 
+@test "collect asks for short time slices, and the program keeps its own" {
+    need_perf_event
+    printf '%s\n' 6.12 "$(uname -r)" | sort -VC || skip "a thread chooses its slice from Linux 6.12 on"
+    local usual
+    usual=$(awk '$1 == "se.slice" { print $3 }' /proc/self/sched) || true
+    [[ $usual ]] || skip "the kernel does not show a thread's slice"
+    # shellcheck disable=SC2016
+    collect -q -o rec sh -c 'grep -h se.slice /proc/$PPID/sched /proc/$$/sched' >slices
+    [[ $(awk '{ print $3 }' slices | xargs) == "100000 $usual" ]]
+}
+
 @test "collect exits as the program did" {
     run -0 collect -o rec true
     run -42 collect -o rec sh -c 'exit 42'
