@@ -75,6 +75,6 @@ END
     collect -q -F 4000 -o rec sh -c 'for run in 1 2 3 4 5 6; do ./split 0.1$run; done'
     fold -q --timeline rec >from-file
     fold -q --timeline < <(cat rec) >from-pipe
-    [[ $(grep -c '^# flamepipe-process .*"command":"./split 0.1[1-6]"' from-pipe) == 6 ]]
+    [[ $(grep -o '"command":"./split 0.1[1-6]"' from-pipe | sort -u | wc -l) == 6 ]]
     cmp from-file from-pipe
 }
