@@ -109,12 +109,14 @@ static void stop_and_let_run(struct driver *driver)
 }
 
 /* At a low rate, waking is most of collect's cost. So a running process gets rounds of as many samples as at the
- * default rate. A program that we start does not: it may be brief, and leave files that we must remove. */
+ * default rate. A program that we start does not: it may be brief, and leave files that we must remove. Nor
+ * does --last, which keeps whole rounds. */
 static uint64_t round_length(const struct driver *driver)
 {
     uint64_t frequency = driver->run.sampling->frequency;
     if (!frequency || frequency >= SAMPLING_DEFAULT_FREQUENCY || driver->target.command ||
-        !driver->engine->allows_long_rounds || runtimes_need_short_rounds(driver->run.runtimes))
+        driver->output->last_seconds > 0 || !driver->engine->allows_long_rounds ||
+        runtimes_need_short_rounds(driver->run.runtimes))
         return ROUND_NS;
     uint64_t length = ROUND_NS * SAMPLING_DEFAULT_FREQUENCY / frequency;
     return length < LONGEST_ROUND_NS ? length : LONGEST_ROUND_NS;
