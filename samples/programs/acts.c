@@ -6,6 +6,7 @@
  *     threads N                    starts N threads, which wait
  *     crowd S                      has those threads share S seconds of CPU time in `member`, and end
  *     children N                   forks N children in turn; each 50th spends 10 ms in `offspring`, the rest nothing
+ *     heir 0                       forks a child that reads the lines from here on, and waits for it
  *     crash 0                      dies of SIGSEGV */
 #include <pthread.h>
 #include <signal.h>
@@ -131,6 +132,14 @@ static void children(double count)
     }
 }
 
+static void heir(double unused)
+{
+    (void)unused;
+    pid_t pid = fork();
+    if (pid != 0)
+        _exit(pid < 0 || waitpid(pid, NULL, 0) != pid);
+}
+
 static void crash(double unused)
 {
     (void)unused;
@@ -144,7 +153,7 @@ int main(void)
         const char *word;
         void (*act)(double);
     } acts[] = {{"first", first},     {"second", second}, {"third", third},       {"calls", calls}, {"faults", touch},
-                {"threads", threads}, {"crowd", crowd},   {"children", children}, {"crash", crash}};
+                {"threads", threads}, {"crowd", crowd},   {"children", children}, {"heir", heir},   {"crash", crash}};
     for (char word[16], number[32]; scanf("%15s %31s", word, number) == 2;) {
         for (size_t i = 0; i < sizeof acts / sizeof acts[0]; i++)
             if (strcmp(word, acts[i].word) == 0)

@@ -291,18 +291,31 @@ last_keeps_the_end() {
     [[ $(weight folded '^acts;_start;.*;main;touch ') == 800 ]]
 }
 
+# The child works in rec.0003, two files after its fork.
+rotate_past_a_fork() {
+    stage collect --rotate 1000 -o rec ./acts
+    act heir 0
+    local next
+    for next in rec.0002 rec.0003; do
+        kill -USR2 "$PID"
+        eventually test -e "$next"
+    done
+    act first 0.2
+    curtain
+    ends_with 0 "$PID"
+}
+
 @test "a later file of --rotate names a child by the mappings it inherited" {
     need_perf_event
-    build_sample split
-    collect --rotate 0.05 -o rec ./split 1
-    fold rec.0002 >folded
-    grep '^split;_start;.*;main;child' folded
+    rotate_past_a_fork
+    fold rec.0003 >folded
+    has_seconds folded first 0.2
+    is_whole folded
 }
 
 # bats test_tags=test-all
 @test "perf names that child in a later file of --rotate too" {
     need_perf
-    build_sample split
-    collect --rotate 0.05 -o rec ./split 1
-    perf script -i - <rec.0002 | grep ' child+' >/dev/null
+    rotate_past_a_fork
+    perf script -i - <rec.0003 | grep ' first+' >/dev/null
 }
