@@ -9,6 +9,7 @@
 #include <zstd.h>
 
 #include "collect/system/loop.h"
+#include "collect/system/scheduling.h"
 
 /* Stack copies repeat so much that the fastest level shrinks them about as well as any. */
 #define COMPRESSION_LEVEL 1
@@ -146,6 +147,7 @@ static void run_first_job(struct write_queue *queue)
     if (!queue->failed) {
         struct error error;
         unlock(queue);
+        scheduling_follow_main_thread();
         bool done = do_job(queue, job, &error);
         lock(queue);
         if (!done && !queue->failed) {

@@ -2,6 +2,7 @@
 
 #include <linux/sched.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,4 +26,22 @@ void scheduling_ask_for_short_slices(void)
     attributes.size = sizeof attributes;
     attributes.runtime = SHORTEST_SLICE_NS;
     syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+static int first_niceness;
+
+__attribute__((constructor)) static void note_first_niceness(void)
+{
+    first_niceness = getpriority(PRIO_PROCESS, 0);
+}
+
+void scheduling_ask_for_niceness(int niceness)
+{
+    if (first_niceness == 0)
+        setpriority(PRIO_PROCESS, 0, niceness);
+}
+
+void scheduling_follow_main_thread(void)
+{
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, (id_t)getpid()));
 }

@@ -174,6 +174,27 @@ def busy_threads() -> None:
             goal(f"percent of the samples that {user} loses with {threads} threads", percent, most=1)
 
 
+def busy_machine() -> None:
+    """The rivals and the program each have a session, which the scheduler may treat as a group."""
+    shell(f"cc -O2 -g -pthread {HERE.parent.parent}/samples/programs/acts.c -o acts")
+    Path("second.py").write_text("import time\nwhile time.process_time() < 1:\n    sum(range(20000))\n")
+
+    def seconds(command: str) -> float:
+        shell(f"setsid -w {command} >/dev/null <<<'first 1'")
+        return float(Path("elapsed").read_text())
+
+    spinner = ["sh", "-c", "while :; do :; done"]
+    rivals = [subprocess.Popen(spinner, start_new_session=True) for _ in range(2 * len(os.sched_getaffinity(0)))]
+    try:
+        for program in ("./acts", "/usr/bin/python3 second.py"):
+            timed = f"/usr/bin/time -f %e -o elapsed {program}"
+            ratios = [seconds(f"collect -q -o /dev/null {timed}") / seconds(timed) for _ in range(5)]
+            print(f"  {program} takes {statistics.median(ratios):.2f} times as long under collect")
+    finally:
+        for rival in rivals:
+            rival.kill()
+
+
 def latency() -> None:
     """From the program's end until the graph is written."""
     delays = []
@@ -229,6 +250,7 @@ def main() -> None:
         other_recordings,
         large_debug_information,
         busy_threads,
+        busy_machine,
         overhead,
         continuous_use,
         latency,

@@ -69,6 +69,26 @@ attach() {
     is_whole folded
 }
 
+# has_niceness PID REGEX: whether all its threads have.
+has_niceness() {
+    ! ps -L -o ni= -p "$1" | grep -vE "^ *($2)$" >/dev/null
+}
+
+@test "collect raises its priority only while it is behind" {
+    need_perf_event
+    [[ $(nice) == 0 && $(nice -n -1 nice 2>/dev/null) == -1 ]] || skip "needs the right to go from nice 0 to a higher priority"
+    stage collect -q -o rec ./acts
+    has_niceness "$PID" 0
+    kill -STOP "$PID"
+    act first 0.3
+    kill -CONT "$PID"
+    eventually has_niceness "$PID" '-[0-9]+'
+    has_niceness "$(pgrep -P "$PID")" 0
+    eventually awk '{ exit $19 != 0 }' "/proc/$PID/stat"
+    curtain
+    ends_with 0 "$PID"
+}
+
 @test "the list of mappings is not read again for each of 500 threads" {
     need_perf_event
     [[ -r /proc/self/io ]] || skip "the kernel does not count what a process reads"

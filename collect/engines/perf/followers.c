@@ -134,6 +134,8 @@ static void settle_on_cpu(int cpu)
     sched_setaffinity(0, size, set);
     CPU_FREE(set);
     scheduling_ask_for_short_slices();
+    /* Always, despite the price that urgency.h describes: a capture that comes late is lost. */
+    scheduling_ask_for_niceness(SCHEDULING_MOST_URGENT);
 }
 
 static void *follow(void *context)

@@ -73,6 +73,11 @@ uint64_t rings_tail(const struct rings *rings, size_t index)
     return __atomic_load_n(&rings->all.items[index].page->data_tail, __ATOMIC_RELAXED);
 }
 
+bool rings_is_filling(const struct rings *rings, size_t index)
+{
+    return rings_head(rings, index) - rings_tail(rings, index) > rings->size / 2;
+}
+
 const struct perf_event_header *rings_record(const struct rings *rings, size_t index, uint64_t position,
                                              struct buffer *scratch)
 {

@@ -31,6 +31,8 @@ void rings_deinit(struct rings *rings);
 /* Positions count the bytes that a ring has ever held. It holds those from its tail up to its head. */
 uint64_t rings_head(const struct rings *rings, size_t index);
 uint64_t rings_tail(const struct rings *rings, size_t index);
+/* Whether it is half full, which it is only if its drain is late. */
+bool rings_is_filling(const struct rings *rings, size_t index);
 /* One that wraps around the ring's end is copied to `scratch`. */
 const struct perf_event_header *rings_record(const struct rings *rings, size_t index, uint64_t position,
                                              struct buffer *scratch);

@@ -12,13 +12,12 @@
 #include "collect/engines/perf/ring.h"
 #include "collect/engines/perf/ring_size.h"
 #include "collect/engines/perf/sampled_event.h"
+#include "collect/engines/perf/urgency.h"
 #include "collect/stream/records.h"
 #include "collect/system/scheduling.h"
 
 /* A program that makes threads all the time would keep us listing them for ever. */
 #define MAX_THREAD_LISTINGS 4
-/* Draining is brief, and samples are lost if it has to wait. Only a privileged user gets this. */
-#define DRAIN_NICENESS (-20)
 /* The pacer's limits: what a sample may cost the program, and the time that a ring must be able to hold. */
 #define SHORTEST_PERIOD_NS 100000
 #define RING_SPAN_NS (7 * NS_PER_MS)
@@ -40,7 +39,8 @@ struct perf_sampler {
     struct pacer pacer;
     struct counters anchors; /* see pacer.h */
     size_t draining;         /* the ring's index */
-    bool is_paused, is_watching, has_priority, misses_kernel_time;
+    struct urgency urgency;
+    bool is_paused, is_watching, misses_kernel_time;
 };
 
 struct perf_sampler *perf_sampler_create(struct run *run)
@@ -79,8 +79,8 @@ void perf_sampler_destroy(struct perf_sampler *sampler)
         free(event->ids.items);
     }
     watch_rings(sampler, false);
-    if (sampler->has_priority)
-        setpriority(PRIO_PROCESS, 0, 0);
+    if (sampler->urgency.niceness)
+        scheduling_ask_for_niceness(0);
     free(sampler->events.items);
     rings_deinit(&sampler->rings);
     scope_deinit(&sampler->scope);
@@ -294,7 +294,6 @@ static void begin(struct perf_sampler *sampler)
     for (uint64_t ms = 2; ms <= 8; ms *= 2)
         loop_add_timer(run->loop, loop_now() + ms * NS_PER_MS, 0, request_drain, run->loop);
     scheduling_ask_for_short_slices();
-    sampler->has_priority = getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, DRAIN_NICENESS) == 0;
     if (run->target->scope == SCOPE_PROGRAM)
         return;
     counters_switch(&sampler->events.items[sampler->sampled_count].counters, true);
@@ -336,6 +335,9 @@ bool perf_sampler_sees_kernel(const struct perf_sampler *sampler)
 static void take_record(void *context, const struct perf_event_header *record)
 {
     struct perf_sampler *sampler = context;
+    /* For each record, since a drain may lose the CPU halfway. */
+    if (rings_is_filling(&sampler->rings, sampler->draining) && urgency_raise(&sampler->urgency, loop_now()))
+        scheduling_ask_for_niceness(sampler->urgency.niceness);
     if (record->type == PERF_RECORD_EXIT)
         pacer_note_exit(&sampler->pacer, ((const struct task_record *)record)->tid);
     if (record->type != PERF_RECORD_SAMPLE) {
@@ -369,6 +371,9 @@ void perf_sampler_drain(struct perf_sampler *sampler)
         if (sampler->events.items[i].is_paced &&
             pacer_end_round(&sampler->pacer, sampler->forwarder.reported_lost - lost))
             counters_set_period(&sampler->events.items[i].counters, sampler->pacer.period);
+    if (urgency_end_round(&sampler->urgency, (int64_t)(sampler->forwarder.births - sampler->forwarder.exits),
+                          loop_now()))
+        scheduling_ask_for_niceness(sampler->urgency.niceness);
 }
 
 void perf_sampler_set_paused(struct perf_sampler *sampler, bool paused)

@@ -6,6 +6,7 @@
 #include <cmocka.h>
 
 #include "collect/engines/perf/pacer.h"
+#include "collect/engines/perf/urgency.h"
 #include "collect/stream/mapping_list.h"
 
 #define USUAL 1000000
@@ -96,6 +97,25 @@ static void a_thread_that_lives_on_is_thinned_and_keeps_its_time(void **state)
     assert_in_range(samples, 1000, 1200);
 }
 
+static void a_crowd_raises_the_priority_and_it_sinks_back(void **state)
+{
+    (void)state;
+    const uint64_t round_ns = 20000000;
+    struct urgency urgency = {0};
+    uint64_t now = 0;
+    for (int64_t threads = 0; threads <= 500; threads += 10)
+        assert_false(urgency_end_round(&urgency, threads, now += round_ns));
+    assert_true(urgency_end_round(&urgency, 600, now += round_ns));
+    assert_int_equal(urgency.niceness, -20);
+    assert_false(urgency_raise(&urgency, now));
+    for (int round = 0; round < 50; round++)
+        urgency_end_round(&urgency, 600, now += round_ns);
+    assert_int_equal(urgency.niceness, -17);
+    for (int round = 0; round < 500; round++)
+        urgency_end_round(&urgency, 0, now += round_ns);
+    assert_int_equal(urgency.niceness, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +123,7 @@ int main(void)
         cmocka_unit_test(pruning_reads_each_mapping_a_few_times_in_all),
         cmocka_unit_test(the_period_shortens_for_short_tasks_and_comes_back),
         cmocka_unit_test(a_thread_that_lives_on_is_thinned_and_keeps_its_time),
+        cmocka_unit_test(a_crowd_raises_the_priority_and_it_sinks_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
