@@ -84,7 +84,7 @@ has_niceness() {
     kill -CONT "$PID"
     eventually has_niceness "$PID" '-[0-9]+'
     has_niceness "$(pgrep -P "$PID")" 0
-    eventually awk '{ exit $19 != 0 }' "/proc/$PID/stat"
+    eventually grep -qE '^([^ ]+ ){18}0 ' "/proc/$PID/stat" # the main thread's niceness
     curtain
     ends_with 0 "$PID"
 }
