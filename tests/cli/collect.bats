@@ -54,7 +54,9 @@ teardown() { collect_teardown; }
     between "$(($(stat -c %s fp.rec) / $(header folded .samples)))" 50 1000
     collect --call-graph dwarf,512 -o short.rec ./split 0.3
     fold short.rec >folded
-    near "$(share folded '\[truncated\];descend')" 30 5
+    between "$(($(stat -c %s short.rec) / $(header folded .samples)))" 512 1500
+    # fold completes the recursion only if a sample happened to show `main` before it.
+    near "$(share folded '^split;(.truncated.|_start;.*;main);descend;')" 30 5
 }
 
 @test "-z writes zstd that holds the same kind of stream" {
