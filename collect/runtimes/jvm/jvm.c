@@ -72,11 +72,9 @@ static const char *read_layout(struct jvm *jvm, struct followed *process)
     remote_word(&process->remote, jvm->tables[0]);
     if (process->remote.failed && remote_was_forbidden())
         return REMOTE_FORBIDDEN;
-    bool is_complete = structures_read(&jvm->layout, &process->remote, jvm->tables[0], jvm->tables[1]);
+    jvm->has_layout = structures_read(&jvm->layout, &process->remote, jvm->tables[0], jvm->tables[1]);
     if (jvm->layout.version && jvm->layout.version != 17 && jvm->layout.version != 21)
         return "its version is not 17 or 21";
-    /* The JVM has read its options by the time that it has a code cache. */
-    jvm->has_layout = is_complete && remote_word(&process->remote, jvm->layout.at[CACHE_END]);
     if (!jvm->has_layout)
         return ++jvm->tries > ROUNDS_TO_LOAD ? "it does not describe its structures as expected" : NULL;
     if (process->run->target->scope != SCOPE_SYSTEM)

@@ -96,7 +96,7 @@ static uint64_t keep(struct jvm_layout *layout, struct buffer *name, uint64_t va
     return 0;
 }
 
-bool structures_read(struct jvm_layout *layout, struct remote *remote, uint64_t fields, uint64_t types)
+static bool read_tables(struct jvm_layout *layout, struct remote *remote, uint64_t fields, uint64_t types)
 {
     CLEANUP(buffer_deinit) struct buffer name = {0};
     uint64_t found = 0;
@@ -122,6 +122,16 @@ bool structures_read(struct jvm_layout *layout, struct remote *remote, uint64_t 
     }
     layout->version = (uint32_t)remote_number(remote, layout->at[VM_VERSION], sizeof(uint32_t));
     return !remote->failed && found == (UINT64_C(1) << JVM_FIELDS) - 1;
+}
+
+/* The JVM fills in its tables while it loads, so only what is read after it has a code cache counts. */
+bool structures_read(struct jvm_layout *layout, struct remote *remote, uint64_t fields, uint64_t types)
+{
+    read_tables(layout, remote, fields, types);
+    if (!remote_word(remote, layout->at[CACHE_END]))
+        return false;
+    remote_init(remote, remote->tid);
+    return read_tables(layout, remote, fields, types);
 }
 
 uint32_t structures_take_number(const struct jvm_layout *layout, struct remote *remote, uint64_t *address)

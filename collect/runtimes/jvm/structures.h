@@ -64,8 +64,8 @@ struct jvm_layout {
     uint64_t at[JVM_FIELDS];
 };
 
-/* The addresses are those of gHotSpotVMStructs and gHotSpotVMTypes. False unless every field is found, as while the
- * library is still being loaded. The version is filled in even then, if it can be. */
+/* The addresses are those of gHotSpotVMStructs and gHotSpotVMTypes. False unless every field is found and the JVM has
+ * a code cache, by when it has also read its options. The version is filled in even then, if it can be. */
 bool structures_read(struct jvm_layout *layout, struct remote *remote, uint64_t fields, uint64_t types);
 
 /* Takes a number of HotSpot's compressed streams from the process. */
